@@ -1,0 +1,1 @@
+"""The worker's parent: it runs the lifecycle and sends every signal."""

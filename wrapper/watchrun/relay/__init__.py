@@ -1,0 +1,1 @@
+"""The process the user started: it copies bytes, logs them and tracks the transport."""

@@ -1,0 +1,1 @@
+"""The run directory: its state, events, logs and control socket."""

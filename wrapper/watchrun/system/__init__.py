@@ -1,0 +1,1 @@
+"""The operating system: clocks, terminals, processes, sockets. Every platform branch is here."""

@@ -1,0 +1,1 @@
+"""Runs as people and other programs see them."""
