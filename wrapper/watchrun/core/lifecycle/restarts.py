@@ -1,0 +1,49 @@
+"""The guards on automatic restarts."""
+
+import signal
+
+from msgspec.structs import replace
+
+from watchrun.core.lifecycle.state import Life
+from watchrun.core.model import Assessment, State
+from watchrun.core.policy import Guards, Restart
+
+ACTING_CONFIDENCE = 0.8
+INTERRUPT_MEMORY = 60.0  # a failure this soon after Ctrl-C is the person's doing
+# Ended from the keyboard, or because the reader of its output left.
+_WISHED = {code for n in (signal.SIGINT, signal.SIGQUIT, signal.SIGPIPE) for code in (-n, 128 + n)}
+
+
+def interrupted(life: Life, now: float) -> bool:
+    return life.interrupted_at is not None and now - life.interrupted_at < INTERRUPT_MEMORY
+
+
+def failure_wants_restart(life: Life, now: float, guards: Guards) -> bool:
+    by_person = life.leaving or life.exit_code in _WISHED or interrupted(life, now)
+    return guards.restart is not Restart.NO and life.exit_code != 0 and not by_person
+
+
+def stall_allows_action(life: Life, assessment: Assessment, now: float) -> bool:
+    return (
+        assessment.state is State.STALLED
+        and assessment.restartable
+        and assessment.confidence >= ACTING_CONFIDENCE
+        and not life.leaving
+        and not interrupted(life, now)
+    )
+
+
+def _recent(life: Life, now: float, guards: Guards) -> tuple[float, ...]:
+    return tuple(at for at in life.history if now - at < guards.restart_window)
+
+
+def within_limit(life: Life, now: float, guards: Guards) -> bool:
+    return len(_recent(life, now, guards)) < guards.max_restarts
+
+
+def charge(life: Life, now: float, guards: Guards) -> tuple[Life, float]:
+    """Count one restart, at the time it will happen, and give the delay until then."""
+    streak = life.streak if now - life.launched_at < guards.restart_window else 0
+    delay = min(guards.backoff * 2.0 ** min(streak, 64), guards.backoff_max)
+    history = (*_recent(life, now, guards), now + delay)
+    return replace(life, history=history, streak=streak + 1), delay

@@ -1,0 +1,108 @@
+"""What a run's processes, and the commands that control it, say to each other."""
+
+from msgspec import Struct
+
+from watchrun.core.declared import Declared
+from watchrun.core.lifecycle.state import (
+    Command,
+    Continued,
+    Interrupted,
+    Phase,
+    Signalled,
+    StdinSpent,
+)
+from watchrun.core.policy import Policy
+
+RELAY_BEAT = 5.0
+
+
+class Message(Struct, frozen=True, tag=True):
+    pass
+
+
+class Pulse(Message, frozen=True, omit_defaults=True):
+    """The wrapper's own heartbeat. It proves the watcher, never the work."""
+
+    at: float
+    output_at: float | None = None
+    blocked: str = ""  # the stream that nobody reads
+    closed: str = ""  # the stream whose reader has gone
+    log_error: str = ""
+
+
+class Launching(Message, frozen=True):
+    """A new attempt is about to start: clean up after the last, then answer `Ready`."""
+
+    attempt: int
+
+
+class Ready(Message, frozen=True):
+    pass
+
+
+class Typed(Message, frozen=True):
+    """Keys for the worker, from `send` or a nudge. They are passed on and never stored."""
+
+    keys: bytes
+    by_person: bool = True
+
+
+class Suspend(Message, frozen=True):
+    """The worker was stopped by this signal, so the relay stops too."""
+
+    number: int
+
+
+class Notice(Message, frozen=True):
+    """A line for the person at the terminal: on stderr, or as a terminal notification."""
+
+    text: str
+    notification: bool = False
+
+
+class Health(Message, frozen=True):
+    stalled: bool
+
+
+class Finished(Message, frozen=True):
+    status: int
+    tidy: bool  # the worker ended by itself and well, so the terminal is as it wants it
+
+
+class Reply(Message, frozen=True):
+    error: str = ""
+    stale: bool = False
+    generation: int = 0
+    pending: bool = False  # not done yet; another reply follows
+
+
+class Briefing(Message, frozen=True):
+    """What a new supervisor needs. `progress_age` is as its predecessor last reported it."""
+
+    directory: str
+    cwd: str
+    policy: Policy
+    log_size: int
+    terminal: str  # the PTY's device, or "" when the worker has none
+    streams: tuple[int, ...]  # inodes of the pipes that the relay reads
+    relay: int
+    keeper: int
+    marker: str
+    progress_age: float | None
+
+
+class Facts(Message, frozen=True):
+    """What the keeper knows and the supervisor cannot see."""
+
+    generation: int
+    attempt: int
+    phase: Phase
+    launched_at: float
+    worker: int | None
+    declared: Declared
+    pulse: Pulse | None
+
+
+FromRelay = Pulse | Ready | Interrupted | Signalled | Continued | StdinSpent | Typed
+ToRelay = Launching | Typed | Suspend | Notice | Health | Finished
+Request = Command | Typed

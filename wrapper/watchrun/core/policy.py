@@ -1,0 +1,95 @@
+"""What the user asked for: how to judge a run, when to act on it, and how to launch it."""
+
+from enum import StrEnum, auto
+
+from msgspec import Struct, field
+
+REMOTE = "remote"
+M2M_EXTERNAL = "m2m_external"
+HUMAN_CONFIRM = "human_confirm"
+DEFAULT_TIMEOUTS = {
+    "m2m_internal": 5.0,
+    M2M_EXTERNAL: 30.0,
+    REMOTE: 600.0,
+    HUMAN_CONFIRM: 180.0,
+    "human_biometric": 300.0,
+}
+
+
+class Meaning(StrEnum):
+    PHASE = auto()
+    PROGRESS = auto()
+    NOISE = auto()
+
+
+class Rule(Struct, frozen=True):
+    """What a line of output means. A `PHASE` rule with no `phase` ends the current one."""
+
+    pattern: str
+    meaning: Meaning
+    phase: str = ""
+
+
+class Policy(Struct, frozen=True):
+    """How a run is judged."""
+
+    stall_after: float = 30.0
+    timeouts: dict[str, float] = field(default_factory=DEFAULT_TIMEOUTS.copy)
+    heartbeat: float | None = None
+    rules: tuple[Rule, ...] = ()
+
+    def timeout(self, kind: str) -> float:
+        """A kind that nobody defined gets the most patient inferred timeout."""
+        return self.timeouts.get(kind, self.timeouts[REMOTE])
+
+
+def is_human(kind: str) -> bool:
+    return kind.startswith("human")
+
+
+class Restart(StrEnum):
+    NO = "no"
+    ON_FAILURE = "on-failure"
+    ON_STALL = "on-stall"
+
+
+class Guards(Struct, frozen=True):
+    """When the keeper may act on a run."""
+
+    restart: Restart = Restart.NO
+    backoff: float = 1.0
+    backoff_max: float = 30.0
+    max_restarts: int = 5
+    restart_window: float = 300.0
+    kill_after: float = 10.0
+    nudge: bytes = b""
+    nudge_wait: float = 30.0
+    gate: str = ""
+    gate_timeout: float = 600.0
+    review: bool = False
+
+
+class Alerting(Struct, frozen=True):
+    """Who is told. It may hold secrets, so it is never stored."""
+
+    command: str = ""
+    notify: bool = False
+    webhook: str = ""
+
+
+DEFAULT_LOG_SIZE = 50 << 20
+
+
+class Launch(Struct, frozen=True):
+    """Everything that starts a run."""
+
+    command: tuple[str, ...]
+    name: str
+    name_is_explicit: bool = False
+    policy: Policy = field(default_factory=Policy)
+    guards: Guards = field(default_factory=Guards)
+    alerting: Alerting = field(default_factory=Alerting)
+    restart_command: str = ""
+    detach: bool = False
+    pty: bool = False
+    log_size: int = DEFAULT_LOG_SIZE

@@ -1,0 +1,186 @@
+"""A run as every reader sees it. This is where a verdict expires and a run is found lost."""
+
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from watchrun.core.exits import describe_exit, shell_status
+from watchrun.core.lifecycle.state import Phase, combined_gate
+from watchrun.core.model import (
+    VERDICT_LIFETIME,
+    Activity,
+    Assessment,
+    Evidence,
+    Gate,
+    Moment,
+    Process,
+    Source,
+    State,
+    Timeout,
+    Transport,
+)
+from watchrun.core.stored import Meta, Pids, Snapshot
+from watchrun.core.units import format_duration
+
+RECENT_FAILURE = 3600.0  # a run that ended badly asks for attention this long
+
+
+class VerdictReport(Struct, frozen=True):
+    """`expires_at` is null once nothing can change it."""
+
+    state: State
+    confidence: float
+    expires_at: str | None
+    reason: str
+    evidence: tuple[Evidence, ...]
+
+
+class RunReport(Struct, frozen=True):
+    """The public JSON of a run. `attention` says why it needs a person, or is null."""
+
+    id: int
+    name: str
+    command: tuple[str, ...]
+    cwd: str
+    started_at: str
+    ended_at: str | None
+    detached: bool
+    phase: Phase
+    generation: int
+    attempt: int
+    restarts: int
+    exit_code: int | None
+    exit_status: int | None
+    pids: Pids
+    process: Process
+    activity: Activity
+    transport: Transport
+    gate: Gate
+    review: Gate
+    verdict: VerdictReport
+    progress_age: float | None
+    timeout: Timeout | None
+    attention: str | None
+
+    @property
+    def live(self) -> bool:
+        return self.phase is not Phase.ENDED and self.process is not Process.LOST
+
+
+def iso(wall: float) -> str:
+    return datetime.fromtimestamp(wall, UTC).isoformat(timespec="milliseconds")
+
+
+def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport:
+    """`held` says whether the keeper still holds the run's lock."""
+    ended = snapshot.phase is Phase.ENDED
+    lost = not ended and not held
+    found, left = _current(snapshot, lost, now)
+    since = 0.0 if left is None else VERDICT_LIFETIME - left
+    age, timeout = found.progress_age, found.timeout
+    process = _process(snapshot, lost)
+    gate = combined_gate(snapshot.check, snapshot.review)
+    expires_at = None if left is None else iso(now.wall + left)
+    return RunReport(
+        id=meta.id,
+        name=meta.name,
+        command=meta.command,
+        cwd=meta.cwd,
+        started_at=iso(meta.started),
+        ended_at=iso(snapshot.written.wall) if ended or lost else None,
+        detached=meta.detached,
+        phase=snapshot.phase,
+        generation=snapshot.generation,
+        attempt=snapshot.attempt,
+        restarts=max(0, snapshot.attempt - 1),
+        exit_code=None if snapshot.exit_code is None else shell_status(snapshot.exit_code),
+        exit_status=None if snapshot.status is None else shell_status(snapshot.status),
+        pids=Pids() if ended or lost else snapshot.pids,
+        process=process,
+        activity=found.activity,
+        transport=found.transport,
+        gate=Gate.PENDING if lost and gate is Gate.RUNNING else gate,
+        review=snapshot.review,
+        verdict=VerdictReport(
+            found.state, found.confidence, expires_at, found.reason, found.evidence
+        ),
+        progress_age=None if age is None else round(age + since, 1),
+        timeout=timeout,
+        attention=_attention(snapshot, found, lost, now),
+    )
+
+
+def _process(snapshot: Snapshot, lost: bool) -> Process:
+    if lost:
+        return Process.LOST
+    if snapshot.phase in (Phase.PAUSED, Phase.SUSPENDED, Phase.HELD):
+        return Process.PAUSED
+    running = snapshot.exit_code is None and snapshot.phase is not Phase.ENDED
+    return Process.ALIVE if running else Process.DEAD
+
+
+def _current(snapshot: Snapshot, lost: bool, now: Moment) -> tuple[Assessment, float | None]:
+    """The assessment that holds now, and the seconds for which it will."""
+    if lost:
+        why = "watchrun's keeper went away without recording an exit; the worker's fate is unknown"
+        return _fact(State.UNKNOWN, 0.0, why, Activity.UNKNOWN, Transport.DEAD), None
+    if snapshot.phase is Phase.ENDED:
+        return _fact(State.DEAD, 1.0, snapshot.note), None
+    verdict = snapshot.verdict
+    found, expires = _from_phase(snapshot), snapshot.written.after(VERDICT_LIFETIME)
+    if found is None and verdict and verdict.generation == snapshot.generation:
+        found, expires = verdict.assessment, verdict.expires
+    left = min(now.until(expires), VERDICT_LIFETIME)
+    if left <= 0:
+        why = f"the last verdict expired {format_duration(-left)} ago, and no newer one has come"
+        return Assessment(State.UNKNOWN, 0.0, why), 0.0
+    return found or Assessment(State.UNKNOWN, 0.0, "waiting for the supervisor's verdict"), left
+
+
+def _from_phase(snapshot: Snapshot) -> Assessment | None:
+    """What the lifecycle settles without any sensor."""
+    how = "" if snapshot.exit_code is None else describe_exit(snapshot.exit_code)
+    match snapshot.phase:
+        case Phase.PAUSED:
+            return _fact(State.IDLE, 1.0, "paused; no timeout runs until it is resumed")
+        case Phase.HELD:
+            return _fact(State.IDLE, 1.0, f"{how}; paused before the next attempt")
+        case Phase.SUSPENDED:
+            return _fact(State.IDLE, 1.0, "suspended by job control; no timeout runs until fg")
+        case Phase.GATING:
+            return _fact(State.DEAD, 1.0, f"{how}; its gate is running")
+        case Phase.REVIEWING:
+            return _fact(State.DEAD, 1.0, f"{how}; waits for approve or reject")
+        case Phase.BACKOFF:
+            return _fact(State.DEAD, 1.0, f"{how}; attempt {snapshot.attempt + 1} starts soon")
+        case _ if how:
+            return _fact(State.DEAD, 1.0, f"{how}; what it left running is being ended")
+        case Phase.TERMINATING:
+            return _fact(State.UNKNOWN, 0.0, "was told to end, and has not yet")
+    return None
+
+
+def _fact(
+    state: State,
+    confidence: float,
+    reason: str,
+    activity: Activity = Activity.QUIET,
+    transport: Transport = Transport.HEALTHY,
+) -> Assessment:
+    evidence = (Evidence(Source.PID, state is State.IDLE, reason),)
+    return Assessment(state, confidence, reason, activity, transport, evidence)
+
+
+def _attention(snapshot: Snapshot, found: Assessment, lost: bool, now: Moment) -> str | None:
+    gate = combined_gate(snapshot.check, snapshot.review)
+    if snapshot.review is Gate.PENDING and snapshot.exit_code == 0 and gate is Gate.PENDING:
+        return "needs review"
+    if lost or snapshot.phase is Phase.ENDED:
+        if now.wall - snapshot.written.wall > RECENT_FAILURE:
+            return None
+        if lost or gate is Gate.FAILED:
+            return "lost" if lost else "gate failed"
+        return "gave up" if snapshot.gave_up else None
+    if found.activity is Activity.WAITING_INPUT:
+        return "needs input"
+    return "stalled" if found.state is State.STALLED else None

@@ -1,0 +1,95 @@
+"""Asking a run's keeper to do something."""
+
+import fcntl
+import socket
+import time
+
+import msgspec
+from msgspec.structs import replace
+
+from watchrun.core.errors import UserError
+from watchrun.core.lifecycle import machine
+from watchrun.core.lifecycle.state import Command, Life, Note, Phase, Refuse
+from watchrun.core.messages import Reply, Request, Typed
+from watchrun.core.model import Event
+from watchrun.core.policy import Guards
+from watchrun.core.report import iso
+from watchrun.runs import sockets
+from watchrun.runs.directory import Run
+from watchrun.runs.events import append_event
+from watchrun.system import clock
+
+ANSWER_WITHIN = 10.0  # a keeper that is still at work on the request says so more often
+MAX_KEYS = 1 << 20
+
+
+class Refused(UserError):
+    """`stale` means that the request was made for an earlier generation."""
+
+    def __init__(self, message: str, stale: bool = False) -> None:
+        super().__init__(message)
+        self.stale = stale
+
+
+def ask(run: Run, request: Request) -> int:
+    """Return the run's generation once the request is carried out, or raise `Refused`."""
+    run.meta()
+    if isinstance(request, Typed) and len(request.keys) > MAX_KEYS:
+        raise Refused(f"cannot send more than {MAX_KEYS >> 20} MB at once")
+    reply = _ask_keeper(run, request) if run.is_held() else None
+    if reply is None:
+        reply = _after_the_end(run, request)
+    if reply.error:
+        raise Refused(reply.error, reply.stale)
+    return reply.generation
+
+
+def _ask_keeper(run: Run, request: Request) -> Reply | None:
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(ANSWER_WITHIN)
+            connection.connect(run.socket(sockets.CONTROL))
+            connection.sendall(msgspec.json.encode(request) + b"\n")
+            with connection.makefile("rb") as lines:
+                for line in lines:
+                    if not (reply := msgspec.json.decode(line, type=Reply)).pending:
+                        return reply
+    except TimeoutError:
+        raise Refused(f'the keeper of "{run.name}" does not answer; is it stopped?') from None
+    except OSError:
+        pass
+    deadline = time.monotonic() + 2  # a keeper that hangs up is about to let go of the lock
+    while run.is_held():
+        if time.monotonic() > deadline:
+            raise Refused(f'the control socket of "{run.name}" cannot be reached')
+        time.sleep(0.02)
+    return None
+
+
+def _after_the_end(run: Run, request: Request) -> Reply:
+    """With no keeper, the same machine answers here. Only a review can still change."""
+    if isinstance(request, Typed):
+        return Reply(f'cannot send: "{run.name}" has ended')
+    try:
+        with open(run.path / "run.json", "rb") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            return _step_stored(run, request)
+    except OSError as error:
+        return Reply(f'cannot update "{run.name}": {error.strerror}')
+
+
+def _step_stored(run: Run, command: Command) -> Reply:
+    stored = run.snapshot()
+    if stored.phase is not Phase.ENDED and stored.exit_code is None:
+        return Reply(f'cannot {command.verb}: "{run.name}" is lost, so its processes are not known')
+    life = Life(Phase.ENDED, stored.generation, stored.attempt, review=stored.review)
+    stale = bool(machine.staleness(life, command, clock.moment()))
+    after, effects = machine.step(life, command, clock.now(), clock.moment(), Guards())
+    if after.review is not stored.review:
+        run.store(replace(stored, review=after.review, note=f"{stored.note}; then {after.note}"))
+    for effect in effects:
+        if isinstance(effect, Note):
+            about = run.name, run.id, life.generation, life.attempt
+            append_event(run, Event(iso(time.time()), effect.kind, effect.message, *about))
+    error = next((effect.message for effect in effects if isinstance(effect, Refuse)), "")
+    return Reply(error, stale, life.generation)

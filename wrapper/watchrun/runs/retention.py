@@ -1,0 +1,64 @@
+"""Keeping the state folder small. A live run is never touched."""
+
+import contextlib
+import os
+import time
+from typing import NamedTuple
+
+from watchrun.core.errors import UserError
+from watchrun.core.model import Gate
+from watchrun.runs import sockets
+from watchrun.runs.directory import Run
+from watchrun.runs.home import Home
+
+AUTOMATIC_EVERY = 3600.0
+
+
+class Retention(NamedTuple):
+    age: float = 14 * 86400.0
+    runs: int = 1000
+    size: int = 1 << 30
+
+
+def surplus(home: Home, keep: Retention, now: float) -> list[tuple[Run, int]]:
+    """The finished runs past any of the limits, with their sizes. An open review stays."""
+    found, count, total = [], 0, 0
+    for run in reversed(home.runs()):
+        if run.is_held():
+            continue
+        try:
+            run.meta()
+            size = sum(entry.stat(follow_symlinks=False).st_size for entry in os.scandir(run.path))
+        except (OSError, UserError):  # gone meanwhile, or a newer watchrun's to judge
+            continue
+        stored = run.snapshot()
+        if (
+            stored.review is Gate.PENDING
+            and stored.exit_code == 0
+            and stored.check is not Gate.FAILED
+        ):
+            continue
+        count, total = count + 1, total + size
+        too_big = total > keep.size and count > 1
+        if count > keep.runs or too_big or now - stored.written.wall >= keep.age:
+            found.append((run, size))
+    return found
+
+
+def remove(home: Home, run: Run) -> None:
+    import shutil
+
+    sockets.remove(run, os.path.dirname(run.socket(sockets.CONTROL)))
+    with contextlib.suppress(OSError):
+        run.path.rename(home.folder / f".removed-{run.id}")  # readers never see half a run
+    for leftover in home.folder.glob(".removed-*"):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def prune_if_due(home: Home) -> None:
+    stamp = home.folder / ".pruned"
+    with contextlib.suppress(OSError, UserError):
+        if not stamp.exists() or abs(time.time() - stamp.stat().st_mtime) > AUTOMATIC_EVERY:
+            stamp.touch(0o600)
+            for run, _ in surplus(home, Retention(), time.time()):
+                remove(home, run)

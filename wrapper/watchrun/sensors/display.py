@@ -1,0 +1,19 @@
+"""The screen that a run's output records add up to."""
+
+from collections.abc import Iterable
+
+from watchrun.core.records import OUTPUT, Kind, Record, as_shown, unpack_size
+from watchrun.sensors.terminal.emulator import Emulator
+
+
+def play(emulator: Emulator, records: Iterable[Record]) -> Emulator:
+    for record in records:
+        if record.kind in OUTPUT:
+            emulator.feed(as_shown(record))
+        elif record.kind is Kind.RESIZE:
+            size = unpack_size(record.data)
+            if size != (emulator.rows, emulator.columns):
+                emulator.resize(*size)
+        elif record.kind in (Kind.GAP, Kind.ATTEMPT):
+            emulator.resync()
+    return emulator
