@@ -43,10 +43,10 @@ class Grid:
     def scroll_up(self, top: int, bottom: int, wrapping: bool = False) -> None:
         """Drop row `top` and open a new one at `bottom`, which may continue the row above it."""
         rows = self.rows
-        rows[bottom].wrapped = wrapping
         if top and rows[top - 1].wrapped:
             self._collect((top - 1, top), blanks=False)
             rows[top - 1].wrapped = False
+        rows[bottom].wrapped = wrapping
         rows.insert(bottom + 1, Row(next(self._ids)))
         gone = rows.pop(top)
         if gone.wrapped:

@@ -18,8 +18,8 @@ from .pen import PLAIN, eraser
 from .row import RIGHT_HALF
 
 ASCII = LAT1_MAP
-# pyte's table is the Linux console's, which also turns "+,-.0" into arrows and a block.
-LINE_DRAWING = LAT1_MAP[:0x60] + VT100_MAP[0x60:0x7F]
+# pyte's table is the Linux console's, which also turns "+,-.0h" into arrows and blocks.
+LINE_DRAWING = LAT1_MAP[:0x60] + VT100_MAP[0x60:0x7F].replace("░", "␤")
 TAB_WIDTH = 8
 
 _width = lru_cache(maxsize=4096)(wcwidth)
