@@ -11,9 +11,11 @@ from watchrun.core.lifecycle.state import (
     Signalled,
     StdinSpent,
 )
+from watchrun.core.model import Verdict
 from watchrun.core.policy import Policy
 
 RELAY_BEAT = 5.0
+READY_WITHIN = 2.0  # the keeper waits no longer for a relay that is stopped or blocked
 
 
 class Message(Struct, frozen=True, tag=True):
@@ -34,9 +36,14 @@ class Launching(Message, frozen=True):
     """A new attempt is about to start: clean up after the last, then answer `Ready`."""
 
     attempt: int
+    at: float
 
 
 class Ready(Message, frozen=True):
+    pass
+
+
+class Launched(Message, frozen=True):
     pass
 
 
@@ -45,16 +52,15 @@ class Typed(Message, frozen=True):
 
     keys: bytes
     by_person: bool = True
+    paced: bool = False  # with the pauses of a person at a keyboard
 
 
 class Suspend(Message, frozen=True):
-    """The worker was stopped by this signal, so the relay stops too."""
-
-    number: int
+    """The worker was stopped by job control, so the relay stops too."""
 
 
 class Notice(Message, frozen=True):
-    """A line for the person at the terminal: on stderr, or as a terminal notification."""
+    """A line for the person at the terminal: a notification, or, between workers, on stderr."""
 
     text: str
     notification: bool = False
@@ -65,6 +71,8 @@ class Health(Message, frozen=True):
 
 
 class Finished(Message, frozen=True):
+    """Store the last output, then answer `Ready`."""
+
     status: int
     tidy: bool  # the worker ended by itself and well, so the terminal is as it wants it
 
@@ -79,8 +87,6 @@ class Reply(Message, frozen=True):
 class Briefing(Message, frozen=True):
     """What a new supervisor needs. `progress_age` is as its predecessor last reported it."""
 
-    directory: str
-    cwd: str
     policy: Policy
     log_size: int
     terminal: str  # the PTY's device, or "" when the worker has none
@@ -101,8 +107,35 @@ class Facts(Message, frozen=True):
     worker: int | None
     declared: Declared
     pulse: Pulse | None
+    helpers: tuple[int, ...]
 
 
-FromRelay = Pulse | Ready | Interrupted | Signalled | Continued | StdinSpent | Typed
-ToRelay = Launching | Typed | Suspend | Notice | Health | Finished
+class Inquest(Message, frozen=True):
+    """Keep the evidence on these processes, which are about to be killed."""
+
+    attempt: int
+    cause: str
+    pids: tuple[int, ...]
+    verdict: Verdict | None
+
+
+class Resized(Message, frozen=True):
+    rows: int
+    columns: int
+
+
+class Attached(Message, frozen=True):
+    """Output up to this time is in the log; the rest follows as `Output`."""
+
+    at: float
+
+
+class Output(Message, frozen=True):
+    data: bytes
+
+
+FromAttached = Typed | Resized
+ToAttached = Attached | Output | Notice | Finished
+FromRelay = Pulse | Ready | Interrupted | Signalled | Continued | StdinSpent
+ToRelay = Launching | Launched | Typed | Suspend | Notice | Health | Finished
 Request = Command | Typed

@@ -1,5 +1,7 @@
 """Which verdicts deserve an event, and which an alert: one when trouble starts, one after."""
 
+from typing import ClassVar
+
 from msgspec.structs import replace
 
 from watchrun.core.lifecycle.state import Effect, Life, Note, Step
@@ -37,3 +39,25 @@ def _episode(current: str, assessment: Assessment) -> str:
     if current == "needs_input" and assessment.activity is Activity.WAITING_REMOTE:
         return ""
     return current
+
+
+class Damper:
+    """Keeps notifications from flapping, however often a run falls into trouble and out."""
+
+    QUIET_FOR: ClassVar = {"stalled": 300.0, "needs_input": 20.0}
+
+    def __init__(self) -> None:
+        self._told: dict[str, float] = {}
+        self._last = ""
+
+    def admits(self, kind: str, now: float) -> bool:
+        if kind == "recovered":
+            admitted = self._last in self.QUIET_FOR  # only of trouble that was told
+        elif kind == "ended":
+            admitted = self._last not in ("gate_failed", "gave_up")  # those said it already
+        else:
+            quiet = self.QUIET_FOR.get(kind, 0.0)
+            admitted = kind in ALERTS and now - self._told.get(kind, -quiet) >= quiet
+        if admitted:
+            self._told[kind], self._last = now, kind
+        return admitted

@@ -111,7 +111,7 @@ class GateFinished(Happening, frozen=True):
 
 
 class Suspended(Happening, frozen=True):
-    pass
+    """The worker was stopped by job control."""
 
 
 class Continued(Happening, frozen=True):
@@ -119,7 +119,7 @@ class Continued(Happening, frozen=True):
 
 
 class Interrupted(Happening, frozen=True):
-    """The terminal's interrupt or quit key was typed. The PTY itself delivers the signal."""
+    """The terminal's key for this signal was typed. The PTY itself delivers the signal."""
 
     number: int
 

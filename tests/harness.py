@@ -1,0 +1,167 @@
+"""A scratch watchrun to test against: its own state folder, terminals, and a clean-up."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pexpect
+import psutil
+
+WATCHRUN = str(Path(sys.executable).with_name("watchrun"))
+PATIENCE = 40
+
+
+def until(holds, seconds=PATIENCE, what=None):
+    """Poll until `holds()` is true, and give what it returned."""
+    deadline = time.monotonic() + seconds
+    while not (result := holds()):
+        assert time.monotonic() < deadline, f"never happened: {what() if what else holds}"
+        time.sleep(0.05)
+    return result
+
+
+def alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class Terminal:
+    """A command on a PTY whose output is read all the time, as a terminal window would."""
+
+    def __init__(self, argv, cwd, env, size=(24, 80)):
+        self.child = pexpect.spawn(argv[0], list(argv[1:]), cwd=cwd, env=env, dimensions=size)
+        self.child.ptyproc.delayafterclose = 0
+        self.pid, self.fd = self.child.pid, self.child.child_fd
+        self.output = b""
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def _read(self):
+        with contextlib.suppress(OSError):
+            while data := os.read(self.fd, 1 << 16):
+                self.output += data
+
+    def type(self, keys):
+        data = keys.encode() if isinstance(keys, str) else keys
+        while data:
+            data = data[os.write(self.fd, data) :]
+
+    def shows(self, text, times=1):
+        data = text.encode() if isinstance(text, str) else text
+        until(lambda: self.output.count(data) >= times, what=lambda: (data, self.output[-600:]))
+        return True
+
+    def wait(self):
+        """Its exit status, negative for a signal."""
+        until(lambda: not self.child.isalive(), what=lambda: ("exit", self.output[-600:]))
+        return -self.child.signalstatus if self.child.signalstatus else self.child.exitstatus
+
+    def close(self):
+        self._reader.join(5)
+        self.child.close(force=True)
+
+
+class Box:
+    def __init__(self, root):
+        self.root, self.work, self.home = root, root / "work", root / "state"
+        (self.work / ".git").mkdir(parents=True)  # config files are not looked for above it
+        own = ("WATCHRUN_HOME", "WATCHRUN_SOCKET", "NOTIFY_SOCKET", "NO_COLOR", "TMUX", "SSH_TTY")
+        self.env = {key: value for key, value in os.environ.items() if key not in own} | {
+            "WATCHRUN_HOME": str(self.home),
+            "WATCHRUN_TEST_BOX": str(root),
+            "XDG_CONFIG_HOME": str(root / "config"),
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "TERM": "xterm-256color",
+        }
+        self._terminals = []
+
+    def run(self, *argv, stdin=b"", **env):
+        """Any command, with pipes and with no terminal at all."""
+        return subprocess.run(
+            argv, cwd=self.work, env=self.env | env, input=stdin, capture_output=True,
+            timeout=PATIENCE * 2, start_new_session=True,
+        )  # fmt: skip
+
+    def watchrun(self, *words, **options):
+        return self.run(WATCHRUN, *words, **options)
+
+    def terminal(self, *argv, size=(24, 80), **env):
+        self._terminals.append(Terminal(argv, self.work, self.env | env, size))
+        return self._terminals[-1]
+
+    def start(self, script, *flags, name="job", python=False, **env):
+        """A shell or Python script under watchrun in a terminal, once its worker has started."""
+        command = [sys.executable if python else "sh", "-c", script]
+        terminal = self.terminal(WATCHRUN, "--name", name, *flags, "--", *command, **env)
+        self.until(lambda run: run["pids"]["relay"] == terminal.pid or run["ended_at"], name)
+        return terminal
+
+    def detach(self, script, *flags, name="job", python=False, **env):
+        command = [sys.executable if python else "sh", "-c", script]
+        result = self.watchrun("--detach", "--name", name, *flags, "--", *command, **env)
+        assert result.returncode == 0, result.stderr
+
+    def status(self, name="job"):
+        """What `status NAME --json` prints, without the cost of starting it."""
+        import msgspec
+
+        from watchrun.runs.home import Home, NoSuchRun
+        from watchrun.views.fleet import read_report
+
+        try:
+            return json.loads(msgspec.json.encode(read_report(Home(self.home).find(name))))
+        except NoSuchRun:
+            return None
+
+    def until(self, holds, name="job"):
+        """The run's JSON, once `holds` is true of it."""
+
+        def check():
+            run = self.status(name)
+            return run if run and holds(run) else None
+
+        return until(check, what=lambda: self.status(name))
+
+    def until_state(self, state, name="job"):
+        return self.until(lambda run: run["verdict"]["state"] == state, name)
+
+    def events(self, name="job"):
+        lines = self.watchrun("events", name, "--json").stdout.splitlines()
+        return [json.loads(line) for line in lines]
+
+    def kinds(self, name="job"):
+        return [event["kind"] for event in self.events(name)]
+
+    def lines(self, name):
+        path = self.work / name
+        return path.read_text().splitlines() if path.exists() else []
+
+    def processes(self):
+        """Every process started from this box, known by a variable that only it sets."""
+        found = psutil.process_iter(["environ"])
+        mark = str(self.root)
+        return [p for p in found if (p.info["environ"] or {}).get("WATCHRUN_TEST_BOX") == mark]
+
+    def close(self):
+        def sweep():
+            found = self.processes()
+            for process in found:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+            return not found
+
+        until(sweep)
+        for terminal in self._terminals:
+            terminal.close()
+        for link in self.home.glob("runs/*/sockets"):  # a killed keeper leaves its folder in /tmp
+            with contextlib.suppress(OSError):
+                for entry in link.resolve().iterdir():
+                    entry.unlink()
+                link.resolve().rmdir()

@@ -1,0 +1,3 @@
+from watchrun.cli.main import main
+
+main()

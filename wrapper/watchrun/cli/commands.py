@@ -1,0 +1,171 @@
+"""The subcommands: their words, their help, and who carries each out."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from watchrun.cli.flags import Parser, UsageError, add_launch_flags, add_verdict_flags, checked
+from watchrun.cli.options import parse_kind, positive_duration
+from watchrun.core.errors import UserError, did_you_mean
+from watchrun.core.model import State
+from watchrun.core.units import parse_duration
+from watchrun.runs.home import Home
+
+USAGE = "watchrun [OPTIONS] -- COMMAND [ARG ...]\n       watchrun SUBCOMMAND [ARG ...]"
+ABOUT = "Run any command, and learn whether it is really making progress."
+EXAMPLES = """\
+examples:
+  watchrun -- agent.py                        watch a script; it runs as it would bare
+  watchrun status                             how every run is doing
+  watchrun why agent                          the verdict and its evidence
+  watchrun --notify --timeout remote=20m -- codex
+  watchrun --detach --restart on-stall --gate 'pytest -q' -- agent.py
+
+Durations are written 0.2s, 30s, 5m or 1h30m. State is kept under $WATCHRUN_HOME."""
+
+
+class _Failed(UserError):
+    status = 1
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print("watchrun", version("watchrun"))
+        parser.exit()
+
+
+def _names(**_: object) -> list[str]:
+    return Home().names()
+
+
+def _build() -> tuple[Parser, dict[str, Parser]]:
+    top = Parser(prog="watchrun", usage=USAGE, description=ABOUT, epilog=EXAMPLES)
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    subparsers = top.add_subparsers(title="subcommands", metavar="", prog="watchrun")
+    made: dict[str, Parser] = {}
+
+    def command(
+        word: str, handler: str, about: str, example: str, name: str | None = "NAME"
+    ) -> Callable[..., argparse.Action]:
+        epilog = f"example:\n  watchrun {word} {example}".rstrip()
+        made[word] = parser = subparsers.add_parser(
+            word, help=about, description=about, epilog=epilog
+        )
+        parser.set_defaults(handler=handler, word=word)
+        if name:
+            nargs = "?" if name == "[NAME]" else None
+            action = parser.add_argument(
+                "name", metavar="NAME", nargs=nargs, help="a name or an id"
+            )
+            action.completer = _names  # type: ignore[attr-defined]
+        return parser.add_argument
+
+    switch: dict[str, Any] = {"action": "store_true"}
+    add = command("status", "reading.status", "how runs are doing", "--json", "[NAME]")
+    add("--json", **switch, help="for programs: a list of all runs, or one object")
+    add("--short", **switch, help="one line, for a prompt or a tmux status line")
+    add("-a", "--all", **switch, help="list every finished run")
+    add = command("why", "reading.why", "the verdict with all its evidence", "agent")
+    add("--json", **switch, help="the run's JSON, with the evidence kept before a kill")
+    add = command("logs", "reading.logs", "a run's output", "agent --follow")
+    add("-f", "--follow", **switch, help="keep printing until the run ends")
+    add("-t", "--timestamps", **switch, help="start each line with its time")
+    add("--gate", **switch, help="the gate's output instead")
+    add("--cast", **switch, help="export as asciicast v2, with what the sensors saw")
+    add = command("events", "reading.events", "a run's history", "agent --json")
+    add("--json", **switch, help="one JSON object a line")
+    add("-f", "--follow", **switch, help="keep printing until the run ends")
+    add = command("wait", "reading.wait", "wait for a run to end, and exit as it did", "agent")
+    states = [state.value for state in State]
+    add("--until", metavar="STATE", type=str.lower, choices=states, help=", ".join(states))
+    add("--timeout", metavar="DUR", type=checked(positive_duration), help="then exit 124")
+    add = command("check", "reading.check", "exit 1 if stalled, dead or lost; for probes", "agent")
+    add("-q", "--quiet", **switch, help="print nothing")
+
+    for word, about in (
+        ("pause", "stop the whole process tree, and every timeout"),
+        ("resume", "carry on after a pause"),
+        ("stop", "end the whole process tree: TERM, then KILL"),
+        ("restart", "end the worker and start it again"),
+        ("reload", "replace the supervisor; the worker does not notice"),
+        ("approve", "pass a review"),
+        ("reject", "fail a review"),
+    ):
+        add = command(word, "acting.control", about, "agent")
+        add("--if-generation", metavar="N", type=int, help="refuse if the run has moved past N")
+        if word in ("approve", "reject", "stop", "restart"):
+            add("words", metavar="REASON", nargs="*", help="why, for the run's history")
+            add("-m", "--reason", metavar="TEXT", help="the same")
+    add = command("attach", "acting.attach", "use a detached run's terminal", "agent")
+    add("--detach-key", metavar="KEY", default="<C-]>", help="leave with this (default <C-]>)")
+    add = command("send", "acting.send", "type into a run", "agent yes --enter")
+    add("text", metavar="TEXT", help="typed as it is; - reads it from stdin")
+    add("-e", "--enter", **switch, help="then press Enter")
+    add("-k", "--keys", **switch, help="read <Esc>, <Enter>, <C-c> and \\r in TEXT as keys")
+
+    command("top", "tools.top", "a live view in the terminal", "", None)
+    add = command("dashboard", "tools.dashboard", "a live view in the browser", "--no-open", None)
+    add("--port", metavar="N", type=int, help="on 127.0.0.1; 0 picks a free one")
+    add("--no-open", **switch, help="only print the address")
+    add = command("replay", "tools.replay", "the verdicts of a recording", "hang.cast", None)
+    add("file", metavar="FILE", help="an asciicast, a run directory, or a run's name")
+    add("--samples", metavar="FILE", help="process samples (default: FILE's .samples.jsonl)")
+    add("--json", **switch, help="one JSON object for each change of verdict")
+    add_verdict_flags(made["replay"])
+    add = command("prune", "tools.prune", "remove finished runs", "--older-than 2d", None)
+    add("--older-than", metavar="DUR", type=checked(parse_duration), help="keep the younger")
+    add("--keep", metavar="N", type=int, help="keep the newest N")
+    add("-n", "--dry-run", **switch, help="only list them")
+    add = command("doctor", "tools.doctor", "which sensors work on this machine", "", None)
+    add("--json", **switch, help="for programs")
+    command("trust", "tools.trust", "let this project's config run commands", "", None)
+    add = command("completion", "tools.completion", "print shell completion", "bash", None)
+    add("shell", choices=("bash", "zsh", "fish"))
+
+    add = command("progress", "telling.progress", "in a worker: report work done", '"$n"', None)
+    add("value", nargs="?", help="counts only when it has changed")
+    command("heartbeat", "telling.heartbeat", "in a worker: say that it lives", "", None)
+    add = command("phase", "telling.phase", "in a worker: declare a kind of wait",
+                  "human_confirm -- ./login.sh", None)  # fmt: skip
+    add("kind", nargs="?", type=checked(parse_kind), help="none ends the phase")
+    add("command", nargs=argparse.REMAINDER, help="run this in the phase, then end it")
+    add_launch_flags(top)
+    return top, made
+
+
+def run(words: list[str]) -> int:
+    top, commands = _build()
+    if "_ARGCOMPLETE" in os.environ:
+        import argcomplete
+
+        argcomplete.autocomplete(top)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    if not words or words == ["help"]:
+        top.print_help()
+        return 0
+    if words[0] not in commands:
+        if {"-h", "--help", "--version"} & set(words) and words[0].startswith("-"):
+            top.parse_known_args([word for word in words if word in ("-h", "--help", "--version")])
+        if words[0].startswith("-"):
+            raise UsageError(
+                "the command to run goes after --, as in: watchrun --name a -- agent.py"
+            )
+        hint = did_you_mean(words[0], commands, 0.7) or f"; to run it: watchrun -- {words[0]}"
+        raise UsageError(f'"{words[0]}" is not a subcommand{hint}')
+    found = commands[words[0]].parse(words[1:])
+    module, function = found.handler.split(".")
+    try:
+        return int(getattr(importlib.import_module(f"watchrun.cli.{module}"), function)(found))
+    except UserError as error:
+        if (
+            isinstance(error, UsageError) or found.word == "wait"
+        ):  # its other statuses are the run's
+            raise
+        raise _Failed(str(error)) from error

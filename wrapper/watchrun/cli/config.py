@@ -1,0 +1,95 @@
+"""Finding the config files, and deciding which of them may run commands."""
+
+import os
+import re
+from pathlib import Path
+
+from watchrun.cli.options import OPTIONS, Settings, merge
+from watchrun.core.errors import UserError, did_you_mean
+from watchrun.runs.home import Home
+from watchrun.system import paths
+
+MAX_SIZE = 1 << 20
+OWN, SHARED = "watchrun.toml", "pyproject.toml"
+
+
+def read(path: Path) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_SIZE + 1)
+    except OSError as error:
+        raise UserError(f"{path}: cannot be read: {error.strerror}") from error
+    if len(data) > MAX_SIZE:
+        raise UserError(f"{path}: larger than the limit of 1 MB")
+    return data
+
+
+def project_file() -> Path | None:
+    """The nearest one from here up to the repository's top. Another user's does not count."""
+    try:
+        here = Path.cwd()
+    except OSError:
+        return None
+    for folder in (here, *here.parents):
+        for path in (folder / OWN, folder / SHARED):
+            if not os.path.isfile(path) or (path.name == SHARED and not _has_table(path)):
+                continue
+            if folder == here or path.stat().st_uid in (os.geteuid(), 0):
+                return path
+        if os.path.exists(folder / ".git"):
+            break
+    return None
+
+
+def _has_table(pyproject: Path) -> bool:
+    """Looks before it parses: most say nothing of watchrun, and a broken one must not matter."""
+    try:
+        data = read(pyproject)
+    except UserError:
+        return False
+    return b"watchrun" in data and bool(re.search(rb"tool\s*\.\s*\W?watchrun|\[tool\]", data))
+
+
+def _trust_mark(home: Home, path: Path, data: bytes) -> Path:
+    import hashlib
+
+    return home.path / "trusted" / hashlib.sha256(os.fsencode(path) + b"\0" + data).hexdigest()
+
+
+def trust(home: Home, path: Path) -> None:
+    """Trust holds for the file as it is now, and lapses with any change to it."""
+    with home.locked():
+        mark = _trust_mark(home, path, read(path))
+        mark.parent.mkdir(0o700, exist_ok=True)
+        mark.touch(0o600)
+
+
+def settings(
+    home: Home, flags: Settings, named: str | None, profile: str | None, ignore: bool = False
+) -> Settings:
+    """The user's config, the project's, their profiles of that name, then the flags."""
+    user, project = paths.user_config(), None if named or ignore else project_file()
+    files = [user] if os.path.isfile(user) and not ignore else []
+    files += [Path(named)] if named else [project] if project else []
+    if not files and not profile:
+        return merge(flags)
+
+    from watchrun.cli.config_format import parse
+
+    defaults, chosen, known = [], [], set()
+    for path in files:
+        config = parse(path, data := read(path))
+        layers = [config.defaults, config.profiles.get((profile or "").lower(), {})]
+        acting = [k for k in merge(*layers) if k in OPTIONS and OPTIONS[k].acts and k not in flags]
+        if acting and path == project and not _trust_mark(home, path, data).exists():
+            raise UserError(
+                f'{path}: "{acting[0]}" can run commands or send data, and this file is not'
+                " trusted; read it and run `watchrun trust`, or pass --no-config"
+            )
+        defaults.append(layers[0])
+        chosen.append(layers[1])
+        known |= set(config.profiles)
+    if profile and profile.lower() not in known:
+        hint = did_you_mean(profile, known, 0) or "; no config file defines any"
+        raise UserError(f'no profile named "{profile}"{hint}')
+    return merge(*defaults, *chosen, flags)

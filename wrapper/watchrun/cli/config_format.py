@@ -1,0 +1,124 @@
+"""Reading one config file. Every error names the file and the key."""
+
+import contextlib
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from watchrun.cli.options import OPTIONS, Option, Settings, parse_kind, positive_duration
+from watchrun.core.errors import UserError, did_you_mean
+from watchrun.core.policy import Meaning, Rule
+
+MAX_RULES = 500
+_SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Config(NamedTuple):
+    defaults: Settings
+    profiles: dict[str, Settings]
+
+
+class _Misread(UserError):
+    """Already says where it is."""
+
+
+@contextlib.contextmanager
+def _at(where: str) -> Iterator[None]:
+    try:
+        yield
+    except _Misread:
+        raise
+    except UserError as error:
+        raise _Misread(f"{where}: {error}") from error
+
+
+def parse(path: Path, data: bytes) -> Config:
+    try:
+        table = tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from error
+    except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
+        raise UserError(f"{path}: not valid TOML: {error}") from error
+    prefix, tool = "", table.get("tool")
+    if path.name == "pyproject.toml" or (isinstance(tool, dict) and len(table) == 1):
+        prefix, table = "tool.watchrun.", tool.get("watchrun", {}) if isinstance(tool, dict) else {}
+    where = f"{path}: {prefix}"
+    top = _entries(table, where, [*OPTIONS, "timeouts", "rules", "profiles"])
+    profiles = {}
+    for name, body in _entries(top.pop("profiles", {}), f"{where}profiles.").items():
+        inner = f"{where}profiles.{name}."
+        profiles[name] = _settings(_entries(body, inner, [*OPTIONS, "timeouts", "rules"]), inner)
+    return Config(_settings(top, where), profiles)
+
+
+def _entries(table: object, where: str, known: Iterable[str] = ()) -> dict[str, Any]:
+    """Keys match in any letter case, and known ones with _ for -."""
+    if not isinstance(table, dict):
+        raise UserError(f"{where.rstrip('.')}: must be a table")
+    found: dict[str, Any] = {}
+    for written, value in table.items():
+        key = written.strip().lower().replace("_", "-") if known else written.lower()
+        if known and key not in known:
+            raise UserError(f"{where}{written}: unknown key{did_you_mean(key, known, 0)}")
+        if key in found:
+            raise UserError(f"{where}{written}: set twice, in two spellings")
+        found[key] = value
+    return found
+
+
+def _settings(table: dict[str, Any], where: str) -> Settings:
+    settings: Settings = {}
+    for key, value in table.items():
+        if key == "timeouts":
+            settings[key] = {}
+            for kind, duration in _entries(value, f"{where}timeouts.").items():
+                with _at(f"{where}timeouts.{kind}"):
+                    settings[key][parse_kind(kind)] = positive_duration(_text(duration))
+        elif key == "rules":
+            settings[key] = _rules(value, f"{where}rules.")
+        else:
+            with _at(f"{where}{key}"):
+                settings[key] = _value(OPTIONS[key], value)
+    return settings
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise UserError("must be a string or a number")
+    return str(value)
+
+
+def _value(option: Option, value: object) -> object:
+    if option.parse:
+        return option.parse(_text(value))
+    if (word := str(value).strip().lower()) not in _SWITCH:
+        raise UserError("must be true or false")
+    return _SWITCH[word]
+
+
+def _rules(table: object, where: str) -> tuple[Rule, ...]:
+    found = _entries(table, where, ["phases", "progress", "noise"])
+    rules = []
+    for kind, patterns in _entries(found.get("phases", {}), f"{where}phases.").items():
+        with _at(f"{where}phases.{kind}"):
+            rules += [Rule(each, Meaning.PHASE, parse_kind(kind)) for each in _patterns(patterns)]
+    for meaning in (Meaning.PROGRESS, Meaning.NOISE):
+        with _at(f"{where}{meaning}"):
+            rules += [Rule(each, meaning) for each in _patterns(found.get(meaning, []))]
+    if len(rules) > MAX_RULES:
+        raise UserError(f"{where.rstrip('.')}: more than the limit of {MAX_RULES} patterns")
+    return tuple(rules)
+
+
+def _patterns(value: object) -> list[str]:
+    patterns: list[Any] = value if isinstance(value, list) else [value]
+    for pattern in patterns:
+        if not isinstance(pattern, str) or not pattern:
+            raise UserError("must be a regular expression, or a list of them")
+        try:
+            re.compile(pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise UserError(f'"{pattern}" is not a regular expression: {error}') from error
+    return patterns

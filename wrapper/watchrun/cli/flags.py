@@ -1,0 +1,79 @@
+"""The flags of a launch, as argparse reads them."""
+
+import argparse
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn
+
+from watchrun.cli.options import GROUPS, OPTIONS, Option, Settings, parse_timeout
+from watchrun.core.errors import UserError, did_you_mean
+
+
+class UsageError(UserError):
+    pass
+
+
+class Parser(argparse.ArgumentParser):
+    """One line for a mistake, and no abbreviations, which a later flag could make ambiguous."""
+
+    def __init__(self, **options: Any) -> None:
+        options.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message.removeprefix('argument ')} (see {self.prog} --help)")
+
+    def parse(self, words: list[str]) -> argparse.Namespace:
+        found, extra = self.parse_known_args(words)
+        if extra and extra[0].startswith("-"):
+            flag = extra[0].partition("=")[0]
+            self.error(f'unknown option "{flag}"{did_you_mean(flag, self._option_string_actions)}')
+        if extra:
+            self.error(f'unexpected argument "{extra[0]}"')
+        return found
+
+
+def checked(parse: Callable[[str], object]) -> Callable[[str], object]:
+    def read(text: str) -> object:
+        try:
+            return parse(text)
+        except UserError as error:
+            raise argparse.ArgumentTypeError(str(error)) from error
+
+    return read
+
+
+def _add(group: argparse._ActionsContainer, options: Iterable[Option]) -> None:
+    for key, metavar, parse, text, _ in options:
+        if parse:
+            group.add_argument(
+                f"--{key}", dest=key, metavar=metavar, type=checked(parse), help=text
+            )
+        else:
+            group.add_argument(
+                f"--{key}", dest=key, action=argparse.BooleanOptionalAction, help=text
+            )
+
+
+def add_verdict_flags(parser: Parser) -> None:
+    group = parser.add_argument_group("the verdict")
+    _add(group, GROUPS["the verdict"])
+    group.add_argument(
+        "--timeout", metavar="KIND=DUR", action="append", type=checked(parse_timeout), default=[],
+        help="limit for a kind of wait, such as remote=10m or human_confirm=3m; repeatable",
+    )  # fmt: skip
+    group = parser.add_argument_group("config")
+    group.add_argument("--profile", metavar="NAME", help="use this profile of the config")
+    group.add_argument("--config", metavar="FILE", help="use this file, not the project's")
+
+
+def add_launch_flags(parser: Parser) -> None:
+    for title, options in GROUPS.items():
+        if title != "the verdict":
+            _add(parser.add_argument_group(title), options)
+    add_verdict_flags(parser)
+    parser.add_argument("--no-config", action="store_true", help="look for no config file")
+
+
+def settings_of(found: argparse.Namespace) -> Settings:
+    given = {key: value for key, value in vars(found).items() if value is not None}
+    return {key: given[key] for key in OPTIONS if key in given} | {"timeouts": dict(found.timeout)}

@@ -1,0 +1,38 @@
+"""The `watchrun` command: a launch if its options end in `--`, and otherwise a subcommand."""
+
+import gc
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from watchrun.core.errors import UserError
+from watchrun.core.exits import OWN_FAILURE
+from watchrun.core.text import printable
+
+
+def main() -> NoReturn:
+    words = sys.argv[1:]
+    try:
+        if "--" in words and words[0].startswith("-"):
+            split = words.index("--")
+            if not {"-h", "--help", "--version"} & set(words[:split]):
+                gc.disable()  # importing makes many objects and no garbage
+                from watchrun.cli.launch import launch
+
+                gc.freeze()  # and so the keeper's collector never dirties the pages it shares
+                gc.enable()
+                launch(words[:split], tuple(words[split + 1 :]))
+            words = words[:split]
+        from watchrun.cli.commands import run
+
+        status = run(words)
+        sys.stdout.flush()
+    except UserError as error:
+        print(f"watchrun: {printable(str(error))}", file=sys.stderr)
+        status = getattr(error, "status", OWN_FAILURE)
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)
+    sys.exit(status)

@@ -1,0 +1,182 @@
+"""The options of a launch. Flags and config keys are the same table, read by the same parsers."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from watchrun.core.errors import UserError, did_you_mean
+from watchrun.core.keys import parse_keys
+from watchrun.core.policy import (
+    DEFAULT_LOG_SIZE,
+    DEFAULT_TIMEOUTS,
+    Alerting,
+    Guards,
+    Launch,
+    Policy,
+    Restart,
+)
+from watchrun.core.units import parse_duration, parse_size
+
+MAX_NAME = 64
+MAX_NAME_BYTES = 200
+MIN_LOG_SIZE = 4 << 10
+MAX_RESTARTS = 100_000
+
+Settings = dict[str, Any]
+
+
+def positive_duration(text: str) -> float:
+    if (seconds := parse_duration(text)) < 0.001:
+        raise UserError(f'"{text}" must be longer than zero')
+    return seconds
+
+
+def parse_name(text: str) -> str:
+    if not text.strip() or text[0] in ".-" or "/" in text or not text.isprintable():
+        raise UserError(
+            f'"{text}" cannot be a name: use printable characters, with no / and no leading . or -'
+        )
+    if len(text) > MAX_NAME or len(text.encode()) > MAX_NAME_BYTES:
+        raise UserError(f"a name may have at most {MAX_NAME} characters ({MAX_NAME_BYTES} bytes)")
+    return text
+
+
+def parse_kind(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,64}", kind := text.strip().lower()):
+        raise UserError(f'"{text}" cannot be a kind of timeout: use letters, digits and _')
+    known = kind.replace("-", "_")
+    return known if known in DEFAULT_TIMEOUTS else kind
+
+
+def parse_timeout(text: str) -> tuple[str, float]:
+    kind, equals, duration = text.partition("=")
+    if not equals:
+        raise UserError(f'"{text}" is not KIND=DURATION, such as remote=5m')
+    return parse_kind(kind), positive_duration(duration)
+
+
+def _restart(text: str) -> Restart:
+    word, known = text.strip().lower().replace("_", "-"), [policy.value for policy in Restart]
+    if word not in known:
+        raise UserError(f'"{text}" is not one of {", ".join(known)}{did_you_mean(word, known)}')
+    return Restart(word)
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"\s*\d{1,9}\s*", text) or int(text) > MAX_RESTARTS:
+        raise UserError(f'"{text}" is not a whole number from 0 to {MAX_RESTARTS}')
+    return int(text)
+
+
+def _log_size(text: str) -> int:
+    if (size := parse_size(text)) < MIN_LOG_SIZE:
+        raise UserError(f'"{text}" is below the minimum of 4K')
+    return size
+
+
+def _command(text: str) -> str:
+    if not text.strip() or "\0" in text:
+        raise UserError("it needs a shell command")
+    return text
+
+
+def _url(text: str) -> str:
+    if not re.fullmatch(r"(?i)https?://[!-.0-~][!-~]*", text.strip()):
+        raise UserError("it needs a URL that starts with http:// or https://")
+    return text.strip()
+
+
+class Option(NamedTuple):
+    """With no `parse` it is a switch. One that `acts` runs commands, types, or sends data out."""
+
+    key: str
+    metavar: str
+    parse: Callable[[str], object] | None
+    help: str
+    acts: bool = False
+
+
+GROUPS = {
+    "the run": (
+        Option("name", "NAME", parse_name, "what to call the run (default: from the command)"),
+        Option("detach", "", None, "run in the background on a PTY; see attach and send"),
+        Option("pty", "", None, "give the worker a terminal even where there is none"),
+        Option("log-size", "SIZE", _log_size, "cap on the stored output (default 50M)"),
+    ),
+    "the verdict": (
+        Option("stall-after", "DUR", positive_duration, "how old progress may be (default 30s)"),
+        Option("heartbeat", "DUR", positive_duration, "expect sd_notify heartbeats this often"),
+    ),
+    "restarts": (
+        Option("restart", "WHEN", _restart, "no (default), on-failure, or on-stall"),
+        Option("backoff", "DUR", parse_duration, "first delay, then doubled (default 1s)"),
+        Option("backoff-max", "DUR", parse_duration, "longest delay (default 30s)"),
+        Option("max-restarts", "N", _count, "give up after N in the window (default 5)"),
+        Option("restart-window", "DUR", positive_duration, "the sliding window (default 5m)"),
+        Option("kill-after", "DUR", parse_duration, "from TERM to KILL (default 10s)"),
+        Option("nudge", "KEYS", parse_keys, "on a stall, first type this: 'continue<Enter>'", True),
+        Option("restart-command", "CMD", _command, "shell command for later attempts", True),
+    ),
+    "gates": (
+        Option("gate", "CMD", _command, "shell command that must pass after exit 0", True),
+        Option("gate-timeout", "DUR", positive_duration, "limit on the gate (default 10m)"),
+        Option("review", "", None, "wait for approve or reject"),
+    ),
+    "alerts": (
+        Option("on-alert", "CMD", _command, "shell command that gets each alert as JSON", True),
+        Option("notify", "", None, "send desktop notifications"),
+        Option("webhook", "URL", _url, "POST each notification as JSON", True),
+    ),
+}
+OPTIONS = {option.key: option for group in GROUPS.values() for option in group}
+_INTERPRETER = r"(python|pypy|node|ruby|perl|bash|sh|zsh|deno|bun)[\d.]*"
+
+
+def default_name(command: tuple[str, ...]) -> str:
+    """`python -u tools/agent.py` is called `agent`."""
+    word, rest = os.path.basename(command[0]), command[1:]
+    if re.fullmatch(_INTERPRETER, word) and not {"-c", "-e", "-lc"} & set(rest[:2]):
+        word = next((os.path.basename(arg) for arg in rest if not arg.startswith("-")), word)
+    word = re.sub(r"\.(py|[cm]?js|ts|sh|rb|pl)$", "", word)
+    return re.sub(r"[^\w.+-]+", "-", word).lstrip(".-")[:48] or "run"
+
+
+def merge(*layers: Settings) -> Settings:
+    """Later layers win. Timeouts add up by kind, and later rules are tried first."""
+    merged: Settings = {"timeouts": {}, "rules": ()}
+    for layer in layers:
+        timeouts = merged["timeouts"] | layer.get("timeouts", {})
+        merged |= layer | {"timeouts": timeouts, "rules": layer.get("rules", ()) + merged["rules"]}
+    return merged
+
+
+def policy_from(settings: Settings, base: Policy) -> Policy:
+    return Policy(
+        settings.get("stall-after", base.stall_after),
+        base.timeouts | settings["timeouts"],
+        settings.get("heartbeat", base.heartbeat),
+        settings["rules"] + base.rules,
+    )
+
+
+def launch_from(settings: Settings, command: tuple[str, ...]) -> Launch:
+    policy = policy_from(settings, Policy())
+    fields = {key.replace("-", "_"): value for key, value in settings.items()}
+    guards = {name: fields[name] for name in Guards.__struct_fields__ if name in fields}
+    if "backoff" in guards and "backoff_max" not in guards:
+        guards["backoff_max"] = max(guards["backoff"], Guards().backoff_max)
+    return Launch(
+        command=command,
+        name=settings.get("name") or default_name(command),
+        name_is_explicit="name" in settings,
+        policy=policy,
+        guards=Guards(**guards, nudge_wait=policy.stall_after),
+        alerting=Alerting(
+            settings.get("on-alert", ""), settings.get("notify", False), settings.get("webhook", "")
+        ),
+        restart_command=settings.get("restart-command", ""),
+        detach=settings.get("detach", False),
+        pty=settings.get("pty", False),
+        log_size=settings.get("log-size", DEFAULT_LOG_SIZE),
+    )

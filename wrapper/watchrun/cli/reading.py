@@ -1,0 +1,118 @@
+"""The subcommands that read a run."""
+
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import msgspec
+
+from watchrun.core.errors import UserError
+from watchrun.core.exits import TIMED_OUT
+from watchrun.core.model import Process, State
+from watchrun.core.stored import Autopsy
+from watchrun.core.text import printable
+from watchrun.runs.directory import Run
+from watchrun.runs.events import EventReader
+from watchrun.runs.home import Home
+from watchrun.views import explanation, table, transcript
+from watchrun.views.fleet import Fleet, read_report
+from watchrun.views.style import Style
+
+POLL = 0.1
+Item = TypeVar("Item")
+
+
+def print_json(value: object, indent: int = 0) -> None:
+    data = msgspec.json.format(msgspec.json.encode(value), indent=indent)
+    sys.stdout.buffer.write(data + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def status(found: Namespace) -> int:
+    fleet = Fleet(Home())
+    runs = [read_report(fleet.home.find(found.name))] if found.name else fleet.reports()
+    for message in fleet.unreadable:
+        print(f"watchrun: {printable(message)}", file=sys.stderr)
+    if found.json:
+        print_json(runs[0] if found.name else runs, indent=2)
+    elif found.short:
+        print(table.short(runs, named=bool(found.name)))
+    else:
+        print(table.render(runs, Style.of(sys.stdout), time.time(), found.all))
+    return 0
+
+
+def why(found: Namespace) -> int:
+    run = Home().find(found.name)
+    report, autopsy = read_report(run), run.load(Autopsy)
+    if found.json:
+        print_json(msgspec.structs.asdict(report) | {"before_kill": autopsy}, indent=2)
+    else:
+        style = Style.of(sys.stdout)
+        print(explanation.render(report, autopsy, run.gate_output(), style, time.time()))
+    return 0
+
+
+def _follow(run: Run, read: Callable[[], list[Item]], follow: bool) -> Iterator[Item]:
+    while True:
+        live = follow and run.is_held()  # asked first, so that the last items are not missed
+        while items := read():
+            yield from items
+        sys.stdout.flush()
+        if not live:
+            return
+        time.sleep(POLL)
+
+
+def logs(found: Namespace) -> int:
+    run = Home().find(found.name)
+    meta = run.meta()
+    if found.gate:
+        print("\n".join(map(printable, run.gate_output().splitlines())))
+    elif found.cast:
+        from watchrun.views.cast import export
+
+        sys.stdout.buffer.writelines(export(run))
+    else:
+        with run.reader() as reader:
+            records = _follow(run, reader.read, found.follow)
+            transcript.write(records, meta, sys.stdout.buffer, found.timestamps)
+    return 0
+
+
+def events(found: Namespace) -> int:
+    run, style = Home().find(found.name), Style.of(sys.stdout)
+    run.meta()
+    for event in _follow(run, EventReader(run).read, found.follow):
+        if found.json:
+            print_json(event)
+        else:
+            print(table.event_line(event, style))
+    return 0
+
+
+def wait(found: Namespace) -> int:
+    run, began = Home().find(found.name), time.monotonic()
+    while True:
+        report = read_report(run)
+        if report.verdict.state == found.until:
+            return 0
+        if report.process is Process.LOST:
+            raise UserError(f'"{run.name}" is lost: {report.verdict.reason}')
+        if report.exit_status is not None:
+            if found.until:
+                print(f'watchrun: "{run.name}" ended without being {found.until}', file=sys.stderr)
+            return 1 if found.until else report.exit_status
+        if found.timeout and time.monotonic() - began > found.timeout:
+            return TIMED_OUT
+        time.sleep(POLL)
+
+
+def check(found: Namespace) -> int:
+    report = read_report(Home().find(found.name))
+    lost = report.process is Process.LOST
+    if not found.quiet:
+        print(f"{'lost' if lost else report.verdict.state}: {printable(report.verdict.reason)}")
+    return int(lost or report.verdict.state in (State.STALLED, State.DEAD))

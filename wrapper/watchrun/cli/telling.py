@@ -1,0 +1,30 @@
+"""The worker API, for shell scripts."""
+
+import os
+import subprocess
+import time
+from argparse import Namespace
+
+from watchrun import api
+from watchrun.core.exits import shell_status
+
+
+def progress(found: Namespace) -> int:
+    api.progress(found.value or f"step at {time.monotonic():.3f}")
+    return 0
+
+
+def heartbeat(_: Namespace) -> int:
+    api.heartbeat()
+    return 0
+
+
+def phase(found: Namespace) -> int:
+    command = found.command[1:] if found.command[:1] == ["--"] else found.command
+    if not command:
+        api.tell("PHASE", found.kind or "")
+        return 0
+    with api.phase(found.kind or ""):
+        # The shell reports a missing command as it would have without us.
+        argv = ["/bin/sh", "-c", 'exec "$@"', "watchrun", *command]
+        return shell_status(subprocess.call(argv, env=os.environ, close_fds=False))

@@ -1,0 +1,52 @@
+"""Writing a run's state and history. A disk that fails costs these, and nothing else."""
+
+import contextlib
+import time
+
+from msgspec.structs import replace
+
+from watchrun.core.lifecycle.state import Life, Note
+from watchrun.core.model import Event, Moment
+from watchrun.core.report import iso
+from watchrun.core.stored import Pids, Snapshot
+from watchrun.core.text import excerpt
+from watchrun.runs.directory import Run
+from watchrun.runs.events import append_event
+from watchrun.system import clock
+
+REWRITE_EVERY = 5.0
+_NEVER = Moment(0.0, 0.0)
+
+
+class Chronicle:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._stored: Snapshot | None = None
+        self.due_at = 0.0
+
+    def note(self, life: Life, note: Note) -> Event:
+        verdict = life.verdict
+        found = verdict.assessment if verdict and verdict.generation == life.generation else None
+        event = Event(
+            iso(time.time()), note.kind, excerpt(note.message, 1000), self._run.name, self._run.id,
+            life.generation, life.attempt, found.state if found else None,
+            found.confidence if found else None,
+        )  # fmt: skip
+        append_event(self._run, event)
+        return event
+
+    def store(self, life: Life, pids: Pids) -> None:
+        snapshot = Snapshot(
+            _NEVER, life.phase, life.generation, life.attempt, pids, life.exit_code, life.status,
+            life.check, life.review, life.note, life.gave_up, life.verdict,
+        )  # fmt: skip
+        if snapshot == self._stored and clock.now() < self.due_at:
+            return
+        self._stored, self.due_at = snapshot, clock.now() + REWRITE_EVERY
+        try:
+            self._run.store(replace(snapshot, written=clock.moment()))
+        except OSError:
+            with contextlib.suppress(
+                OSError
+            ):  # no state reads as unknown; an old one could mislead
+                (self._run.path / "state.json").unlink()

@@ -1,0 +1,62 @@
+"""The control socket's connections: one request each, answered when it has been carried out."""
+
+import contextlib
+import socket
+
+from watchrun.core.messages import Reply, Request
+from watchrun.runs.channel import Channel
+from watchrun.system.clock import now
+
+MAX_CLIENTS = 64
+SPEAK_WITHIN = 10.0
+REASSURE_EVERY = 2.0
+
+Client = Channel[Request]
+
+
+class Clients:
+    def __init__(self, listener: socket.socket) -> None:
+        self.listener = listener
+        self.unheard: dict[Client, float] = {}
+        self.waiting: list[Client] = []
+        self._reassured_at = 0.0
+
+    def accept(self) -> None:
+        with contextlib.suppress(OSError):
+            self.unheard[Channel(self.listener.accept()[0], Request)] = now()
+        if len(self.unheard) > MAX_CLIENTS:
+            self.answer(next(iter(self.unheard)), Reply("too many requests at once"))
+
+    def read(self, client: Client) -> Request | None:
+        if client not in self.unheard:
+            return None
+        requests = client.receive()
+        if requests:
+            del self.unheard[client]
+            return requests[0]
+        if client.closed:
+            self.answer(client, Reply(client.complaint))
+        return None
+
+    def answer(self, client: Client, reply: Reply) -> None:
+        self.unheard.pop(client, None)
+        client.send(reply)
+        client.socket.close()
+
+    def hold(self, client: Client) -> None:
+        self.waiting.append(client)
+        if len(self.waiting) > MAX_CLIENTS:
+            self.answer(self.waiting.pop(0), Reply("too many requests at once"))
+
+    def release(self, reply: Reply) -> None:
+        while self.waiting:
+            self.answer(self.waiting.pop(), reply)
+
+    def tidy(self) -> None:
+        for client, since in list(self.unheard.items()):
+            if now() - since > SPEAK_WITHIN:
+                self.answer(client, Reply("no request came"))
+        if self.waiting and now() - self._reassured_at > REASSURE_EVERY:
+            self._reassured_at = now()
+            for client in self.waiting:
+                client.send(Reply(pending=True))

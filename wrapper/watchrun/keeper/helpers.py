@@ -1,0 +1,96 @@
+"""The keeper's other children: supervisor, gate, evidence and alert commands."""
+
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from watchrun.system.clock import now
+from watchrun.system.family import HELPER_VARIABLE, MARKER_VARIABLE
+from watchrun.system.inheritance import CATCHABLE
+
+
+class _Helper(NamedTuple):
+    on_exit: Callable[[int], None]
+    deadline: float | None
+
+
+def own_module(name: str) -> list[str]:
+    """-P keeps the user's folder from shadowing a module."""
+    return [sys.executable, "-P", "-m", name]
+
+
+class Helpers:
+    """Each runs in a session of its own, away from the worker's terminal."""
+
+    def __init__(self) -> None:
+        self._running: dict[int, _Helper] = {}
+
+    @property
+    def pids(self) -> frozenset[int]:
+        return frozenset(self._running)
+
+    def spawn(
+        self,
+        argv: Sequence[str],
+        environment: dict[str, str],
+        on_exit: Callable[[int], None],
+        stdio: tuple[int | None, int | None, int | None] = (None, None, None),
+        limit: float | None = None,
+    ) -> int:
+        actions = [
+            (os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0)
+            if source is None
+            else (os.POSIX_SPAWN_DUP2, source, fd)
+            for fd, source in enumerate(stdio)
+        ]
+        marked = environment | {HELPER_VARIABLE: str(os.getpid())}
+        marked.pop(MARKER_VARIABLE, None)
+        pid = os.posix_spawnp(
+            argv[0], list(argv), marked, file_actions=actions, setsid=True, setsigmask=(),
+            setsigdef=CATCHABLE,
+        )  # fmt: skip
+        self._running[pid] = _Helper(on_exit, None if limit is None else now() + limit)
+        return pid
+
+    def spawn_fed(
+        self,
+        argv: Sequence[str],
+        environment: dict[str, str],
+        on_exit: Callable[[int], None],
+        data: bytes,
+        limit: float,
+    ) -> int:
+        """With `data` on its stdin, which must fit in a pipe: the keeper waits for nobody."""
+        source, sink = os.pipe()
+        try:
+            os.set_blocking(sink, False)
+            os.write(sink, data)
+            return self.spawn(argv, environment, on_exit, (source, None, None), limit)
+        finally:
+            os.close(source)
+            os.close(sink)
+
+    def reaped(self, pid: int, code: int) -> None:
+        if helper := self._running.pop(pid, None):
+            helper.on_exit(code)
+
+    def kill(self, pid: int | None) -> None:
+        if pid in self._running:
+            with contextlib.suppress(OSError):
+                os.killpg(pid, signal.SIGKILL)
+
+    def kill_and_wait(self, pid: int | None) -> None:
+        """Its `on_exit` is not called."""
+        if pid in self._running:
+            self.kill(pid)
+            del self._running[pid]
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(pid, 0)
+
+    def kill_overdue(self) -> None:
+        for pid, helper in self._running.items():
+            if helper.deadline is not None and now() > helper.deadline:
+                self.kill(pid)

@@ -1,0 +1,284 @@
+"""The keeper's one thread: it reads an input, steps the lifecycle, and performs the effects."""
+
+import contextlib
+import os
+import select
+import signal
+import traceback
+from typing import Any, NoReturn
+
+from watchrun.core import declared
+from watchrun.core.exits import OWN_FAILURE
+from watchrun.core.lifecycle import machine
+from watchrun.core.lifecycle.state import (
+    Command,
+    Exited,
+    Happening,
+    Intent,
+    Interrupted,
+    Note,
+    Phase,
+    Refuse,
+    Signalled,
+    Step,
+    Suspended,
+    Timer,
+    TreeGone,
+    Verb,
+)
+from watchrun.core.messages import Facts, Finished, Health, Notice, Pulse, Reply, Typed
+from watchrun.core.model import Gate, State
+from watchrun.core.policy import Restart
+from watchrun.keeper.clients import Client, Clients
+from watchrun.keeper.effects import Effects
+from watchrun.keeper.worker import take_foreground
+from watchrun.runs import sockets
+from watchrun.runs.handover import ON_PTY, Handover
+from watchrun.system import clock, family, terminal
+from watchrun.system.clock import now
+from watchrun.system.inheritance import CATCHABLE
+from watchrun.system.wakeup import SignalPipe
+
+WATCH_TREE_EVERY = 0.05
+HEAR_WORKER_EVERY = 0.2  # however fast a worker talks, the supervisor is told this often
+LONGEST_NAP = 2.0
+OWN_PAUSE = 3.0
+SUSPEND_KEY_MEMORY = 2.0
+SAME_SIGNAL_WITHIN = 0.5  # a hangup, or a kill by name, reaches us by more than one road
+_UNSETTLED = (Phase.CAPTURING, Phase.TERMINATING, Phase.ENDED)
+_JOB_CONTROL = (signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
+
+
+def main(handover: Handover) -> NoReturn:
+    try:
+        Keeper(handover).run()
+    except BaseException:
+        traceback.print_exc()
+        os._exit(OWN_FAILURE)
+    os._exit(0)
+
+
+class Keeper:
+    def __init__(self, handover: Handover) -> None:
+        self._handover, self._guards = handover, handover.launch.guards
+        for number in (signal.SIGTTOU, signal.SIGTTIN, signal.SIGTSTP, signal.SIGHUP,
+                       signal.SIGINT, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2):  # fmt: skip
+            signal.signal(number, signal.SIG_IGN)
+        self._signals = SignalPipe((signal.SIGCHLD, signal.SIGTERM))
+        for fd in handover.inherited.descriptors:
+            os.set_inheritable(fd, False)
+        self._do = Effects(handover)
+        if not handover.has_terminal:
+            terminal.give_up_control(0)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, CATCHABLE)
+        family.adopt_orphans()
+        self._clients = Clients(handover.listeners.control)
+        self._declared = self._told = declared.Declared()
+        self._pulse: Pulse | None = None
+        self._facts_due: float | None = None
+        self._ending_signal = (0, 0.0)
+        self._relay_gone = self._stalled = False
+        self._suspend_key_at = -SUSPEND_KEY_MEMORY
+
+    def run(self) -> None:
+        self._apply(machine.begin(now(), self._guards))
+        self._drain()
+        while self._do.life.phase is not Phase.ENDED:
+            self._turn()
+        self._finish()
+
+    def _apply(self, step: Step) -> str:
+        """Gives the refusal, if the step made one."""
+        life, effects = step
+        if life.attempt != self._do.life.attempt:
+            self._declared = self._told = declared.Declared()
+        self._do.life, refusal = life, ""
+        for effect in effects:
+            if isinstance(effect, Refuse):
+                refusal = effect.message
+            else:
+                self._do.perform(effect)
+        return refusal
+
+    def _step(self, event: Happening) -> str:
+        return self._apply(machine.step(self._do.life, event, now(), clock.moment(), self._guards))
+
+    def _drain(self) -> None:
+        while self._do.inbox:
+            item = self._do.inbox.popleft()
+            if isinstance(item, Pulse):
+                self._pulse = item
+            elif isinstance(item, Interrupted) and item.number == signal.SIGTSTP:
+                self._suspend_key_at = now()
+            elif isinstance(item, Happening) and not self._is_echo(item):
+                self._step(item)
+
+    def _is_echo(self, event: Happening) -> bool:
+        if not isinstance(event, Signalled) or event.number not in machine.ENDING_SIGNALS:
+            return False
+        (last, at), self._ending_signal = self._ending_signal, (event.number, now())
+        return last == event.number and now() - at < SAME_SIGNAL_WITHIN
+
+    def _turn(self) -> None:
+        do, clients = self._do, self._clients
+        notify, supervisor = self._handover.listeners.notify, do.supervision.channel
+        channels = [each for each in (do.relay, supervisor) if each and not each.closed]
+        watched: list[Any] = [self._signals, clients.listener, notify, *channels, *clients.unheard]
+        if do.gate.source is not None:
+            watched.append(do.gate.source)
+        wake_at = self._next_deadline()
+        unsent = [each for each in channels if each.backlog]
+        ready = select.select(watched, unsent, (), max(0.0, wake_at - now()))[0]
+        if now() - wake_at > OWN_PAUSE:
+            do.supervision.excuse()
+
+        signals = self._signals.take() if self._signals in ready else []
+        if do.relay in ready or signals:  # a Ctrl-C must be known before the exit that it causes
+            self._hear_relay()
+        if signal.SIGTERM in signals:
+            do.inbox.append(Signalled(signal.SIGTERM))
+        if signals:
+            self._reap()
+        if notify in ready:
+            self._hear_worker()
+        if do.gate.source in ready:
+            do.gate.read()
+        if supervisor in ready:
+            do.inbox.extend(do.supervision.receive())
+        self._drain()
+        if clients.listener in ready:
+            clients.accept()
+        for client in [each for each in clients.unheard if each in ready]:
+            self._serve(client)
+        self._keep_time()
+        self._publish()
+
+    def _next_deadline(self) -> float:
+        do = self._do
+        watching = now() + WATCH_TREE_EVERY if do.life.phase is Phase.TERMINATING else None
+        deadlines = (do.life.deadline, do.supervision.start_at, self._facts_due, watching)
+        return min(at for at in (*deadlines, now() + LONGEST_NAP) if at is not None)
+
+    def _hear_relay(self) -> None:
+        do = self._do
+        do.inbox.extend(do.relay.receive())
+        if do.relay.closed and not self._relay_gone:
+            self._relay_gone = True
+            do.note(Note("relay_lost", "the relay is gone, and the terminal with it"))
+            do.inbox.extend((Pulse(now(), closed="terminal"), Signalled(signal.SIGHUP)))
+
+    def _hear_worker(self) -> None:
+        with contextlib.suppress(OSError):
+            for _ in range(256):
+                datagram = self._handover.listeners.notify.recv(declared.MAX_MESSAGE + 1)
+                before, self._declared = (
+                    self._declared,
+                    declared.hear(self._declared, datagram, now()),
+                )
+                if self._declared != before and self._facts_due is None:
+                    self._facts_due = now() + HEAR_WORKER_EVERY
+
+    def _reap(self) -> None:
+        do = self._do
+        with contextlib.suppress(ChildProcessError):
+            while (found := os.waitpid(-1, os.WNOHANG | os.WUNTRACED))[0]:
+                pid, status = found
+                if os.WIFSTOPPED(status):
+                    if pid == do.worker.pid:
+                        self._worker_stopped(os.WSTOPSIG(status))
+                elif pid == do.worker.pid:
+                    do.worker.pid = None
+                    take_foreground()
+                    code = os.waitstatus_to_exitcode(status)
+                    restarts = code != 0 and self._guards.restart is not Restart.NO
+                    do.inbox.append(Exited(code, leftovers=restarts and bool(do.tree.living())))
+                else:
+                    do.helpers.reaped(pid, os.waitstatus_to_exitcode(status))
+
+    def _worker_stopped(self, number: int) -> None:
+        """Some editors answer Ctrl-Z with SIGSTOP. Any other SIGSTOP is the supervisor's to see."""
+        self._drain()
+        if number in _JOB_CONTROL or now() - self._suspend_key_at < SUSPEND_KEY_MEMORY:
+            self._do.inbox.append(Suspended())
+
+    def _serve(self, client: Client) -> None:
+        request, do = self._clients.read(client), self._do
+        if isinstance(request, Typed):
+            self._clients.answer(client, Reply(self._send(request), generation=do.life.generation))
+        elif isinstance(request, Command):
+            stale = bool(machine.staleness(do.life, request, clock.moment()))
+            refusal = self._step(request)
+            self._drain()
+            ends = request.verb in (Verb.STOP, Verb.RESTART) or do.life.phase is Phase.ENDED
+            if (
+                not refusal
+                and (ends or request.verb is Verb.RESUME)
+                and do.life.phase in _UNSETTLED
+            ):
+                self._clients.hold(client)
+            else:
+                self._publish()
+                self._clients.answer(client, Reply(refusal, stale, do.life.generation))
+
+    def _send(self, typed: Typed) -> str:
+        if self._handover.streams[0] != ON_PTY:
+            return "cannot send: the worker's stdin is not a terminal; use --pty or --detach"
+        if self._do.worker.pid is None or self._relay_gone:
+            return "cannot send: no worker is running"
+        if self._do.relay.backlog > 1 << 20:
+            return "cannot send: earlier input has not been taken yet"
+        self._do.relay.send(typed)
+        return ""
+
+    def _keep_time(self) -> None:
+        do = self._do
+        awaited = do.life.phase is Phase.TERMINATING and do.worker.pid is None
+        if awaited and do.tree.is_gone(do.life.intent in (Intent.STOP, Intent.GIVE_UP)):
+            self._step(TreeGone())
+        if do.life.deadline is not None and now() >= do.life.deadline:
+            self._step(Timer(do.life.generation))
+        do.supervision.check()
+        start_at = do.supervision.start_at
+        if start_at is not None and now() >= start_at and do.life.phase is not Phase.ENDED:
+            do.start_supervisor()
+        do.helpers.kill_overdue()
+        self._clients.tidy()
+        self._drain()
+
+    def _publish(self) -> None:
+        do, life = self._do, self._do.life
+        if life.phase is Phase.ENDED:
+            return
+        do.store()
+        do.relay.flush()
+        if self._facts_due is not None and now() >= self._facts_due:
+            self._facts_due, self._told = None, self._declared
+        do.supervision.tell(
+            Facts(life.generation, life.attempt, life.phase, life.launched_at, do.worker.pid,
+                  self._told, self._pulse, tuple(do.helpers.pids))
+        )  # fmt: skip
+        verdict = life.verdict if life.phase is Phase.RUNNING else None
+        current = verdict and clock.moment().until(verdict.expires) > 0
+        stalled = bool(verdict and current and verdict.assessment.state is State.STALLED)
+        if stalled != self._stalled:
+            self._stalled = stalled
+            do.relay.send(Health(stalled))
+        if life.phase not in _UNSETTLED:
+            self._clients.release(Reply(generation=life.generation))
+
+    def _finish(self) -> None:
+        do, life = self._do, self._do.life
+        do.supervision.stop()
+        do.helpers.kill_and_wait(do.capturer)
+        if life.leaving:  # had the signal been sent to the job, these would have got it too
+            do.tree.terminate(do.worker.group)
+        if life.gave_up or life.status != life.exit_code or life.intent is Intent.STOP:
+            output = do.gate.tail() if life.check is Gate.FAILED else ""
+            do.relay.send(Notice(f"{self._handover.run.name} {life.note}\n{output}"))
+        tidy = life.exit_code == 0 and life.intent is None
+        do.relay.send(Finished(life.status or 0, tidy))
+        do.await_relay()
+        do.store()
+        sockets.remove(self._handover.run, self._handover.listeners.folder)
+        os.close(self._handover.lock)
+        self._clients.release(Reply(generation=life.generation))

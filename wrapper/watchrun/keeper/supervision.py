@@ -1,0 +1,102 @@
+"""Keeping one supervisor alive: started late, replaced when it dies or hangs, with backoff."""
+
+import contextlib
+import os
+import socket
+from collections.abc import Callable
+
+from watchrun.core.exits import describe_exit
+from watchrun.core.lifecycle.state import Report
+from watchrun.core.messages import Briefing, Facts
+from watchrun.keeper.helpers import Helpers, own_module
+from watchrun.runs.channel import Channel
+from watchrun.runs.directory import Run
+from watchrun.system.clock import now
+
+FIRST_DELAY = 0.15  # a command that is over by then never pays for a supervisor
+SILENCE_LIMIT = 12.0
+BACKOFF, BACKOFF_MAX, STEADY_AFTER = 0.1, 10.0, 10.0
+
+
+class Supervision:
+    def __init__(
+        self,
+        helpers: Helpers,
+        run: Run,
+        environment: dict[str, str],
+        on_failure: Callable[[str], None],
+    ) -> None:
+        self._helpers, self._run, self._environment = helpers, run, environment
+        self._on_failure = on_failure
+        self.pid: int | None = None
+        self.channel: Channel[Report] | None = None
+        self.start_at: float | None = now() + FIRST_DELAY
+        self.started = 0
+        self._heard_at = self._started_at = 0.0
+        self._failures = 0
+        self._told: Facts | None = None
+
+    def start(self, briefing: Briefing) -> None:
+        self.stop()
+        self._heard_at = self._started_at = now()
+        ours, theirs = socket.socketpair()
+        errors = None
+        with contextlib.suppress(OSError):
+            errors = os.open(self._errors, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        self.channel = Channel(ours, Report)
+        try:
+            argv = [*own_module("watchrun.supervisor.main"), str(self._run.path)]
+            stdio = theirs.fileno(), None, errors
+            self.pid = self._helpers.spawn(argv, self._environment, self._exited, stdio)
+            self.started += 1
+            self.channel.send(briefing)
+        except OSError as error:
+            self._failed(f"could not start: {error.strerror}")
+        finally:
+            theirs.close()
+            if errors is not None:
+                os.close(errors)
+
+    @property
+    def _errors(self) -> str:
+        return f"{self._run.path}/supervisor.err"
+
+    def stop(self) -> None:
+        self._helpers.kill_and_wait(self.pid)
+        if self.channel:
+            self.channel.socket.close()
+        self.pid = self.channel = self.start_at = self._told = None
+
+    def tell(self, facts: Facts) -> None:
+        """While it is behind, it is spared all but the latest."""
+        if self.channel:
+            self.channel.flush()
+            if facts != self._told and not self.channel.backlog:
+                self._told = facts
+                self.channel.send(facts)
+
+    def receive(self) -> list[Report]:
+        reports = self.channel.receive() if self.channel else []
+        if reports:
+            self._heard_at = now()
+        return reports
+
+    def excuse(self) -> None:
+        """The keeper itself was not running, so it convicts nobody of silence."""
+        self._heard_at = now()
+
+    def check(self) -> None:
+        if self.pid and now() - self._heard_at > SILENCE_LIMIT:
+            self._failed("stopped answering")
+
+    def _exited(self, code: int) -> None:
+        last = ""
+        with contextlib.suppress(OSError, IndexError), open(self._errors, errors="replace") as file:
+            last = ": " + file.read(1 << 16).splitlines()[-1]
+        self._failed(describe_exit(code) + last)
+
+    def _failed(self, how: str) -> None:
+        self.stop()
+        self._failures = self._failures + 1 if now() - self._started_at < STEADY_AFTER else 0
+        self.start_at = now() + min(BACKOFF * 2 ** min(self._failures, 10), BACKOFF_MAX)
+        self._on_failure(f"the supervisor {how}")

@@ -1,0 +1,124 @@
+"""Copying one stream. Each has a thread, so a reader that stops holds up only its own."""
+
+import contextlib
+import os
+import select
+import threading
+from collections.abc import Callable
+
+from watchrun.core.records import Kind
+from watchrun.relay.journal import FLUSH_EVERY, Journal
+from watchrun.system.clock import now
+
+CHUNK = 1 << 16
+LAST_BYTES = 1 << 20  # more than a pipe or a PTY holds; past that, a lingering process is writing
+
+
+def write_all(fd: int, data: bytes) -> None:
+    while data:
+        try:
+            data = data[os.write(fd, data) :]
+        except BlockingIOError:  # somebody who shares the descriptor made it so
+            select.select([], [fd], [])
+
+
+class Pump(threading.Thread):
+    """`deliver` takes each chunk to its reader, and raises OSError when there is none."""
+
+    def __init__(
+        self, kind: Kind, source: int, deliver: Callable[[bytes], None], journal: Journal
+    ) -> None:
+        super().__init__(daemon=True, name=kind.name.lower())
+        self.kind, self.source = kind, source
+        self._deliver, self._journal = deliver, journal
+        self._wake, self._waker = os.pipe()
+        self._settled = threading.Event()
+        self._finishing = False
+        self.lock = threading.RLock()  # held from a chunk's delivery until it is logged
+        self.writing_since = 0.0
+        self.error: OSError | None = None
+        self.drained = False
+        os.set_blocking(source, False)
+
+    def run(self) -> None:
+        source, journal, kind, lock = self.source, self._journal, self.kind, self.lock
+        watched, allowance = [source, self._wake], LAST_BYTES
+        while allowance >= 0:
+            finishing = self._finishing  # read first: an empty source then means the end
+            try:
+                data = os.read(source, CHUNK)
+            except BlockingIOError:
+                if finishing:
+                    break
+                patience = FLUSH_EVERY if journal.writer.dirty else None
+                ready = select.select(watched, (), (), patience)[0]
+                if not ready:
+                    journal.flush()
+                elif ready == [self._wake]:
+                    os.read(self._wake, 64)
+                    self._settled.set()
+                continue
+            except OSError:  # a PTY's way to say that its last user has gone
+                data = b""
+            if not data:
+                self.drained = True
+                break
+            with lock:
+                self.writing_since = now()
+                try:
+                    self._deliver(data)
+                except OSError as error:
+                    self.error = error
+                self.writing_since = 0.0
+                journal.output(kind, data)
+            if self.error and kind is not Kind.TERMINAL:
+                os.close(source)  # so that the worker meets the broken pipe itself
+                self.drained = True
+                break
+            if finishing:
+                allowance -= len(data)
+        self._settled.set()
+
+    def settle(self, seconds: float) -> None:
+        """Wait until everything written so far has been copied."""
+        self._settled.clear()
+        if self.is_alive():
+            os.write(self._waker, b".")
+            self._settled.wait(seconds)
+
+    def finish(self) -> None:
+        """Copy what is there, then end."""
+        self._finishing = True
+        os.write(self._waker, b".")
+
+    def bequeath(self, sink: int | None) -> None:
+        """A process that outlives the worker may still write here. `cat` carries on for it."""
+        if self.drained or self._is_unused(sink):
+            return
+        os.set_blocking(self.source, True)
+        null = (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)
+        moves = [(os.POSIX_SPAWN_DUP2, self.source, 0), (os.POSIX_SPAWN_DUP2, sink or 2, 1)]
+        with contextlib.suppress(OSError):
+            actions = [*moves, null] if sink else [null, *moves]
+            os.posix_spawn("/bin/cat", ["cat"], {}, file_actions=actions)
+
+    def _is_unused(self, sink: int | None) -> bool:
+        try:
+            data = os.read(self.source, CHUNK)
+            if data and sink:
+                write_all(sink, data)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+        return not data
+
+
+def feed(sink: Callable[[bytes], None], at_end: Callable[[], None]) -> None:
+    """Copy our own stdin to the worker, in the background."""
+
+    def copy() -> None:
+        with contextlib.suppress(OSError):
+            while select.select([0], (), ()) and (data := os.read(0, CHUNK)):
+                sink(data)
+        at_end()
+
+    threading.Thread(target=copy, daemon=True, name="stdin").start()

@@ -1,0 +1,95 @@
+"""Where the PTY's output goes: the outer terminal, a pipe, an attached client, or nowhere."""
+
+import contextlib
+import os
+
+from watchrun.core.text import excerpt
+from watchrun.relay.answers import STATUS_ANSWER, STATUS_QUERY, Answerer
+from watchrun.relay.attachment import Attachment
+from watchrun.relay.inbox import Inbox
+from watchrun.relay.keyboard import Keyboard
+from watchrun.relay.pump import write_all
+from watchrun.system import terminal
+from watchrun.system.escapes import ModeTracker
+
+ANSWER_BACKLOG = 1 << 16  # a program that asks and never reads gets no more answers
+
+
+class Screen:
+    def __init__(
+        self,
+        sink: int | None,
+        inbox: Inbox,
+        keyboard: Keyboard | None,
+        attachment: Attachment | None,
+    ) -> None:
+        self.sink, self._inbox = sink, inbox
+        self._is_terminal = sink is not None and os.isatty(sink)
+        self._keyboard = keyboard if self._is_terminal else None
+        self._attachment = attachment
+        self._answerer = None if self._keyboard else Answerer(inbox.master)
+        self.modes = ModeTracker()
+
+    def deliver(self, data: bytes) -> None:
+        keyboard = self._keyboard
+        if keyboard and not keyboard.exclusive:
+            keyboard.reconsider()  # echo must be off before a password prompt shows
+        try:
+            if keyboard and keyboard.taken and not keyboard.expected_echo:
+                write_all(self.sink or 1, data)
+            else:
+                self._write(self._without_echo(data))
+        finally:
+            queries = self.modes.scan(data)
+            if queries or self._answerer:
+                self._answer(data, queries)
+
+    def _without_echo(self, data: bytes) -> bytes:
+        if not self._keyboard:
+            return data
+        expected = self._keyboard.expected_echo
+        self._keyboard.expected_echo = expected[len(data) :] if expected.startswith(data) else b""
+        return b"" if expected.startswith(data) else data.removeprefix(expected)
+
+    def _write(self, data: bytes) -> None:
+        if self._attachment:
+            self._attachment.show(data)
+        elif self.sink is not None:
+            modes = terminal.modes(self.sink) if self._is_terminal else None
+            doubled = modes is not None and terminal.adds_returns(modes)
+            write_all(self.sink, data.replace(b"\r\n", b"\n") if doubled else data)
+
+    def _answer(self, data: bytes, queries: list[tuple[bytes, int]]) -> None:
+        answerer, start = self._answerer, 0
+        alone = not (self._attachment and self._attachment.attached)
+        for query, end in queries:
+            if self._inbox.backlog > ANSWER_BACKLOG:
+                break
+            if query == STATUS_QUERY:
+                if not terminal.line_by_line(terminal.modes(self._inbox.master)):
+                    self._inbox.put(STATUS_ANSWER)
+            elif answerer and alone:
+                answerer.remember(data[start:end])
+                start = end
+                self._inbox.put(answerer.answer(query))
+        if answerer:
+            answerer.remember(data[start:])
+
+    def restore(self) -> None:
+        """Undo the modes that a worker left set. Call it with the pump's lock held."""
+        undo = self.modes.undo()
+        if undo and (self._is_terminal or self._attachment):
+            with contextlib.suppress(OSError):
+                self._write(undo)
+
+    def notify(self, text: str) -> bool:
+        """Raise a notification through the terminal; false if it must wait for a better moment."""
+        if not self.modes.between_sequences:
+            return False
+        if self._is_terminal or self._attachment:
+            sequence = b"\x1b]9;%s\x07" % excerpt(text, 200).encode()
+            if os.environ.get("TMUX") and not self._attachment:
+                sequence = b"\x1bPtmux;\x1b%s\x1b\\\x07" % sequence  # the bell marks the window
+            with contextlib.suppress(OSError):
+                self._write(sequence)
+        return True

@@ -1,0 +1,44 @@
+"""What the relay hands to the keeper that it forks."""
+
+import socket
+from typing import NamedTuple
+
+from watchrun.core.policy import Launch
+from watchrun.runs.directory import Run
+from watchrun.runs.sockets import Listeners
+
+ON_PTY = -1
+CLOSED = -2
+
+
+class Program(NamedTuple):
+    path: str
+    argv: tuple[str, ...]
+
+
+class Inherited(NamedTuple):
+    """What the worker would have got without the prefix."""
+
+    environment: dict[str, str]
+    ignored_signals: frozenset[int]
+    blocked_signals: frozenset[int]
+    descriptors: frozenset[int]
+
+
+class Handover(NamedTuple):
+    """`streams` gives the worker's 0, 1 and 2: a descriptor, `ON_PTY` or `CLOSED`."""
+
+    launch: Launch
+    program: Program
+    run: Run
+    lock: int
+    listeners: Listeners
+    relay: socket.socket
+    inherited: Inherited
+    streams: tuple[int, ...]
+    has_terminal: bool
+
+    def descriptors(self) -> set[int]:
+        own = (self.listeners.control, self.listeners.notify, self.relay)
+        passed = {fd for fd in self.streams if fd >= 0} | self.inherited.descriptors
+        return {self.lock, *(each.fileno() for each in own), *passed}
