@@ -1,0 +1,64 @@
+"""The cards of all runs, for views that ask every second and from any thread."""
+
+import threading
+import time
+
+from msgspec import Struct
+
+from watchrun.core.errors import UserError
+from watchrun.core.model import Moment
+from watchrun.core.report import RunReport
+from watchrun.core.text import printable
+from watchrun.runs.home import Home
+from watchrun.system import clock
+from watchrun.views.cards import Card, card_of
+from watchrun.views.fleet import Fleet
+
+REFRESH = 1.0
+
+
+class Reading(Struct, frozen=True):
+    """`problems` says what could not be read. A card that has not changed is the same object."""
+
+    taken: Moment
+    cards: dict[int, Card]
+    problems: tuple[str, ...] = ()
+
+    def now(self) -> float:
+        """The wall time, by whichever clock has moved more: a step back revives no verdict."""
+        return self.taken.wall - clock.moment().until(self.taken)
+
+
+class Board:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self._fleet = Fleet(home)
+        self._turn = threading.Lock()
+        self._finished: dict[int, tuple[RunReport, Card]] = {}
+        self._latest: Reading | None = None
+
+    def reports(self) -> list[RunReport]:
+        with self._turn:
+            return self._fleet.reports()
+
+    def read(self, max_age: float = 0.0) -> Reading:
+        """Readers who allow some age share one pass over the state folder."""
+        with self._turn:
+            latest = self._latest
+            if latest is None or latest.now() - latest.taken.wall >= max_age:
+                latest = self._latest = self._read()
+            return latest
+
+    def _read(self) -> Reading:
+        try:
+            reports = self._fleet.reports()
+        except UserError as error:
+            return Reading(clock.moment(), {}, (printable(str(error)),))
+        cards, finished, now = {}, {}, time.time()
+        for run in reports:
+            known = self._finished.get(run.id)
+            cards[run.id] = known[1] if known and known[0] == run else card_of(run, now)
+            if not run.live:
+                finished[run.id] = run, cards[run.id]
+        self._finished = finished
+        return Reading(clock.moment(), cards, tuple(map(printable, self._fleet.unreadable)))
