@@ -1,0 +1,1 @@
+"""`watchrun dashboard`: the runs, live, in a browser and for Prometheus."""

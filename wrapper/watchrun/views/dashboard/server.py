@@ -1,0 +1,97 @@
+"""Starting the server: its port, its token, and the browser."""
+
+import contextlib
+import os
+import re
+import secrets
+import socket
+import threading
+import webbrowser
+
+import uvicorn
+
+from watchrun.core.errors import UserError
+from watchrun.runs.home import Home
+from watchrun.views.board import Board
+from watchrun.views.dashboard.guard import Guard
+from watchrun.views.dashboard.routes import application
+from watchrun.views.dashboard.streams import Streams
+
+HOST = "127.0.0.1"
+DEFAULT_PORT = 7878
+TOKEN_VARIABLE = "WATCHRUN_DASHBOARD_TOKEN"
+MAX_HEAD = 64 << 10  # other programs on 127.0.0.1 leave cookies, which the browser sends us too
+MAX_CONNECTIONS = 128
+_TEXT_BROWSERS = {"www-browser", "links", "elinks", "lynx", "w3m"}
+
+
+class _Server(uvicorn.Server):
+    """uvicorn waits for open responses before it exits, and a stream never ends by itself."""
+
+    def __init__(self, config: uvicorn.Config, streams: Streams) -> None:
+        super().__init__(config)
+        self._streams = streams
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._streams.close()
+        await super().shutdown(sockets)
+
+
+def main(home: Home, port: int | None, open_browser: bool) -> int:
+    token = _token()
+    ticket = secrets.token_urlsafe(24) if open_browser else None
+    board = Board(home)
+    streams = Streams(board)
+    config = uvicorn.Config(
+        Guard(application(board, streams, token), token, ticket),
+        http="h11",
+        ws="none",
+        lifespan="off",
+        log_level="error",
+        access_log=False,  # it would hold the token
+        proxy_headers=False,
+        server_header=False,
+        h11_max_incomplete_event_size=MAX_HEAD,
+        limit_concurrency=MAX_CONNECTIONS,
+        timeout_graceful_shutdown=2,
+    )
+    with _listen(port) as listener, contextlib.suppress(KeyboardInterrupt):
+        address = f"http://{HOST}:{listener.getsockname()[1]}/?token="
+        print(address + token, flush=True)
+        if ticket:
+            threading.Thread(target=_open, args=(address + ticket,), daemon=True).start()
+        _Server(config, streams).run([listener])
+    return 0
+
+
+def _token() -> str:
+    token = os.environ.get(TOKEN_VARIABLE) or secrets.token_urlsafe(24)
+    if not re.fullmatch(r"[A-Za-z0-9_-]{16,256}", token):
+        raise UserError(
+            f"{TOKEN_VARIABLE} must be 16 to 256 letters, digits, - or _;"
+            " `openssl rand -hex 24` makes one"
+        )
+    return token
+
+
+def _listen(port: int | None) -> socket.socket:
+    if port is None:
+        with contextlib.suppress(UserError):
+            return _listen(DEFAULT_PORT)
+        return _listen(0)
+    if not 0 <= port <= 65535:
+        raise UserError(f"{port} is not a port; give one from 0 to 65535")
+    try:
+        return socket.create_server((HOST, port))
+    except OSError as error:
+        why = os.strerror(error.errno or 0).lower()
+        raise UserError(
+            f"cannot listen on {HOST}:{port}: {why}; choose another --port, or 0 for any"
+        ) from error
+
+
+def _open(address: str) -> None:
+    """A text browser would take over the terminal, and could not run the page."""
+    with contextlib.suppress(webbrowser.Error, OSError):
+        if getattr(webbrowser.get(), "name", "") not in _TEXT_BROWSERS:
+            webbrowser.open(address)

@@ -1,0 +1,49 @@
+// The parts of a run that its row and its detail both show.
+
+import { find, fromTemplate, setAttribute, setText } from "./dom.js";
+import { duration, percent } from "./format.js";
+
+export function paintCard(root, card, now) {
+  setAttribute(root, "data-tone", card.tone);
+  setAttribute(root, "data-state", card.state);
+  setAttribute(find(".badge use", root), "href", `#i-${card.tone}`);
+  setText(find(".label", root), card.label);
+  setText(find(".name", root), card.name);
+  setText(find(".command", root), card.command);
+  setText(find(".reason", root), card.reason);
+  setText(find(".belief", root), belief(card));
+  setText(find(".age", root), age(card, now));
+  paintTimeout(find(".timeout", root), card.timeout);
+  paintTruths(find(".truths", root), card.truths);
+}
+
+function belief({ label, state, confidence }) {
+  const sure = state === "unknown" && !confidence ? "" : `${percent(confidence)} sure`;
+  return [label === state ? "" : state, sure].filter(Boolean).join(" · ");
+}
+
+function age({ ended, progressed }, now) {
+  if (ended !== null) return `ended ${duration(now - ended)} ago`;
+  if (progressed === null) return "";
+  return now - progressed < 2.5 ? "progress just now" : `last progress ${duration(now - progressed)} ago`;
+}
+
+function paintTimeout(root, timeout) {
+  root.hidden = !timeout;
+  if (!timeout) return;
+  const { kind, used, limit } = timeout;
+  setText(find(".used", root), `${kind} ${duration(used)} of ${duration(limit)}`);
+  find(".meter > span", root).style.width = percent(used < limit ? used / limit : 1);
+}
+
+function paintTruths(root, truths) {
+  truths.forEach(({ name, value, tone }, place) => {
+    const mark = root.children[place] ?? root.appendChild(fromTemplate("truth"));
+    setAttribute(mark, "data-truth", name);
+    setAttribute(mark, "data-tone", tone);
+    setAttribute(mark, "title", `${name}: ${value}`);
+    setAttribute(find("use", mark), "href", `#i-${name}`);
+    setText(find(".of", mark), name);
+    setText(find(".value", mark), value);
+  });
+}

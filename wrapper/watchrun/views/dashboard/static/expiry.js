@@ -1,0 +1,43 @@
+// Verdicts expire here too, so that a dead server or a night's sleep leaves no green behind.
+
+import { duration } from "./format.js";
+
+export const instant = () => ({ wall: Date.now(), steady: performance.now() });
+
+// The server's time, which through a tunnel is not ours. Every error makes it run early.
+export class ServerClock {
+  #time = Date.now() / 1000;
+  #read = instant();
+
+  // `asked` is from before the request, so a reply that was held up is known to be old.
+  set(time, asked = instant()) {
+    this.#time = time;
+    this.#read = asked;
+  }
+
+  // The steady clock may stand still in sleep, and the wall clock may be stepped back.
+  now() {
+    const { wall, steady } = instant();
+    const passed = Math.max(wall - this.#read.wall, steady - this.#read.steady) / 1000;
+    return this.#time + passed;
+  }
+}
+
+// The twin of `as_of` in cards.py.
+export function asOf(card, now) {
+  if (card.expires === null || now < card.expires) return card;
+  return {
+    ...card,
+    group: card.label === "needs review" ? card.group : "live",
+    label: "unknown",
+    tone: "unknown",
+    state: "unknown",
+    confidence: 0,
+    reason: `the last verdict expired ${duration(now - card.expires)} ago, and no newer one has come`,
+    truths: card.truths.map(({ name }) => ({ name, value: "unknown", tone: "unknown" })),
+    evidence: [],
+    progressed: null,
+    timeout: null,
+    expires: null,
+  };
+}

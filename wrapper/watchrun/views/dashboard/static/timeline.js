@@ -1,0 +1,52 @@
+// The states over time, and under them a lane for each signal.
+
+import { element } from "./dom.js";
+import { duration, percent, timeOfDay } from "./format.js";
+
+const TONES = { progressing: "good", idle: "waiting", stalled: "bad", dead: "plain", unknown: "unknown" };
+
+export function paintTimeline(root, timeline) {
+  if (!timeline) return root.replaceChildren(element("p", "none", "Nothing is recorded yet."));
+  const { start, end, states, lanes } = timeline;
+  const at = (share) => timeOfDay(new Date((start + share * (end - start)) * 1000));
+  const track = (cells, draw) => {
+    const pieces = stretches(cells).map(({ value, from, to }) => {
+      const piece = draw(value);
+      piece.style.left = `${from * 100}%`;
+      piece.style.width = `${(to - from) * 100}%`;
+      piece.title = `${piece.textContent} ${at(from)} to ${at(to)}`.trim();
+      return piece;
+    });
+    return element("div", "track", ...pieces);
+  };
+  const line = (kind, name, middle, total) => {
+    const node = element("div", `lane ${kind}`, element("span", "of", name), middle, element("span", "share", total));
+    node.dataset.lane = name;
+    return node;
+  };
+  const axis = element("div", "axis", ...[0, 0.5, 1].map((share) => element("span", "", at(share))));
+  root.replaceChildren(
+    line("states", "verdict", track(states, statePiece), duration(end - start)),
+    ...lanes.map(({ name, progress, share, cells }) =>
+      line(progress ? "work" : "life", name, track(cells, () => element("span")), shareOf(share))),
+    line("", "", axis, ""),
+  );
+}
+
+const shareOf = (share) => (share === 0 ? "never" : share < 0.005 ? "<1%" : percent(share));
+
+function statePiece(state) {
+  const piece = element("span", "", element("span", "", state));
+  piece.dataset.tone = TONES[state];
+  return piece;
+}
+
+function stretches(cells) {
+  const found = [];
+  cells.forEach((value, cell) => {
+    if (!value) return;
+    if (value !== cells[cell - 1]) found.push({ value, from: cell / cells.length });
+    found.at(-1).to = (cell + 1) / cells.length;
+  });
+  return found;
+}
