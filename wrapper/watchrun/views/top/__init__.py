@@ -1,0 +1,1 @@
+"""`watchrun top`: the runs, live, in a terminal."""

@@ -1,0 +1,224 @@
+"""The application: reading the runs, expiring what was read, and the keys that act."""
+
+import asyncio
+import sys
+from functools import partial
+from typing import ClassVar
+
+from rich.text import Text
+from textual import on, work
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.theme import Theme
+from textual.widgets import Footer, Input
+
+from watchrun.core.errors import UserError
+from watchrun.core.lifecycle.state import Verb
+from watchrun.runs.home import Home
+from watchrun.views.actions import perform
+from watchrun.views.board import REFRESH, Board, Reading
+from watchrun.views.cards import Card, as_of, in_order
+from watchrun.views.offload import offload
+from watchrun.views.top import drawing
+from watchrun.views.top.pane import Part, RunPane
+from watchrun.views.top.question import CONSEQUENCES, Question
+from watchrun.views.top.runlist import RunList
+
+REFUSAL_SHOWN = 15.0
+MAX_PROBLEMS = 3
+_THEME = Theme(
+    "watchrun",
+    primary="#8f8bff",
+    accent="#8f8bff",
+    error="#ff8078",
+    warning="#f7b955",
+    success="#4ad295",
+    foreground="#e8eaf0",
+    background="#0d0f14",
+    surface="#151820",
+    panel="#1f232e",
+)
+_NO_RUNS = Text.assemble(
+    ("No runs yet\n\n", "bold"),
+    ("Put watchrun in front of any command, in another terminal:\n\n", drawing.SOFT),
+    "watchrun -- agent.py",
+)
+
+
+class Overview(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", "Open"),
+        Binding("escape", "back", "Back"),
+        Binding("a", "act('approve')", "Approve"),
+        Binding("x", "act('reject')", "Reject"),
+        Binding("p", "act('pause')", "Pause"),
+        Binding("c", "act('resume')", "Resume"),
+        Binding("r", "act('restart')", "Restart"),
+        Binding("s", "act('stop')", "Stop"),
+        Binding("t", "span", "Time span"),
+        Binding("slash", "filter", "Filter"),
+        Binding("q", "app.quit", "Quit"),
+    ]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]  # noqa: RUF012
+
+    def __init__(self, board: Board) -> None:
+        super().__init__()
+        self._board = board
+        self._reading: Reading | None = None
+        self._offered: tuple[Verb, ...] | None = None
+        self._runs, self._pane = RunList(), RunPane(board.home)
+        self._filter = Input(placeholder="Filter by name, command or state", compact=True)
+
+    def compose(self) -> ComposeResult:
+        yield Part("summary")
+        yield Part("problems")
+        yield self._filter
+        yield Part("heading")
+        yield self._runs
+        yield Part("empty")
+        yield self._pane
+        yield Footer(compact=False)
+
+    def on_mount(self) -> None:
+        self._filter.display = False
+        self._keep_reading()
+        # On a timer of its own, so that verdicts expire even while a read hangs.
+        self.set_interval(REFRESH, self._draw)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._draw)
+
+    @work
+    async def _keep_reading(self) -> None:
+        while True:
+            await self._read()
+            await asyncio.sleep(REFRESH)
+
+    async def _read(self) -> None:
+        first, self._reading = self._reading is None, await offload(self._board.read)
+        self._draw()
+        if first:
+            self._runs.focus()
+            self.call_after_refresh(self._draw)
+
+    @on(Input.Changed)
+    def _draw(self) -> None:
+        if self._reading is None or not self._runs.is_attached:
+            return
+        now, problems = self._reading.now(), self._reading.problems[:MAX_PROBLEMS]
+        cards = [as_of(card, now) for card in self._reading.cards.values()]
+        words = self._filter.value.lower().split()
+        shown = in_order([card for card in cards if _matches(card, words)])
+        self.set_class(not shown, "-empty")
+        self._runs.show(shown, now)
+        self._part("summary").draw(drawing.summary(cards), lambda text: text)
+        self._part("heading").draw(self._runs.row_width, drawing.heading)
+        self._part("empty").draw(bool(cards), lambda some: "No run matches." if some else _NO_RUNS)
+        self._part("problems").draw(problems, "\n".join)
+        self._part("problems").display = bool(problems)
+        self._draw_chosen()
+
+    @on(RunList.Moved)
+    def _draw_chosen(self) -> None:
+        card = self._runs.chosen
+        visible = self.has_class("-tall") or self.has_class("-opened")
+        self._pane.show(card if visible else None, self._reading.now() if self._reading else 0.0)
+        if self._offered != (offered := card.actions if card else None):
+            self._offered = offered
+            self.refresh_bindings()
+
+    def _part(self, name: str) -> Part:
+        return self.query_one(f"#{name}", Part)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        card, opened = self._runs.chosen, self.has_class("-opened")
+        match action:
+            case "act":
+                return card is not None and parameters[0] in card.actions
+            case "open":
+                return card is not None and not opened
+            case "back":
+                return opened or self._filter.display
+            case "span":
+                return card is not None and (opened or self.has_class("-tall"))
+            case "filter":
+                return not opened
+        return True
+
+    def action_open(self) -> None:
+        self.add_class("-opened")
+        self._pane.focus()
+        self._draw_chosen()
+        self.refresh_bindings()
+
+    def action_back(self) -> None:
+        if not self.has_class("-opened"):
+            self._filter.value, self._filter.display = "", False
+        self.remove_class("-opened")
+        self._draw()
+        self._focus_runs()
+
+    def action_filter(self) -> None:
+        self._filter.display = True
+        self._filter.focus()
+
+    def action_span(self) -> None:
+        self._pane.next_span()
+
+    @on(Input.Submitted)
+    def _focus_runs(self) -> None:
+        self._runs.focus()
+        self.refresh_bindings()
+
+    def action_act(self, verb: str) -> None:
+        if card := self._runs.chosen:
+            self._act(card, Verb(verb))
+
+    @work(group="actions")
+    async def _act(self, card: Card, verb: Verb) -> None:
+        """`card` is what was on screen at the key press, however long the question stays open."""
+        reason: str | None = ""
+        if verb in CONSEQUENCES:
+            reason = await self.app.push_screen_wait(Question(verb, card.name))
+        if reason is None:
+            return
+        home = self._board.home
+        outcome = await offload(partial(perform, home, card.id, verb, card.generation, reason))
+        await self._read()
+        if outcome.done:
+            self.notify(outcome.message, markup=False)
+        else:
+            self.notify(outcome.message, severity="error", timeout=REFUSAL_SHOWN, markup=False)
+
+
+class Top(App[None]):
+    CSS_PATH = "top.tcss"
+    TITLE = "watchrun"
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = "RunList"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
+
+    def __init__(self, board: Board) -> None:
+        super().__init__()
+        self._board = board
+        self.register_theme(_THEME)
+        self.theme = _THEME.name
+
+    def get_default_screen(self) -> Overview:
+        return Overview(self._board)
+
+
+def _matches(card: Card, words: list[str]) -> bool:
+    return all(
+        word in f"{card.name} {card.command} {card.label} {card.state}".lower() for word in words
+    )
+
+
+def main(home: Home) -> int:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout and sys.stdout.isatty()):
+        raise UserError("top needs a terminal; `watchrun status` prints the same runs once")
+    app = Top(Board(home))
+    app.run()
+    return app.return_code or 0

@@ -1,0 +1,110 @@
+"""One run: its verdict, timeline, screen, evidence and events."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from functools import partial
+from itertools import cycle
+from typing import TypeVar
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Container, VerticalScroll
+from textual.widgets import Static
+
+from watchrun.core.errors import UserError
+from watchrun.runs.home import Home
+from watchrun.views.board import REFRESH
+from watchrun.views.cards import Card
+from watchrun.views.detail import SPANS, Detail, Inspector
+from watchrun.views.offload import offload
+from watchrun.views.top import drawing
+
+SETTLE = 0.1  # holding an arrow key opens no log for the rows that it passes
+MAX_EVENTS = 40
+_BLANK = Detail((), (), None, (), ())
+T = TypeVar("T")
+
+
+class Part(Static):
+    def __init__(self, id: str, title: str = "") -> None:
+        super().__init__(id=id, markup=False, classes="titled" if title else "")
+        self.border_title = title
+        self._source: object = self
+
+    def draw(self, source: T, how: Callable[[T], RenderableType]) -> None:
+        """An update costs a layout, so one that changes nothing is skipped."""
+        if source != self._source:
+            self._source = source
+            self.update(how(source))
+
+
+class RunPane(VerticalScroll):
+    def __init__(self, home: Home) -> None:
+        super().__init__()
+        self._home = home
+        self._number: int | None = None
+        self._spans = cycle(SPANS)
+        self._span = next(self._spans)
+
+    def compose(self) -> ComposeResult:
+        yield Part("verdict")
+        yield Part("timeline", f"Timeline, up to {self._span}")
+        with Container(id="columns"):
+            with Container():
+                yield Part("screen", "Screen")
+                yield Part("gate-output", "Gate output")
+                yield Part("last-kill", "Just before the last kill")
+            with Container():
+                yield Part("evidence", "Evidence")
+                yield Part("events", "Events")
+
+    def show(self, card: Card | None, now: float) -> None:
+        number = card.id if card else None
+        if number != self._number:
+            self._number = number
+            self._draw(_BLANK)
+            self.scroll_home(animate=False)
+            self._follow_anew()
+        if card:
+            self._part("verdict").draw(drawing.verdict(card, now), lambda text: text)
+            self._part("evidence").draw(card.evidence, drawing.evidence)
+
+    def next_span(self) -> None:
+        self._span = next(self._spans)
+        self._part("timeline").border_title = f"Timeline, up to {self._span}"
+        self._follow_anew()
+
+    def _follow_anew(self) -> None:
+        self.workers.cancel_node(self)
+        if self._number is not None:
+            self.run_worker(partial(self._follow, self._number))  # type: ignore[arg-type]
+
+    async def _follow(self, number: int) -> None:
+        await asyncio.sleep(SETTLE)
+        try:
+            run = await offload(partial(self._home.by_id, number))
+        except UserError:  # pruned, and about to leave the list
+            return
+        with contextlib.closing(Inspector(run)) as inspector:
+            while True:
+                width = self._part("timeline").content_size.width or self.app.size.width - 4
+                cells = max(20, width - drawing.TIMELINE_MARGINS)
+                self._draw(await offload(partial(inspector.read, SPANS[self._span], cells)))
+                await asyncio.sleep(REFRESH)
+
+    def _draw(self, detail: Detail) -> None:
+        self._part("timeline").draw(detail.timeline, drawing.timeline)
+        self._part("events").draw(detail.events[:MAX_EVENTS], drawing.events)
+        self._part("screen").draw(detail.screen, _screen)
+        for name, lines in (("gate-output", detail.gate_output), ("last-kill", detail.last_kill)):
+            self._part(name).display = bool(lines)
+            self._part(name).draw(lines, lambda lines: Text("\n".join(lines)))
+
+    def _part(self, name: str) -> Part:
+        return self.query_one(f"#{name}", Part)
+
+
+def _screen(lines: tuple[str, ...]) -> Text:
+    return Text("\n".join(lines)) if lines else Text("The screen is blank.", drawing.FAINT)

@@ -1,0 +1,54 @@
+"""Asking before an action that cannot be undone."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Button, Input, Static
+
+from watchrun.core.lifecycle.state import Verb
+from watchrun.views.actions import MAX_REASON
+
+CONSEQUENCES = {
+    Verb.STOP: "The worker and everything it started get TERM, then KILL. It is not restarted.",
+    Verb.RESTART: "The worker and everything it started are ended, and the command runs again.",
+    Verb.REJECT: "The run's gate fails, and the reason goes into its history.",
+}
+
+
+class Question(ModalScreen[str | None]):
+    """Its result is the reason given, or None if the answer is no."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "answer(True)", show=False),
+        Binding("n,escape", "answer(False)", show=False),
+        Binding("left,right", "app.focus_next", show=False),
+    ]
+    AUTO_FOCUS = "Input, #no"
+
+    def __init__(self, verb: Verb, name: str) -> None:
+        super().__init__()
+        self._verb, self._run_name = verb, name
+
+    def compose(self) -> ComposeResult:
+        title, typing = self._verb.capitalize(), self._verb is Verb.REJECT
+        with Vertical():
+            yield Static(f"{title} {self._run_name}?", id="question", markup=False)
+            yield Static(CONSEQUENCES[self._verb], markup=False)
+            if typing:
+                yield Input(placeholder="Reason (optional)", max_length=MAX_REASON, compact=True)
+            with Horizontal():
+                yield Button("Cancel (esc)", id="no", compact=True)
+                key = "enter" if typing else "y"
+                yield Button(f"{title} ({key})", "error", id="yes", compact=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.action_answer(event.button.id == "yes")
+
+    def on_input_submitted(self) -> None:
+        self.action_answer(True)
+
+    def action_answer(self, yes: bool) -> None:
+        self.dismiss("".join(field.value for field in self.query(Input)) if yes else None)

@@ -1,0 +1,97 @@
+"""The list of runs. Only the rows in view are drawn, however many runs there are."""
+
+from typing import ClassVar
+
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from watchrun.views.cards import Card
+from watchrun.views.top import drawing
+
+ROW_HEIGHT = 2
+GUTTER = 2
+_CHOSEN = Style(bgcolor="#20243a")
+_BAR = ("▌ ", "#8f8bff")
+
+
+class RunList(ScrollView, can_focus=True):
+    """The cursor stays on its run when the order changes, so that a key never hits another."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down,j", "step(1)", show=False),
+        Binding("up,k", "step(-1)", show=False),
+        Binding("pagedown", "page(1)", show=False),
+        Binding("pageup", "page(-1)", show=False),
+        Binding("end,G", "jump(-1)", show=False),
+        Binding("home,g", "jump(0)", show=False),
+    ]
+
+    class Moved(Message):
+        pass
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cards: list[Card] = []
+        self._place = 0
+        self._now = 0.0
+        self._drawn: dict[tuple[int, int], tuple[Text, Text]] = {}
+
+    @property
+    def chosen(self) -> Card | None:
+        return self.cards[self._place] if self.cards else None
+
+    @property
+    def row_width(self) -> int:
+        return self.scrollable_content_region.width - GUTTER - 1
+
+    def show(self, cards: list[Card], now: float) -> None:
+        number = self.chosen and self.chosen.id
+        place = next((at for at, card in enumerate(cards) if card.id == number), 0)
+        if place != self._place:
+            self.call_after_refresh(self._reveal)
+        self.cards, self._place, self._now, self._drawn = cards, place, now, {}
+        if self.virtual_size.height != len(cards) * ROW_HEIGHT:
+            self.virtual_size = Size(0, len(cards) * ROW_HEIGHT)
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        place, line = divmod(y + self.scroll_offset.y, ROW_HEIGHT)
+        width = self.scrollable_content_region.width
+        if place >= len(self.cards):
+            return Strip.blank(width, self.rich_style)
+        if (place, width) not in self._drawn:
+            self._drawn[place, width] = drawing.row(self.cards[place], self._now, self.row_width)
+        chosen = place == self._place
+        text = Text.assemble(_BAR if chosen else " " * GUTTER, self._drawn[place, width][line])
+        style = self.rich_style + _CHOSEN if chosen else self.rich_style
+        strip = Strip(text.render(self.app.console)).apply_style(style)
+        return strip.adjust_cell_length(width, style)
+
+    def on_click(self, event: events.Click) -> None:
+        if offset := event.get_content_offset(self):
+            self._move((offset.y + self.scroll_offset.y) // ROW_HEIGHT)
+
+    def action_step(self, by: int) -> None:
+        self._move(self._place + by)
+
+    def action_page(self, by: int) -> None:
+        self._move(self._place + by * max(1, self.size.height // ROW_HEIGHT))
+
+    def action_jump(self, place: int) -> None:
+        self._move(place % max(1, len(self.cards)))
+
+    def _move(self, place: int) -> None:
+        self._place = max(0, min(place, len(self.cards) - 1))
+        self._reveal()
+        self.refresh()
+        self.post_message(self.Moved())
+
+    def _reveal(self) -> None:
+        row = Region(0, self._place * ROW_HEIGHT, 1, ROW_HEIGHT)
+        self.scroll_to_region(row, animate=False, immediate=True)
