@@ -1,0 +1,1 @@
+"""Score watchrun's verdicts, and four simple rules, on workers whose truth is known."""

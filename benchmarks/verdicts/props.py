@@ -1,0 +1,48 @@
+"""Small parts that many workers share."""
+
+import itertools
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+
+def every(seconds: float, action: Callable[[], object]) -> None:
+    """Repeat an action on a background thread."""
+
+    def repeat() -> None:
+        while True:
+            action()
+            time.sleep(seconds)
+
+    threading.Thread(target=repeat, daemon=True).start()
+
+
+def spin(label: str, glyphs: str = "◜◠◝◞◡◟") -> None:
+    """Draw a spinner and a clock from a background thread."""
+    frames, started = itertools.cycle(glyphs), time.monotonic()
+
+    def draw() -> None:
+        print(f"\r{next(frames)} {label} ({time.monotonic() - started:.0f}s)", end="", flush=True)
+
+    every(0.15, draw)
+
+
+def notify(message: str) -> None:
+    """Send to $WATCHRUN_SOCKET, if there is one."""
+    if path := os.environ.get("WATCHRUN_SOCKET"):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
+            channel.sendto(message.encode(), path)
+
+
+def append(path: str, line: str) -> None:
+    with Path(path).open("a") as file:
+        print(line, file=file)
+
+
+def refusing_port() -> int:
+    """A loopback port that was free a moment ago."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
