@@ -45,4 +45,4 @@ def append(path: str, line: str) -> None:
 def refusing_port() -> int:
     """A loopback port that was free a moment ago."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        return int(listener.getsockname()[1])

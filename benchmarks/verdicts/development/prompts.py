@@ -81,8 +81,13 @@ def git_login_under_spinner(stage: Stage) -> None:
 def _wait_like_an_agent(stage: Stage) -> None:
     """Keys are read on a thread of their own, and the main thread waits for it."""
     answered = threading.Event()
+
+    def poll() -> None:
+        if select.select([sys.stdin], [], [], 0)[0]:
+            answered.set()
+
     tty.setcbreak(sys.stdin)
-    every(0.05, lambda: select.select([sys.stdin], [], [], 0)[0] and answered.set())
+    every(0.05, poll)
     stage.onset()
     answered.wait()
 

@@ -3,12 +3,12 @@
 import contextlib
 import socketserver
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from . import files, git, model, registry, service
 from .exchange import Exchange
 
-ROUTES: dict[str, dict[str, Callable[[Exchange], None]]] = {
+ROUTES: dict[str, Mapping[str, Callable[[Exchange], None]]] = {
     "model": model.BEHAVIOURS,
     "files": files.BEHAVIOURS,
     "service": service.BEHAVIOURS,
