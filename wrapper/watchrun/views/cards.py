@@ -17,6 +17,7 @@ from watchrun.core.units import format_duration
 from watchrun.views.actions import offered
 
 MAX_COMMAND = 2000
+MAX_KIND = 24
 NEEDS_REVIEW = "needs review"
 
 
@@ -145,7 +146,7 @@ def card_of(run: RunReport, now: float) -> Card:
             for item in verdict.evidence
         ),
         progressed=None if run.progress_age is None else now - run.progress_age,
-        timeout=run.timeout and replace(run.timeout, kind=printable(run.timeout.kind)),
+        timeout=run.timeout and replace(run.timeout, kind=excerpt(run.timeout.kind, MAX_KIND)),
         expires=_seconds(verdict.expires_at) if verdict.expires_at else None,
         actions=offered(run),
     )
@@ -202,10 +203,12 @@ def _headline(run: RunReport) -> tuple[str, Tone]:
 
 
 def _truths(run: RunReport) -> tuple[Truth, ...]:
+    """A worker that is gone has no pipe to call healthy in green."""
+    gone = run.process is Process.DEAD and run.transport is Transport.HEALTHY
     truths = (
         ("process", run.process, _PROCESS.get(run.process)),
         ("activity", run.activity, _ACTIVITY.get(run.activity)),
-        ("transport", run.transport, _TRANSPORT.get(run.transport)),
+        ("transport", run.transport, None if gone else _TRANSPORT[run.transport]),
         ("gate", run.gate, _GATE.get(run.gate)),
     )
     return tuple(

@@ -60,7 +60,7 @@ class Overview(Screen[None]):
         Binding("slash", "filter", "Filter"),
         Binding("q", "app.quit", "Quit"),
     ]
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]  # noqa: RUF012
 
     def __init__(self, board: Board) -> None:
@@ -79,7 +79,7 @@ class Overview(Screen[None]):
         yield self._runs
         yield Part("empty")
         yield self._pane
-        yield Footer(compact=False)
+        yield Footer()
 
     def on_mount(self) -> None:
         self._filter.display = False

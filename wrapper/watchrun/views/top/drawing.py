@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import groupby
 
@@ -43,8 +43,8 @@ _STATE_FILLS = {
     State.UNKNOWN: "?",
 }
 _STANDINGS = {"fresh": ("●", ""), "stale": ("○", FAINT), "unread": ("?", COLOURS[Tone.ASKING])}
-_LABEL, _AGE, _METER = 15, 8, 8
-_TRUTHS = {"process": 10, "activity": 17, "transport": 10, "gate": 10}
+_LABEL, _AGE, _METER = 16, 10, 8
+_TRUTHS = {"process": 10, "activity": 17, "transport": 11, "gate": 10}
 _LANE_NAME, _LANE_SHARE = 12, 7
 TIMELINE_MARGINS = _LANE_NAME + _LANE_SHARE
 
@@ -98,7 +98,7 @@ def verdict(card: Card, now: float) -> Text:
         *([f"pid {card.pid}"] if card.pid else []),
         card.cwd,
     )
-    gauges = [Text(f"{card.state}, {card.confidence:.0%} sure", SOFT)]
+    gauges = [Text(belief, SOFT)] if (belief := _belief(card)) else []
     if card.progressed is not None:
         gauges.append(Text(f"last progress {_ago(card.progressed, now)}", SOFT))
     if card.timeout:
@@ -129,7 +129,7 @@ def timeline(found: Timeline | None) -> Text:
         lines.append(_lane(lane.name, track, f"{lane.share:.0%}" if lane.share else "never"))
     first, last = (Text(_time_of_day(at), FAINT) for at in (found.start, found.end))
     lines.append(_lane("", _spread(first, last, len(found.states)), ""))
-    return unwrapped(lines)
+    return Text("\n").join(lines)
 
 
 def evidence(findings: Sequence[Finding]) -> Table | Text:
@@ -150,10 +150,6 @@ def events(history: Sequence[Event]) -> Table | Text:
         for event in history
     ]
     return _grid(rows, "Nothing has happened yet.")
-
-
-def unwrapped(lines: Iterable[Text | str]) -> Text:
-    return Text("\n", no_wrap=True, overflow="ellipsis").join(map(Text.assemble, lines))
 
 
 def _grid(rows: Sequence[tuple[Text, ...]], otherwise: str) -> Table | Text:
@@ -181,12 +177,14 @@ def _truth(truth: Truth) -> Text:
 
 
 def _belief(card: Card) -> str:
-    sure = f"{card.confidence:.0%}"
-    return f"{sure} sure" if card.label == card.state else f"{card.state} {sure}"
+    state = "" if card.label == card.state else card.state.value
+    if card.state is State.DEAD or (card.state is State.UNKNOWN and not card.confidence):
+        return state
+    return f"{state} {card.confidence:.0%}" if state else f"{card.confidence:.0%} sure"
 
 
 def _ago(then: float, now: float) -> str:
-    return "now" if now - then < 2.5 else f"{format_duration(now - then)} ago"
+    return "just now" if now - then < 2.5 else f"{format_duration(now - then)} ago"
 
 
 def _timeout(timeout: Timeout, tone: Tone, brief: bool) -> Text:
@@ -227,7 +225,7 @@ def _has_room_for_age(width: int) -> bool:
 
 
 def _name_width(width: int) -> int:
-    age = _AGE + 3 if _has_room_for_age(width) else 0
+    age = _AGE + 1 if _has_room_for_age(width) else 0
     return max(12, width - _LABEL - sum(_TRUTHS.values()) - age)
 
 

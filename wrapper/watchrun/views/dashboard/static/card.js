@@ -18,7 +18,8 @@ export function paintCard(root, card, now) {
 }
 
 function belief({ label, state, confidence }) {
-  const sure = state === "unknown" && !confidence ? "" : `${percent(confidence)} sure`;
+  const settled = state === "dead" || (state === "unknown" && !confidence);
+  const sure = settled ? "" : `${percent(confidence)} sure`;
   return [label === state ? "" : state, sure].filter(Boolean).join(" · ");
 }
 
