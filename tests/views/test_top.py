@@ -1,0 +1,195 @@
+"""`watchrun top`, through Textual's pilot and once on a real terminal."""
+
+import asyncio
+import re
+import threading
+import time
+
+from harness import PATIENCE, WATCHRUN
+from views.staging import MARKUP
+from watchrun.core.model import Moment, State
+from watchrun.runs.home import Home
+from watchrun.system import clock
+from watchrun.views.board import Board
+from watchrun.views.top.app import Top
+
+
+class Seat:
+    """What a person at the terminal can do: read it, and press keys."""
+
+    def __init__(self, pilot):
+        self.pilot, self.press = pilot, pilot.press
+
+    def text(self):
+        return "\n".join(line.text for line in self.pilot.app.screen._compositor.render_strips())
+
+    async def until(self, holds):
+        deadline = time.monotonic() + PATIENCE
+        while not holds(self.text()):
+            assert time.monotonic() < deadline, self.text()
+            await asyncio.sleep(0.05)
+
+    async def sees(self, *patterns):
+        await self.until(lambda text: all(re.search(each, text) for each in patterns))
+
+
+def drive(board, script, size=(150, 50)):
+    async def session():
+        async with Top(board).run_test(size=size, notifications=True) as pilot:
+            await script(Seat(pilot))
+
+    asyncio.run(session())
+
+
+def test_runs_appear_with_their_verdict_truths_and_detail(stage):
+    async def script(top):
+        await top.sees("No runs yet")
+        await top.press("enter", "s", "down", "end")
+        stage.spinner()
+        stage.add("newer").judge(State.PROGRESSING)
+        await top.sees(
+            "1 needs you +● 1 progressing",
+            r"▲ stalled +spinner.*alive.*quiet.*healthy.*none +4m\w+ ago",
+            r"93% sure +only a spinner moves +remote 2m30s/10m ━━─",
+            r"(?s)spinner.*newer",
+        )
+        await top.press("home")
+        await top.sees("output +━+ +100%", "new content ·+ +never", r"\| Thinking", "2,500 redraws")
+        await top.sees(r"\d:\d\d stalled only a spinner moves")
+        await top.press("t")
+        await top.sees("up to 1h")
+
+    drive(Board(stage.home), script)
+
+
+def test_a_small_terminal_keeps_all_of_a_row_and_opens_the_detail(stage):
+    async def script(top):
+        await top.sees("stalled +spinner.*alive.*quiet.*healthy.*none", "ago 2m30s/10m ━━─")
+        assert "Timeline" not in top.text()
+        await top.press("enter")
+        await top.sees("new content ·+ +never", "Thinking")
+        await top.press("escape")
+        await top.until(lambda text: "Timeline" not in text and "2m30s/10m" in text)
+
+    stage.spinner()
+    drive(Board(stage.home), script, size=(80, 24))
+
+
+def test_the_cursor_stays_on_its_run_and_the_filter_finds_another(stage):
+    async def script(top):
+        await top.sees("▌.*job-59")
+        await top.press("end", "up")
+        await top.sees("▌.*job-01")
+        runs[1].judge(State.STALLED)
+        await top.sees("▌ ▲ stalled +job-01")
+        await top.press("slash", *"b-30", "enter")
+        await top.until(lambda text: set(re.findall(r"job-\d+", text)) == {"job-30"})
+        await top.press("slash", *"sq")  # typed, and not taken for Stop and Quit
+        await top.sees("No run matches")
+        await top.press("escape")
+        await top.sees("job-01", "job-59")
+
+    runs = [stage.add(f"job-{number:02}").judge(State.PROGRESSING) for number in range(60)]
+    drive(Board(stage.home), script, size=(100, 24))
+
+
+def test_pause_resume_restart_and_stop(box):
+    async def script(top):
+        await top.sees("p Pause")
+        await top.press("p")
+        await top.sees("‖ paused +job", "c Resume")
+        assert box.status()["process"] == "paused"
+        await top.press("c")
+        await top.sees("Resumed job")
+        generation = box.status()["generation"]
+        await top.press("s")
+        await top.sees(r"Stop job\?")
+        await top.press("enter", "r")  # the safe answer has the focus
+        await top.sees(r"Restart job\?")
+        assert box.status()["generation"] == generation
+        await top.press("y")
+        await top.sees("Restarted job", "attempt 2 ·")
+        await top.press("s", "y")
+        await top.sees("stopped +job")
+
+    box.detach("sleep 300")
+    drive(Board(Home(box.home)), script)
+    assert box.kinds().count("stop_requested") == 1
+
+
+def test_approve_and_reject(box):
+    async def script(top):
+        await top.sees("needs review +good", "▌.*needs review +bad")
+        await top.press("x", *"nay", "enter")
+        await top.sees("Rejected bad", "rejected: nay")
+        await top.press("down", "a")
+        await top.sees("Approved good")
+
+    for name in ("good", "bad"):
+        box.detach("true", "--review", name=name)
+        box.until(lambda run: run["attention"], name)
+    drive(Board(Home(box.home)), script)
+    assert (box.status("good")["gate"], box.status("bad")["gate"]) == ("passed", "failed")
+
+
+def test_a_stale_key_is_refused_and_explained(box):
+    async def script(top):
+        await top.sees("s Stop")
+        await top.press("s")
+        assert box.watchrun("restart", "job").returncode == 0
+        await top.sees("attempt 2 ·")
+        await top.press("y")
+        await top.sees("Nothing was done: stop was meant for generation")
+
+    box.detach("sleep 300")
+    drive(Board(Home(box.home)), script)
+    assert box.status()["phase"] == "running"
+
+
+def test_a_verdict_expires_in_sleep_even_while_reading_hangs(stage, monkeypatch):
+    hung, released = threading.Event(), threading.Event()
+
+    async def script(top):
+        await top.sees("● progressing +job")
+        monkeypatch.setattr(board, "read", lambda: hung.set() or released.wait())
+        await top.until(lambda _: hung.is_set())
+        then = clock.moment()  # an hour's sleep, and a wall clock that was stepped back
+        monkeypatch.setattr(clock, "moment", lambda: Moment(then.wall - 60, then.boot + 3600))
+        await top.sees(r"\? unknown +job", "expired 59m")
+        assert not re.search("progressing|alive|healthy", top.text())
+
+    stage.add("job").judge(State.PROGRESSING)
+    board = Board(stage.home)
+    try:
+        drive(board, script)
+    finally:
+        released.set()
+
+
+def test_hostile_text_stays_text(stage):
+    async def script(top):
+        # In the row, the verdict, the folder, the screen, the evidence, the gate's output, the
+        # event twice, and the record of the last kill four times.
+        await top.until(lambda text: text.count(MARKUP) >= 12)
+        assert text_of_command in top.text()
+        await top.press("s")
+        await top.sees(re.escape("Stop <img src=x>[blink]\ufffd[2J?"))
+        await top.press("y")
+        await top.sees(r'"<img src=x>\[blink\]')
+        assert not re.search("[\x1b\x07\x9b\u202e]", top.text())
+
+    text_of_command = MARKUP.replace("'", "")
+    stage.hostile()
+    drive(Board(stage.home), script, size=(600, 70))
+
+
+def test_it_runs_on_a_real_terminal_and_refuses_a_pipe(box, stage):
+    stage.hostile()
+    terminal = box.terminal(WATCHRUN, "top", size=(60, 200))
+    terminal.shows("Gate output")
+    terminal.type("q")
+    assert terminal.wait() == 0
+    assert b"\x1b]0;taken" not in terminal.output
+    result = box.watchrun("top")
+    assert result.returncode != 0
+    assert b"needs a terminal" in result.stderr
