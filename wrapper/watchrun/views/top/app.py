@@ -83,9 +83,9 @@ class Overview(Screen[None]):
 
     def on_mount(self) -> None:
         self._filter.display = False
+        # Every read puts this off. It is what makes verdicts expire while a read hangs.
+        self._overdue = self.set_interval(REFRESH * 1.25, self._draw)
         self._keep_reading()
-        # On a timer of its own, so that verdicts expire even while a read hangs.
-        self.set_interval(REFRESH, self._draw)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._draw)
@@ -98,6 +98,7 @@ class Overview(Screen[None]):
 
     async def _read(self) -> None:
         first, self._reading = self._reading is None, await offload(self._board.read)
+        self._overdue.reset()
         self._draw()
         if first:
             self._runs.focus()

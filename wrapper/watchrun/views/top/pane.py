@@ -7,6 +7,7 @@ from functools import partial
 from itertools import cycle
 from typing import TypeVar
 
+from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
@@ -32,12 +33,16 @@ class Part(Static):
         super().__init__(id=id, markup=False, classes="titled" if title else "")
         self.border_title = title
         self._source: object = self
+        self._shape: tuple[int, int] | None = None
 
     def draw(self, source: T, how: Callable[[T], RenderableType]) -> None:
-        """An update costs a layout, so one that changes nothing is skipped."""
-        if source != self._source:
-            self._source = source
-            self.update(how(source))
+        """A layout redraws the whole screen, so it is skipped when the height cannot change."""
+        if source == self._source:
+            return
+        content = how(source)
+        shape = _shape(content, self.content_size.width)
+        self.update(content, layout=shape is None or shape != self._shape)
+        self._source, self._shape = source, shape
 
 
 class RunPane(VerticalScroll):
@@ -104,6 +109,14 @@ class RunPane(VerticalScroll):
 
     def _part(self, name: str) -> Part:
         return self.query_one(f"#{name}", Part)
+
+
+def _shape(content: RenderableType, width: int) -> tuple[int, int] | None:
+    """The rows and columns that it takes, if it is text of which no line wraps."""
+    if not isinstance(content, Text):
+        return None
+    lines = content.plain.split("\n")
+    return (len(lines), width) if max(map(cell_len, lines)) <= width else None
 
 
 def _screen(lines: tuple[str, ...]) -> Text:
