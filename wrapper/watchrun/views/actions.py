@@ -55,7 +55,7 @@ def perform(home: Home, number: int, verb: Verb, generation: int, reason: str = 
     except UserError as error:
         message = printable(str(error))
         if isinstance(error, Refused) and error.stale:
-            advice = "Look at it again, and repeat that if you still want it."
+            advice = "Check the run, and try again if you still want to."
             return Outcome(False, f"Nothing was done: {message}. {advice}", stale=True)
         return Outcome(False, message[:1].upper() + message[1:])
     return Outcome(True, f"{DONE[verb]} {printable(run.name)}")
