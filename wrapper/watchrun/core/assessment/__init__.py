@@ -1,0 +1,1 @@
+"""`assess(observations, policy, now)`, which is pure. The rules are in rules.py."""

@@ -1,0 +1,116 @@
+"""What the sensors other than the screen saw at one instant. Stored, so that it can be replayed."""
+
+from enum import StrEnum, auto
+
+from msgspec import Struct, field
+
+from watchrun.core.declared import Declared
+from watchrun.core.model import Source
+
+
+class Grade(StrEnum):
+    """What a change amounts to, best first."""
+
+    CONTENT = auto()
+    LIKELY = auto()  # progress, on weaker grounds
+    DOUBTFUL = auto()  # may be work; it counts only if another sensor agrees
+    MOTION = auto()
+
+
+class On(StrEnum):
+    """What a thread is blocked on."""
+
+    NOTHING = auto()  # it is running
+    TERMINAL = auto()
+    SOCKET = auto()
+    OUTSIDE = auto()  # a pipe or local socket whose other end is not in the tree
+    POLL = auto()
+    ACCEPT = auto()
+    LOCK = auto()
+    FILE_LOCK = auto()
+    FULL_PIPE = auto()
+    EMPTY_PIPE = auto()
+    OUTPUT = auto()  # its own output is not being taken
+    CHILD = auto()
+    SLEEP = auto()
+    STOPPED = auto()
+    DISK = auto()
+    OTHER = auto()
+
+
+class Wait(Struct, frozen=True, omit_defaults=True):
+    """`timer` is set for a wait with a time limit, and changes whenever the thread wakes."""
+
+    pid: int
+    name: str
+    on: On
+    main: bool = True
+    detail: str = ""
+    timer: int | None = None
+    foreign: bool = False  # held up by a process outside the tree
+
+
+class Tree(Struct, frozen=True, omit_defaults=True):
+    """`cpu` is in seconds, ever growing. `opaque` means that threads' waits cannot be read."""
+
+    count: int
+    cpu: float
+    waits: tuple[Wait, ...] = ()
+    opaque: bool = False
+
+
+class Tty(Struct, frozen=True):
+    canonical: bool
+    echo: bool
+
+
+class Link(StrEnum):
+    CONNECTING = auto()
+    OPEN = auto()
+    PEER_CLOSED = auto()
+
+
+class Connection(Struct, frozen=True, omit_defaults=True):
+    """A TCP connection to somewhere outside the tree. `counted` is false with no byte counts."""
+
+    local: str
+    peer: str
+    link: Link
+    pid: int
+    counted: bool = True
+    sent: int = 0
+    received: int = 0
+    segments: int = 0
+    sent_last: bool = False
+    inbound: bool = False
+
+
+class Network(Struct, frozen=True, omit_defaults=True):
+    connections: tuple[Connection, ...] = ()
+    listening: tuple[str, ...] = ()  # on which nothing in the tree itself has called
+    services: tuple[str, ...] = ()  # local sockets served from outside the tree
+
+
+class Change(Struct, frozen=True):
+    """Something that happened to a file or to git's HEAD. It never holds a file's contents."""
+
+    source: Source
+    grade: Grade
+    detail: str
+
+
+class Sample(Struct, frozen=True, omit_defaults=True):
+    """`held` says why no clock runs. `failed` gives the reason for each sensor that did."""
+
+    tree: Tree | None = None
+    tty: Tty | None = None
+    network: Network | None = None
+    changes: tuple[Change, ...] = ()
+    repository: str | None = None  # its HEAD, abbreviated
+    declared: Declared = field(default_factory=Declared)
+    held: str = ""
+    blocked: str = ""
+    closed: str = ""
+    relay_silent: bool = False
+    woke: bool = False  # the machine has slept since the last sample
+    failed: dict[Source, str] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Telling new content from motion, a line at a time."""

@@ -1,0 +1,97 @@
+"""A line split into its shape, its numbers and its ids. Clocks, rates and symbols drop out."""
+
+import re
+from typing import NamedTuple
+
+from watchrun.sensors.content.vocabulary import TIME_UNIT
+
+LONGEST = 600
+NUMBER = "#"
+_N = r"\d+(?:[.,]\d+)*"
+_LETTER = r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e])"
+_PER = rf"\s?(?:/|per\s)\s?(?:{TIME_UNIT}|it(?:er)?\b|step\b|op\b)"
+_TOKEN = re.compile(
+    rf"""(?ix)
+    (?P<date>\d{{4}}[-/]\d\d[-/]\d\d|\d{{1,3}}(?:\.\d{{1,3}}){{3}})T?
+  | (?P<clock>\d+(?::\d{{2,3}}){{1,3}}(?:[.,]\d+)?(?:Z\b|\s?[ap]m\b)?)
+  | (?P<stamp>(?<![\d.])(?:1[6-9]|2[01])\d{{8}}(?:\d{{3}}){{0,3}}(?:\.\d+)?(?!\d)
+      | 20\d{{6}}[T_-]?\d{{6}}(?:[.,]\d+)?Z?
+      | (?<![\d.-])[0-2]\d(?P<by>[.-])[0-5]\d(?P=by)[0-5]\d(?:[.,]\d+)?(?![\d.-])
+      | ^\W{{0,3}}\[\s*\+?\d+\.\d{{3,}}\])
+  | (?P<timed>(?:{_N}\s?{TIME_UNIT}\s?)+(?:{_PER})?
+      | {_N}\s?{_LETTER}{{0,12}}{_PER} | {_N}\s?[kmg]?(?:b|f|r|q|t)ps\b | [kmg]?i?b/s\b | \beta\b)
+  | (?P<id>[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}} | 0x[0-9a-f]+ | \btmp\w{{6,}}
+      | (?<![a-z0-9])(?:(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{{6,}}
+          | (?=[a-z0-9]{{6}})[a-z]*\d+[a-z]+\d[a-z0-9]*
+          | (?=[a-z]*\d)(?=\d*[a-z])[a-z0-9]{{16,}})(?![a-z0-9]))
+  | (?P<number>{_N}(?:e[-+]?\d{{1,2}})?)(?:\s?(?P<unit>%|(?:[kmgt]i?b?|b|bytes)\b))?
+  | (?P<word>{_LETTER}+)
+    """
+)
+_GROUPED = re.compile(r"\d{1,3}(?:(?:,\d{3})+(?:\.\d+)?|(?:\.\d{3}){2,})")
+
+
+class Number(NamedTuple):
+    """`value` is None for an id. `unit` is "%", "size" or empty."""
+
+    value: float | None
+    text: str
+    start: int
+    end: int
+    unit: str = ""
+
+
+class Tokens(NamedTuple):
+    text: str
+    shape: tuple[str, ...]
+    numbers: tuple[Number, ...]
+    timed: bool  # it holds a clock, a duration or a rate
+    clocks: tuple[int, ...]
+
+
+def tokenize(text: str) -> Tokens:
+    if len(text) > LONGEST:
+        text = _ends(text)
+    shape, numbers, clocks, timed = [], [], [], False
+    for found in _TOKEN.finditer(text):
+        kind = found.lastgroup
+        if kind == "word":
+            shape.append(found[0])
+        elif kind == "date":  # a date or an address names something, as a word does
+            shape.append(found["date"])
+        elif kind in ("number", "unit", "id"):
+            shape.append(NUMBER)
+            numbers.append(_number(found))
+        else:
+            timed = True
+            if kind == "clock":
+                clocks.append(_seconds(found[0]))
+    return Tokens(text, tuple(shape), tuple(numbers), timed, tuple(clocks))
+
+
+def _ends(text: str) -> str:
+    """Cut at spaces, since a cut word would be a new one each time."""
+    head, tail = text[: LONGEST // 2], text[-LONGEST // 2 :]
+    return f"{head.rpartition(' ')[0] or head} {tail.partition(' ')[2] or tail}"
+
+
+def _number(found: re.Match[str]) -> Number:
+    digits, unit = found["number"], (found["unit"] or "").lower()
+    if digits is None or len(digits) > 24:
+        return Number(None, found[0], *found.span())
+    if _GROUPED.fullmatch(digits):
+        digits = digits.replace("," if "," in digits else ".", "")
+    try:
+        value = float(digits.replace(",", "."))
+    except ValueError:  # a version, such as 1.2.3
+        return Number(None, found[0], *found.span())
+    if unit and unit != "%":
+        value *= 1024 ** max(0, "bkmgt".find(unit[0]))
+    return Number(value, found[0], *found.span(), unit if unit in ("", "%") else "size")
+
+
+def _seconds(clock: str) -> int:
+    total = 0
+    for part in re.findall(r"\d+", re.split(r"[.,]", clock)[0])[-3:]:
+        total = total * 60 + int(part[-9:])
+    return total

@@ -1,0 +1,91 @@
+"""Whether a changed file holds anything new. What is read here is judged, and never stored."""
+
+import os
+import stat
+import zlib
+from typing import NamedTuple
+
+from watchrun.core.samples import Grade
+from watchrun.sensors.content.novelty import Novelty, Recent, best
+from watchrun.sensors.content.slots import Mood
+
+READ = 16 << 10
+LINES = 60
+REMEMBERED = 1024
+_SEAM = 64
+
+
+class _Known(NamedTuple):
+    version: tuple[int, int]
+    size: int
+    seam: int  # a checksum of its last bytes, which an append leaves as they were
+    digest: int
+
+
+class Edit(NamedTuple):
+    """`written` is the fewest bytes that made the change; `first` if it had not been seen."""
+
+    path: str
+    written: int
+    data: bytes
+    first: bool
+    partial: bool
+    altered: bool
+
+
+class Contents:
+    def __init__(self) -> None:
+        self._known: Recent[str, _Known] = Recent(REMEMBERED)
+        self._novelty = Novelty()
+        self._appends = 0
+
+    def edit(self, path: str, status: os.stat_result) -> Edit | None:
+        """None if it is as it was last time. A folder's change is an edit of no bytes."""
+        known, size = self._known.get(path), status.st_size
+        version = status.st_mtime_ns, size
+        if known and known.version == version:
+            return None
+        if not stat.S_ISREG(status.st_mode):
+            self._known.put(path, _Known(version, 0, 0, 0))
+            return Edit(path, 0, b"", known is None, False, True)
+        try:
+            fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        except OSError:
+            return None
+        try:
+            grown = known is not None and 0 < known.size < size
+            appended = grown and known and _seam(fd, known.size) == known.seam
+            start = known.size if appended and known else 0
+            data = os.pread(fd, min(READ, size - start), max(start, size - READ))
+            digest = zlib.crc32(data, zlib.crc32(os.pread(fd, READ, 0)) if size > READ else 0)
+            self._known.put(path, _Known(version, size, _seam(fd, size), digest))
+        except OSError:
+            return None
+        finally:
+            os.close(fd)
+        in_place = known is not None and not appended and size > 2 * READ
+        altered = not known or bool(appended) or (known.size, known.digest) != (size, digest)
+        written = 1 if in_place else size - start
+        return Edit(path, written, data, known is None, size - start > READ, altered)
+
+    def grade(self, edit: Edit, at: float) -> Grade:
+        if not edit.altered:  # touched or rewritten, unless it changed where we did not look
+            return Grade.DOUBTFUL if edit.partial else Grade.MOTION
+        if b"\0" in edit.data:
+            return Grade.CONTENT if edit.first or edit.partial else Grade.LIKELY
+        lines = edit.data.decode("utf-8", "replace").replace("\r", "\n").split("\n")
+        lines = [line for line in lines[edit.partial and len(lines) > 2 :] if line.strip()]
+        self._appends += 1
+        grades = [
+            self._novelty.judge(line, at, (self._appends, n), n == len(lines) - 1).grade
+            for n, line in list(enumerate(lines))[-LINES:]
+        ]
+        if edit.first and not any(Mood.of(line[:300]).failing for line in lines[-5:]):
+            grades.append(Grade.LIKELY)  # a new file is work, unless it is one more error report
+        if edit.partial or len(lines) > LINES or not lines:
+            grades.append(Grade.DOUBTFUL)
+        return best(grades)
+
+
+def _seam(fd: int, size: int) -> int:
+    return zlib.crc32(os.pread(fd, min(size, _SEAM), max(0, size - _SEAM)))

@@ -1,0 +1,202 @@
+"""Deciding which changes to files and to HEAD were this run's.
+
+The kernel does not say who wrote a file. It does count the bytes that the tree writes. What is
+left of those after its output and its open files is credit, and a change that the credit cannot
+pay for is somebody else's.
+"""
+
+import contextlib
+import os
+import stat
+from collections import deque
+
+from watchrun.core.model import Source
+from watchrun.core.samples import Change, Grade
+from watchrun.core.text import excerpt
+from watchrun.core.units import format_size
+from watchrun.sensors.content.novelty import Recent
+from watchrun.sensors.files.contents import Contents, Edit
+from watchrun.sensors.files.git import Head
+from watchrun.sensors.files.scanner import Found, Scanner
+from watchrun.system.inspection.look import Look
+
+IDLE_BUDGET = 0.001
+EAGER_BUDGET = 0.04
+JUDGED_A_TICK = 12
+OPEN_FILES = 128
+STEADY_READ = 16 << 10
+COMMIT_BYTES = 80  # a ref and its log line, at the very least
+_RANK = list(Grade)
+
+
+class FileSensor:
+    """Call `scan` before the look at the tree, so that a change never precedes its bytes."""
+
+    def __init__(self, cwd: str, state_folder: str, started_ns: int) -> None:
+        self._cwd, self._state_folder, self._started = cwd, state_folder, started_ns
+        self._scanner = Scanner(cwd, state_folder, started_ns)
+        self._contents = Contents()
+        self._head = Head(cwd)
+        self._commit = self._head.read()
+        self._commits = deque([self._commit], 64)
+        self._found: Found = {}
+        self._offsets: Recent[str, int] = Recent(64)
+        self._folders: frozenset[str] = frozenset()
+        self._writing: frozenset[str] = frozenset()
+        self._mark: int | None = None
+        self._written = self._stored = self._credit = self._old_credit = self._passes = 0
+        self._recent = deque([0], 3)
+        self._unexplained = self._fruitless = 0
+        self._output: int | None = 0
+        self._stirred = True
+        self._drawing = self._recently_sized = False
+
+    @property
+    def repository(self) -> str | None:
+        return self._commit and excerpt(self._commit[:8])
+
+    def scan(self, progressing: bool) -> None:
+        eager = not progressing and (self._unexplained or self._credit or self._mark is None)
+        budget = max(IDLE_BUDGET, EAGER_BUDGET / 2 ** min(self._fruitless, 8) * bool(eager))
+        self._found = self._scanner.scan(budget) if self._stirred else {}
+        self._commit = self._head.read() if self._stirred else self._commit
+
+    def changes(self, look: Look, output: int | None, at: float) -> tuple[Change, ...]:
+        """`output` is how many bytes the tree has output in all; None if some went uncounted."""
+        stored = self._account(look, output)
+        self._scanner.suggest(look.folders - self._folders)
+        self._folders = look.folders
+        own = self._open_files(look)
+        found = (self._found | own).items()
+        edits = [edit for path, status in found if (edit := self._contents.edit(path, status))]
+        mine = [edit for edit in edits if edit.path in own]
+        others = [edit for edit in edits if edit.path not in own]
+        for edit in mine:
+            self._spend(edit.written if edit.written > 1 else self._credit + self._old_credit)
+        changes = [self._judged(edit, at) for edit in mine[:JUDGED_A_TICK]]
+        changes += self._attribute(others, look, bool(mine), at)
+        changes += self._reading(look)
+        self._unexplained = 0 if changes else self._unexplained + stored
+        if stored and not changes:
+            detail = f"it writes to the disk ({format_size(self._unexplained)}), somewhere unseen"
+            changes.append(Change(Source.FILE_CHANGE, Grade.DOUBTFUL, detail))
+        self._close_pass(look, fruitful=bool(others))
+        chosen = [min(changes, key=lambda each: _RANK.index(each.grade))] if changes else []
+        return (*chosen, *self._commit_change(look))
+
+    def _account(self, look: Look, output: int | None) -> int:
+        """Only a new high counts, since output reaches us a little after it is counted."""
+        self._drawing, self._output = output is None or output != self._output, output
+        if look.written is None or look.stored is None:
+            self._mark = None
+            return 0
+        surplus, earned = look.written - (output or 0), 0
+        if output is None or look.written < self._written:
+            self._mark = None if output is None else surplus
+        elif self._mark is not None:
+            earned, self._mark = max(0, surplus - self._mark), max(self._mark, surplus)
+        else:
+            earned, self._mark = max(0, surplus) * (not self._written), surplus
+        stored = max(0, look.stored - self._stored) * bool(self._written)
+        self._written, self._stored = max(1, look.written), look.stored
+        self._credit += earned
+        self._recent.append(earned)
+        return stored
+
+    def _spend(self, count: int) -> None:
+        older = min(count, self._old_credit)
+        self._old_credit -= older
+        self._credit = max(0, self._credit - (count - older))
+
+    def _close_pass(self, look: Look, fruitful: bool) -> None:
+        """Credit lasts for one whole walk after the one in which it was earned."""
+        finished = self._scanner.passes != self._passes
+        if finished:
+            self._passes, self._old_credit, self._credit = self._scanner.passes, self._credit, 0
+            self._fruitless = 0 if self._unexplained else self._fruitless + bool(self._old_credit)
+        if fruitful:
+            self._fruitless = 0
+        self._stirred = look.ran or bool(self._old_credit) or (self._stirred and not finished)
+
+    def _open_files(self, look: Look) -> Found:
+        """Those open at the last look too, for what was written just before they were closed."""
+        paths, self._writing = look.writing | self._writing, look.writing
+        found = {}
+        for path in sorted(paths)[:OPEN_FILES] if look.ran else ():
+            with contextlib.suppress(OSError):
+                status = os.stat(path)
+                touched = stat.S_ISREG(status.st_mode) and status.st_mtime_ns >= self._started
+                if touched and not path.startswith(self._state_folder + os.sep):
+                    found[path] = status
+        return found
+
+    def _attribute(self, edits: list[Edit], look: Look, writes: bool, at: float) -> list[Change]:
+        for edit in edits:
+            self._scanner.changed(edit.path, os.path.isdir(edit.path))
+        sized = [edit for edit in edits if edit.written]
+        empty = [edit for edit in edits if not edit.written and edit.altered]
+        awake = look.spawned or (look.ran and not self._drawing)  # and not just to draw a spinner
+        changes = []
+        credit = self._credit + self._old_credit
+        for edit in sorted(sized, key=lambda each: abs(credit - each.written))[:JUDGED_A_TICK]:
+            credit = self._credit + self._old_credit
+            if credit >= edit.written:
+                self._spend(edit.written)
+                changes.append(self._judged(edit, at))
+            elif self._mark is None or (credit and edit.first):
+                changes.append(self._unproven(self._judged(edit, at), awake))
+            else:
+                detail = f"{self._name(edit)} changed, but not by this run"
+                changes.append(Change(Source.FILE_CHANGE, Grade.MOTION, detail))
+        # Saving a file often changes its folder too, and the two may be found a tick apart.
+        if empty and look.ran and not (sized or writes or self._recently_sized):
+            files = [edit for edit in empty if not os.path.isdir(edit.path)]
+            detail = f"files came or went at {self._name((files or empty)[0])}"
+            new = any(edit.first for edit in files)
+            change = Change(Source.FILE_CHANGE, Grade.LIKELY if new else Grade.DOUBTFUL, detail)
+            changes.append(self._unproven(change, awake))
+        self._recently_sized = bool(sized) or writes
+        return changes
+
+    @staticmethod
+    def _unproven(change: Change, awake: bool) -> Change:
+        if change.grade in (Grade.MOTION, Grade.DOUBTFUL):
+            return change
+        if awake:
+            return Change(change.source, Grade.LIKELY, change.detail)
+        return Change(change.source, Grade.DOUBTFUL, f"{change.detail}, perhaps by someone else")
+
+    def _name(self, edit: Edit) -> str:
+        inside = edit.path.startswith(self._cwd + os.sep)
+        return excerpt(edit.path[len(self._cwd) + 1 :] if inside else edit.path, 60)
+
+    def _judged(self, edit: Edit, at: float) -> Change:
+        grade, name = self._contents.grade(edit, at), self._name(edit)
+        detail = {
+            Grade.MOTION: f"{name} changed, with nothing new in it",
+            Grade.DOUBTFUL: f"{name} changes, perhaps with nothing new in it",
+        }.get(grade, f"new content in {name}")
+        return Change(Source.FILE_CHANGE, grade, detail)
+
+    def _reading(self, look: Look) -> list[Change]:
+        changes = []
+        for path, offset in look.offsets:
+            furthest = self._offsets.get(path)
+            if offset >= (furthest or 0) + STEADY_READ:
+                self._offsets.put(path, offset)
+                detail = f"read {format_size(offset)} of {excerpt(os.path.basename(path), 60)}"
+                changes.append(Change(Source.FILE_CHANGE, Grade.LIKELY, detail))
+        return changes
+
+    def _commit_change(self, look: Look) -> list[Change]:
+        if not self._commit or self._commit in self._commits:
+            return []
+        self._commits.append(self._commit)
+        detail = f"HEAD moved to {self.repository}"
+        if self._mark is None:
+            return [
+                self._unproven(Change(Source.GIT_HEAD, Grade.LIKELY, detail), not self._drawing)
+            ]
+        if sum(self._recent) >= COMMIT_BYTES:
+            return [Change(Source.GIT_HEAD, Grade.CONTENT, detail)]
+        return [Change(Source.GIT_HEAD, Grade.MOTION, f"{detail}, but not by this run")]

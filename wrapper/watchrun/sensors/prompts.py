@@ -1,0 +1,57 @@
+"""Finding the question on a screen, and the calls that programs make for their person."""
+
+import base64
+import binascii
+import re
+from typing import NamedTuple
+
+from watchrun.core.observations import Call, Summons
+from watchrun.sensors.terminal.emulator import Emulator
+
+LAST_ROWS = 16
+_FRAME = " \t│┃║|╭╮╰╯─━"
+_PROMPT_END = re.compile(r"(?:[:?>»›❯$#%：？\])])\s*$")
+_YES_NO = re.compile(
+    r"[\[(]\s*\w{1,3}\s*/\s*[^\W\d]{1,4}(?:\s*/\s*[\w\[\]]{1,12})*\s*[\])]|\(\w\)\w+/\(\w\)"
+)
+_QUESTION = re.compile(r"\w.*[?？]\s*(?:[\[(].{0,40}[\])])?\s*:?\s*$|^\?\s+\w")
+_SELECTED = re.compile(r"[›❯>▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
+_OPTION = re.compile(r"(?:\d[.)]|[○◯])\s+\S")
+
+
+class Prompt(NamedTuple):
+    question: str = ""
+    prompting: bool = False
+    offers_choice: bool = False
+
+
+def read_prompt(emulator: Emulator) -> Prompt:
+    rows = [row for row in (row.strip(_FRAME) for row in emulator.display()) if row][-LAST_ROWS:]
+    here = emulator.cursor_line().text.strip(_FRAME)
+    prompting = emulator.cursor_visible and bool(_PROMPT_END.search(here))
+    if _YES_NO.search(here[-60:]) and re.search(r"[?？]", here):
+        return Prompt(here, True, True)
+    asked = [n for n, row in enumerate(rows) if _QUESTION.search(row[-300:])]
+    if asked:
+        question, below = rows[asked[-1]], rows[asked[-1] + 1 :]
+        selected = [found for row in below if (found := _SELECTED.match(row))]
+        numbered = any(found[1] for found in selected) or any(map(_OPTION.match, below))
+        listed = 1 < len(below) <= 8 and not emulator.cursor_visible
+        if (selected and (numbered or listed)) or (_YES_NO.search(question) and len(below) < 3):
+            return Prompt(question, prompting, True)
+        if len(below) < 2 and not re.search(r"\w{2}", here if prompting else ""):
+            return Prompt(question, prompting)
+    return Prompt(here if prompting else "", prompting)
+
+
+def read_status(payload: str, at: float) -> tuple[Summons | None, bool]:
+    """OSC 7501: the call that it makes, if any, and whether it claims to be working."""
+    fields = dict(part.partition("=")[::2] for part in payload.split(":"))
+    try:
+        message = base64.b64decode(fields.get("msg", "") + "==").decode("utf-8", "replace")
+    except (binascii.Error, ValueError):
+        message = ""
+    state = fields.get("state")
+    call = Call.BLOCKED if state == "blocked" else Call.DONE
+    calls = state in ("blocked", "idle", "done", "error")
+    return Summons(call, at, message) if calls else None, state == "working"

@@ -1,0 +1,143 @@
+"""The supervisor's loop. Its stdin is a socket to the keeper, and it ends when that closes."""
+
+import gc
+import select
+import socket
+import sys
+import time
+from pathlib import Path
+
+from watchrun.core.assessment.rules import assess
+from watchrun.core.lifecycle.state import Report
+from watchrun.core.messages import Briefing, Facts
+from watchrun.core.model import VERDICT_LIFETIME, Assessment, State, Verdict
+from watchrun.core.records import Kind, Record
+from watchrun.runs.channel import Channel
+from watchrun.runs.directory import SAMPLES, Run
+from watchrun.runs.log import LogReader
+from watchrun.runs.samples import SampleWriter, read_samples
+from watchrun.sensors.observer import Observer
+from watchrun.supervisor.follower import Follower
+from watchrun.supervisor.replay import interleave
+from watchrun.supervisor.sampler import Sampler
+from watchrun.supervisor.timeline import Timeline
+from watchrun.system import clock
+
+TICK, SHORTEST_TICK, LONGEST_TICK = 1.0, 0.25, 4.0
+CPU_SHARE = 0.03  # a large tree is sampled less often, rather than at any cost
+REPORT_EVERY = 2.9
+SAMPLES_RELEARNED = 96 << 10
+OUTPUT_RELEARNED = 192 << 10
+SLEPT = 2.0
+
+
+class Supervisor:
+    def __init__(
+        self, run: Run, keeper: Channel[Briefing | Facts], briefing: Briefing, facts: Facts
+    ):
+        self._keeper, self._facts, self._policy = keeper, facts, briefing.policy
+        self._sampler = Sampler(run, briefing)
+        self._observer, self._follower = _take_over(run, briefing, facts)
+        self._samples = SampleWriter(run, briefing.log_size)
+        self._timeline = Timeline(run, briefing.log_size)
+        self._last: Assessment | None = None
+        self._reported = (0, 0.0)
+        self._asleep = _time_asleep()
+
+    def run(self) -> None:
+        usual = max(SHORTEST_TICK, min(TICK, self._policy.stall_after / 4))
+        longest = max(usual, min(LONGEST_TICK, self._policy.stall_after / 4))
+        while not self._keeper.closed:
+            began, spent = clock.now(), time.thread_time()
+            self._tick()
+            pause = min(max(usual, (time.thread_time() - spent) / CPU_SHARE), longest)
+            self._listen(until=max(began + pause, clock.now() + SHORTEST_TICK / 2))
+
+    def _listen(self, until: float) -> None:
+        """A new generation has no verdict yet, so it cuts the pause short."""
+        while not self._keeper.closed and self._facts.generation == self._reported[0]:
+            left = until - clock.now()
+            if not select.select([self._keeper], (), (), max(0.0, left))[0]:
+                return
+            for message in self._keeper.receive():
+                self._facts = message if isinstance(message, Facts) else self._facts
+            if left <= 0:
+                return
+
+    def _tick(self) -> None:
+        facts, made, last = self._facts, clock.moment(), self._last
+        fresh = (
+            last is not None and last.state is State.PROGRESSING and (last.progress_age or 0) < 2
+        )
+        self._sampler.look(facts, progressing=fresh)
+        output = self._follower.catch_up()
+        asleep, self._asleep = self._asleep, _time_asleep()
+        sample = self._sampler.finish(
+            facts, output, self._follower.blind(facts.pulse), woke=self._asleep - asleep > SLEPT
+        )
+        now = clock.now()
+        found = assess(self._observer.sample(now, sample), self._policy, self._observer.now)
+        if self._is_news(found, now):
+            verdict = Verdict(found, facts.generation, made.after(VERDICT_LIFETIME))
+            self._keeper.send(Report(verdict))
+            self._reported = facts.generation, now
+        self._last = found
+        self._samples.append(now, sample)
+        self._timeline.mark(now, found.state, self._observer.active)
+
+    def _is_news(self, found: Assessment, now: float) -> bool:
+        """Each report costs a rewrite of the state, so a verdict that only ages waits a little."""
+        last, (generation, at) = self._last, self._reported
+        if last is None or generation != self._facts.generation or now - at > REPORT_EVERY:
+            return True
+        return _gist(found) != _gist(last)
+
+
+def _gist(found: Assessment) -> object:
+    fresh = [item.fresh for item in found.evidence]
+    return found.state, found.activity, found.transport, found.restartable, found.confidence, fresh
+
+
+def _time_asleep() -> float:
+    return clock.moment().boot - clock.now()
+
+
+def _take_over(run: Run, briefing: Briefing, facts: Facts) -> tuple[Observer, Follower]:
+    """Relearn the recent past at the times when it happened, so that none of it seems fresh."""
+    with run.reader(SAMPLES) as stored:
+        stored.skip_to_last(SAMPLES_RELEARNED)
+        samples = [each for each in read_samples(stored) if each[0] >= facts.launched_at]
+    reader: LogReader = run.reader()
+    opening: list[Record] = []
+    if reader.skip_to_last(OUTPUT_RELEARNED):
+        reader.__exit__()
+        opening, reader = run.screen_source()
+    observer = Observer(briefing.policy, samples[0][0] if samples else facts.launched_at)
+    follower = Follower(run, reader, observer)
+    if not samples:
+        observer.record(Record(Kind.ATTEMPT, facts.launched_at))
+    until = samples[-1][0] if samples else 0.0
+    records = [*opening, *reader.read(2 * OUTPUT_RELEARNED)]
+    for at, sample in interleave(observer, [r for r in records if r.time <= until], samples):
+        observer.sample(at, sample)
+    follower.count([record for record in records if record.time <= until])
+    if briefing.progress_age is not None:
+        observer.inherit(briefing.progress_age)
+    follower.feed([record for record in records if record.time > until])
+    return observer, follower
+
+
+def main() -> None:
+    keeper: Channel[Briefing | Facts] = Channel(socket.socket(fileno=0), Briefing | Facts)
+    heard: dict[type, Briefing | Facts] = {}
+    while len(heard) < 2 and not keeper.closed:
+        select.select([keeper], (), ())
+        heard |= {type(message): message for message in keeper.receive()}
+    briefing, facts = heard.get(Briefing), heard.get(Facts)
+    if isinstance(briefing, Briefing) and isinstance(facts, Facts):
+        gc.freeze()
+        Supervisor(Run(Path(sys.argv[1])), keeper, briefing, facts).run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""One round of every sensor that needs the live machine. One that fails says so."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+
+from watchrun.core.lifecycle.state import Phase
+from watchrun.core.messages import RELAY_BEAT, Briefing, Facts, Pulse
+from watchrun.core.model import Source
+from watchrun.core.samples import Change, On, Sample, Tty
+from watchrun.core.text import excerpt
+from watchrun.runs.directory import Run
+from watchrun.sensors.files.sensor import FileSensor
+from watchrun.system import clock, terminal
+from watchrun.system.inspection.choose import inspector
+from watchrun.system.inspection.look import Look
+
+WORKING = (Phase.RUNNING, Phase.CAPTURING, Phase.CONFIRMING)
+
+
+class Sampler:
+    """`look`, then read the output, then `finish`: output must not be counted before its bytes."""
+
+    def __init__(self, run: Run, briefing: Briefing) -> None:
+        self._run, self._briefing = run, briefing
+        self._inspector = inspector(briefing.keeper, briefing.marker, briefing.terminal)
+        self._files: FileSensor | None = None
+        self._attempt = 0
+        self._look: Look | None = None
+        self._failed: dict[Source, str] = {}
+
+    @contextlib.contextmanager
+    def _sensing(self, *sources: Source) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # whatever a sensor meets, the others must go on
+            self._failed |= dict.fromkeys(sources, excerpt(f"{type(error).__name__}: {error}"))
+
+    def look(self, facts: Facts, progressing: bool) -> None:
+        self._failed, self._look = {}, None
+        with self._sensing(Source.FILE_CHANGE, Source.GIT_HEAD):
+            if self._files is None or facts.attempt != self._attempt:
+                self._files, self._attempt = self._file_sensor(facts), facts.attempt
+            self._files.scan(progressing)
+        with self._sensing(Source.PID, Source.CPU, Source.NETWORK):
+            self._look = self._inspector.look(facts.worker, frozenset(facts.helpers))
+
+    def _file_sensor(self, facts: Facts) -> FileSensor:
+        """A replacement supervisor looks only at what changes from now on."""
+        cwd, first = "", self._briefing.progress_age is None or self._attempt
+        with contextlib.suppress(OSError):
+            cwd = os.getcwd()
+        age = clock.now() - facts.launched_at if first else 0.0
+        home = os.path.realpath(self._run.path.parent.parent)
+        return FileSensor(cwd, home, time.time_ns() - int(age * 1e9))
+
+    def finish(self, facts: Facts, output: int | None, blind: str, woke: bool) -> Sample:
+        look, files, failed = self._look, self._files, self._failed
+        changes: tuple[Change, ...] = ()
+        if look and files:
+            with self._sensing(Source.FILE_CHANGE, Source.GIT_HEAD):
+                changes = files.changes(look, output, clock.now())
+            if look.network_error:
+                failed[Source.NETWORK] = look.network_error
+        if blind:
+            failed |= dict.fromkeys((Source.SCREEN, Source.OUTPUT), blind)
+        pulse = facts.pulse or Pulse(clock.now())
+        blocked = pulse.blocked or self._blocked(look)
+        held = f"nobody reads its {blocked}" if blocked else ""
+        return Sample(
+            tree=look.tree if look else None,
+            tty=self._tty(),
+            network=look.network if look else None,
+            changes=changes,
+            repository=files.repository if files else None,
+            declared=facts.declared,
+            held=held if facts.phase in WORKING else str(facts.phase),
+            blocked=blocked,
+            closed=pulse.closed,
+            relay_silent=clock.now() - pulse.at > 3 * RELAY_BEAT,
+            woke=woke,
+            failed=failed,
+        )
+
+    def _blocked(self, look: Look | None) -> str:
+        """A relay that is stopped, or a terminal stopped by Ctrl-S, cannot report it."""
+        if self._inspector.is_stopped(self._briefing.relay):
+            return "output"
+        stuck = look and not look.ran and any(wait.on is On.OUTPUT for wait in look.tree.waits)
+        return "output" if stuck else ""
+
+    def _tty(self) -> Tty | None:
+        try:
+            fd = os.open(self._briefing.terminal, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        except OSError:
+            return None
+        modes = terminal.modes(fd)
+        os.close(fd)
+        return Tty(terminal.canonical(modes), terminal.echoes(modes)) if modes else None

@@ -1,0 +1,1 @@
+"""Looking into a process tree from outside: through /proc on Linux, and psutil elsewhere."""

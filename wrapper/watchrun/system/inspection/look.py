@@ -1,0 +1,75 @@
+"""What one look at a tree finds, on any platform."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol
+
+from msgspec.structs import replace
+
+from watchrun.core.samples import Connection, Network, On, Tree, Wait
+
+MAX_WAITS = 24
+MAX_CONNECTIONS = 64
+_DULL = (On.CHILD, On.LOCK, On.SLEEP, On.POLL, On.EMPTY_PIPE, On.OTHER)
+
+
+class Look(NamedTuple):
+    """Byte counts are totals for the tree, and None where the platform keeps none."""
+
+    tree: Tree
+    network: Network | None = None
+    network_error: str = ""
+    writing: frozenset[str] = frozenset()  # files open for writing
+    offsets: tuple[tuple[str, int], ...] = ()  # how far into each file it has read
+    folders: frozenset[str] = frozenset()  # where its processes stand, or were pointed
+    written: int | None = None  # to anything: files, pipes, the terminal
+    stored: int | None = None  # to a disk
+    ran: bool = True
+    spawned: bool = False
+
+
+class Inspector(Protocol):
+    def look(self, worker: int | None, helpers: frozenset[int]) -> Look: ...
+
+    def waits(self, pid: int) -> list[Wait]: ...
+
+    def is_stopped(self, pid: int) -> bool: ...
+
+
+def condense(waits: Iterable[Wait]) -> tuple[Wait, ...]:
+    """One of each kind of wait for a process, and of a large tree a fair share of each kind."""
+    unique = list({(w.pid, w.main, w.on): w for w in waits}.values())
+    if len(unique) <= MAX_WAITS:
+        return tuple(unique)
+    places: dict[tuple[On, bool], int] = {}
+    ranked = []
+    for n, wait in enumerate(unique):
+        places[wait.on, wait.main] = place = places.get((wait.on, wait.main), 0) + 1
+        ranked.append((place * (3 if wait.on in _DULL else 1), n))
+    return tuple(unique[n] for n in sorted(n for _, n in sorted(ranked)[:MAX_WAITS]))
+
+
+def endpoint(host: str, port: int) -> str:
+    host = host.removeprefix("::ffff:") if "." in host else host
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def outward(
+    connections: list[Connection], listening: list[str], services: Iterable[str] = ()
+) -> Network:
+    """Leave out the tree's talk with itself, and mark the connections that it accepted."""
+
+    def port(address: str) -> str:
+        return address.rpartition(":")[2]
+
+    own = {found.local for found in connections}
+    ports = {port(address) for address in listening}
+    internal = {port(found.local) for found in connections if found.peer in own}
+    return Network(
+        tuple(
+            replace(found, inbound=port(found.local) in ports)
+            for found in connections
+            if found.peer not in own
+        )[-MAX_CONNECTIONS:],
+        tuple(sorted(address for address in listening if port(address) not in internal))[:4],
+        tuple(sorted(services))[:4],
+    )
