@@ -60,10 +60,10 @@ class RunPane(VerticalScroll):
             with Container():
                 yield Part("screen", "Screen")
                 yield Part("gate-output", "Gate output")
+                yield Part("events", "Events")
                 yield Part("last-kill", "Just before the last kill")
             with Container():
                 yield Part("evidence", "Evidence")
-                yield Part("events", "Events")
 
     def show(self, card: Card | None, now: float) -> None:
         number = card.id if card else None

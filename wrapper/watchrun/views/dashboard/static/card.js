@@ -33,7 +33,7 @@ function paintTimeout(root, timeout) {
   root.hidden = !timeout;
   if (!timeout) return;
   const { kind, used, limit } = timeout;
-  setText(find(".used", root), `${kind} ${duration(used)} of ${duration(limit)}`);
+  setText(find(".used", root), `${kind} ${duration(used)}${used > limit ? ", past" : " of"} ${duration(limit)}`);
   find(".meter > span", root).style.width = percent(used < limit ? used / limit : 1);
 }
 
