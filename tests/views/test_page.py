@@ -5,13 +5,13 @@ import signal
 import time
 
 import pytest
+from playwright.sync_api import expect
 
 from harness import PATIENCE, until
 from views.staging import MARKUP
 from views.tools import chromium, find_browser, required
 from watchrun.core.model import Activity, State
 
-expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=PATIENCE * 1000)
 
 WORKS_THEN_SPINS = """
