@@ -88,7 +88,7 @@ def _sensors() -> Iterator[Finding]:
     yield _finding(
         "waits", any(wait.on is On.TERMINAL for wait in look.tree.waits),
         "a prompt, a lock, a sleep and a full pipe are told apart",
-        "this system does not say what a thread waits on, so stalls are found with less confidence",
+        "this system does not say what a thread waits on, so stalls get less confidence",
     )  # fmt: skip
     yield _finding(
         "network", counted, "bytes on each connection are counted",

@@ -69,7 +69,7 @@ class Scanner:
     def _take(
         self, walk: Iterator[os.DirEntry[str]], since: int, seconds: float, found: Found
     ) -> bool:
-        """Whether the walk reached its end. The budget is CPU time, so a busy machine gets it too."""
+        """Whether the walk reached its end. The budget is CPU time, which load does not eat."""
         deadline, latest, room = time.thread_time() + seconds, time.time_ns() + 10**10, FOUND_A_TICK
         for count, entry in enumerate(walk):
             try:
