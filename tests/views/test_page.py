@@ -141,6 +141,7 @@ def expect_nothing_green(page):
     expect(page.locator(".row .reason")).to_contain_text("expired")
     expect(page.locator(".truth:not([data-tone=unknown])")).to_have_count(0)
     expect(page.locator("#summary")).to_have_text("1 unknown")
+    expect(page.locator("#timeline")).to_have_css("filter", "grayscale(1)")
 
 
 def test_a_verdict_expires_after_the_server_is_killed(stage, dashboard, page):

@@ -42,6 +42,7 @@ export class Detail {
     setText(find("#facts"), facts(card, now));
     const note = card.ended !== null ? "as it ended" : link === "live" ? "live" : "not updating";
     setText(find("#screen-note"), note);
+    this.#root.classList.toggle("frozen", card.ended === null && link !== "live");
     const evidence = JSON.stringify(card.evidence);
     if (evidence !== this.#evidence) paintEvidence(card.evidence);
     this.#evidence = evidence;
