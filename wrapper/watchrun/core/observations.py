@@ -48,6 +48,11 @@ class DeclaredPhase(Struct, frozen=True):
     since: float
 
 
+class Ticking(StrEnum):
+    TIME_OF_DAY = auto()
+    COUNTDOWN = auto()
+
+
 class ScreenView(Struct, frozen=True):
     """Counts are since the last progress. `question` is the likeliest one on the screen."""
 
@@ -64,6 +69,7 @@ class ScreenView(Struct, frozen=True):
     summons: Summons | None = None
     claims_working: bool = False
     skipped_at: float | None = None
+    ticking: Ticking | None = None
 
 
 class Sleep(Struct, frozen=True):
@@ -81,6 +87,7 @@ class ProcessView(Struct, frozen=True):
     reading_since: float | None = None  # some thread has been blocked on the terminal
     outside_since: float | None = None
     sleeps: tuple[Sleep, ...] = ()
+    watches_files: bool = False
 
 
 class Stage(StrEnum):
@@ -99,7 +106,7 @@ class Reply(Struct, frozen=True):
     stage: Stage
     since: float
     received: int = 0
-    conversational: bool = False  # the request was a document, not just an address
+    bulk: bool = False  # a download, as against a conversation
 
 
 class NetworkView(Struct, frozen=True):

@@ -57,6 +57,7 @@ class Tree(Struct, frozen=True, omit_defaults=True):
     cpu: float
     waits: tuple[Wait, ...] = ()
     opaque: bool = False
+    watches_files: bool = False
 
 
 class Tty(Struct, frozen=True):

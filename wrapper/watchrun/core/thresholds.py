@@ -23,6 +23,8 @@ MOSTLY_RUNNABLE = 0.75  # a starved process gets little CPU, but always wants it
 # Network. A keep-alive is a few dozen bytes; a streamed token, with its envelope, over a hundred.
 KEEP_ALIVE_BYTES = 200
 BULK_BYTES = 256 << 10
+DOWNLOAD_BYTES = 32 << 10  # enough, if they came in full packets
+FULL_PACKET = 1000
 
 # Confidence.
 ACTING = 0.8

@@ -24,6 +24,13 @@ class _Conversation:
         self.asked = self.received = self.bursts = self.uploads = 0
         self.sizes: deque[int] = deque(maxlen=6)
 
+    def is_download(self) -> bool:
+        """A long answer to a long request is a model's, and so is one in many small packets."""
+        last = self.last
+        full = last.segments > 0 and last.received >= last.segments * thresholds.FULL_PACKET
+        enough = thresholds.DOWNLOAD_BYTES if full else thresholds.BULK_BYTES
+        return self.asked <= DOCUMENT_BYTES and self.received >= enough
+
 
 class NetworkSensor:
     def __init__(self, sighted: Callable[[Grade, Sign], None]) -> None:
@@ -137,7 +144,7 @@ class NetworkSensor:
         network = self._network
         replies = [
             Reply(talk.last.peer, talk.last.pid, talk.stage, talk.since, talk.received,
-                  talk.asked > DOCUMENT_BYTES)
+                  talk.is_download())
             for talk in self._talks.values()
             if talk.stage and not talk.last.inbound
         ]  # fmt: skip

@@ -93,8 +93,8 @@ class Observer:
             self.screen.phase = None
         self._update(input_at=at, phase=None if asked else seen.phase)
 
-    def _release(self, what: str, at: float, explained: bool = True) -> None:
-        self._update(released=Sign(Source.PID, at, what, explained))
+    def _release(self, what: str, at: float) -> None:
+        self._update(released=Sign(Source.PID, at, what))
 
     def _sighted(self, grade: Grade, sign: Sign) -> None:
         if grade in (Grade.DOUBTFUL, Grade.MOTION):
@@ -104,6 +104,9 @@ class Observer:
             self._progress(sign)
 
     def _progress(self, sign: Sign) -> None:
+        earlier = self._seen.signs.get(sign.source)
+        if earlier and earlier.at > sign.at:
+            return
         self._seen.signs[sign.source] = sign
         self.active.add(sign.source)
         if not self._beats or sign.at - self._beats[-1] >= BEAT_GRAIN:
@@ -120,8 +123,9 @@ class Observer:
         elif sample.held:
             self._rewind()
         now = self.now
+        self.screen.settle(now)
         if sample.tree and not sample.held and (ended := self._processes.read(sample.tree, now)):
-            self._release(ended[0], now, ended[1])
+            self._update(released=ended)
         if sample.network and self._network.read(sample.network, now):
             self._release("its wait for a reply ended", now)
         for change in sample.changes:
@@ -133,7 +137,7 @@ class Observer:
         self._update(
             held=sample.held, blocked=sample.blocked, closed=sample.closed,
             relay_silent=sample.relay_silent, tty=sample.tty, repository=sample.repository,
-            failed=sample.failed, screen=self.screen.view(), processes=self._processes.view,
+            failed=sample.failed, screen=self.screen.view(now), processes=self._processes.view,
             network=self._network.view(), beats=tuple(self._beats),
         )  # fmt: skip
         seen = self._seen

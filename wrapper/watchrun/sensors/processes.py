@@ -3,7 +3,8 @@
 from collections import deque
 
 from watchrun.core import thresholds
-from watchrun.core.observations import ProcessView, Sleep
+from watchrun.core.model import Source
+from watchrun.core.observations import ProcessView, Sign, Sleep
 from watchrun.core.samples import On, Tree
 
 FEWEST_SAMPLES = 4
@@ -15,11 +16,13 @@ class ProcessSensor:
         self._cpu: deque[tuple[float, float]] = deque()
         self._running: deque[bool] = deque(maxlen=2 * FEWEST_SAMPLES)
         self._sleeps: dict[tuple[int, int], Sleep] = {}
+        self._computing_since: float | None = None
         self.view = ProcessView()
 
-    def read(self, tree: Tree, at: float) -> tuple[str, bool] | None:
-        """Gives what has just ended, if a long wait has, and whether that wait was explained."""
+    def read(self, tree: Tree, at: float) -> Sign | None:
+        """Gives what has just ended, if a long wait has. It is `sure` if the wait was explained."""
         cpu, before = self._cpu, self.view
+        computed = self._computation_ended(tree, at)
         cpu.append((at, tree.cpu))
         while len(cpu) > 2 and (at - cpu[1][0] >= thresholds.CPU_SPAN or cpu[0][0] == cpu[1][0]):
             cpu.popleft()
@@ -45,13 +48,27 @@ class ProcessSensor:
             since(On.TERMINAL, before.reading_since),
             since(On.OUTSIDE, before.outside_since),
             tuple(sleep for sleep in self._sleeps.values() if sleep.since < at),
+            tree.watches_files,
         )
         for was, now, what in (
             (before.reading_since, self.view.reading_since, "its prompt ended"),
             (before.outside_since, self.view.outside_since, "data arrived"),
         ):
             if was is not None and now is None and at - was >= thresholds.REPLY_SETTLES:
-                return what, True
+                return Sign(Source.PID, at, what)
         if any(at - sleep.since >= max(self._long_sleep, thresholds.AFTERMATH) for sleep in woken):
-            return "it sleeps for long spells", False
-        return None
+            return Sign(Source.PID, at, "it sleeps for long spells", sure=False)
+        return computed
+
+    def _computation_ended(self, tree: Tree, at: float) -> Sign | None:
+        then, used = self._cpu[-1] if self._cpu else (at, tree.cpu)
+        since = self._computing_since
+        if at <= then:
+            return None
+        starved = self.view.runnable and any(wait.on is On.NOTHING for wait in tree.waits)
+        if starved or tree.cpu - used >= thresholds.HEAVY_CPU * (at - then):
+            self._computing_since = then if since is None else since
+            return None
+        self._computing_since = None
+        long = since is not None and then - since >= thresholds.STILL_AFTER
+        return Sign(Source.CPU, then, "it has stopped computing", sure=False) if long else None

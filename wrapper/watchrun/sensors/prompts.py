@@ -9,6 +9,7 @@ from watchrun.core.observations import Call, Summons
 from watchrun.sensors.terminal.emulator import Emulator
 
 LAST_ROWS = 16
+ROWS_UNDER_A_MENU = 3
 _FRAME = " \t│┃║|╭╮╰╯─━"
 _PROMPT_END = re.compile(r"(?:[:?>»›❯$#%：？\])])\s*$")
 _YES_NO = re.compile(
@@ -16,6 +17,7 @@ _YES_NO = re.compile(
 )
 _QUESTION = re.compile(r"\w.*[?？]\s*(?:[\[(].{0,40}[\])])?\s*:?\s*$|^\?\s+\w")
 _SELECTED = re.compile(r"[›❯>▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
+_POINTER = re.compile(r" *[›❯>▸▶➤→] +(?=\w)")
 _OPTION = re.compile(r"(?:\d[.)]|[○◯])\s+\S")
 
 
@@ -41,7 +43,32 @@ def read_prompt(emulator: Emulator) -> Prompt:
             return Prompt(question, prompting, True)
         if len(below) < 2 and not re.search(r"\w{2}", here if prompting else ""):
             return Prompt(question, prompting)
+    if not prompting and (title := _menu_title(emulator)) is not None:
+        return Prompt(title, True)
     return Prompt(here if prompting else "", prompting)
+
+
+def _menu_title(emulator: Emulator) -> str | None:
+    """A menu with no question: short rows in one column near the bottom, one of them marked."""
+    rows = "\n".join(emulator.display()).rstrip().split("\n")[-LAST_ROWS:]
+    marks = [(n, found.end()) for n, row in enumerate(rows) if (found := _POINTER.match(row))]
+    if not marks:
+        return None
+    marked, column = marks[-1]
+
+    def is_option(n: int) -> bool:
+        row = rows[n] if 0 <= n < len(rows) else ""
+        aligned = not row[:column].strip() and row[column : column + 1].isalnum()
+        return aligned and len(row) < emulator.columns * 0.7
+
+    first = last = marked
+    while is_option(first - 1):
+        first -= 1
+    while is_option(last + 1):
+        last += 1
+    if first == last or len(rows) - last > ROWS_UNDER_A_MENU + 1:
+        return None
+    return next((row.strip(_FRAME) for row in reversed(rows[:first]) if row.strip(_FRAME)), "")
 
 
 def read_status(payload: str, at: float) -> tuple[Summons | None, bool]:

@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from watchrun.core.model import Source
-from watchrun.core.observations import Call, DeclaredPhase, Loop, ScreenView, Sign, Summons
+from watchrun.core.observations import Call, DeclaredPhase, ScreenView, Sign, Summons
 from watchrun.core.policy import Meaning, Rule
 from watchrun.core.records import OUTPUT, Kind, Record
 from watchrun.core.samples import Grade
 from watchrun.core.text import quote
-from watchrun.sensors.content.novelty import Judgement, Novelty, Recent
+from watchrun.sensors.content.loops import Loops
+from watchrun.sensors.content.novelty import Novelty, Recent
+from watchrun.sensors.content.ticking import Ticker
 from watchrun.sensors.content.tokens import tokenize
 from watchrun.sensors.content.vocabulary import ASKS_FOR_PERSON, TIP
 from watchrun.sensors.display import play
@@ -24,7 +26,7 @@ LINES_A_FRAME = 150
 ECHO_WITHIN = 0.5
 REFLOW_WITHIN = 1.0
 PROMPT_MEMORY = 200
-LOOPS = 64
+TRIAL = 0.5
 OLD_SPINNER = 8  # redraws
 _BARE_PROMPT = re.compile(rb"([^\r\n\x1b]{2,%d}[:?>\]] )\Z" % PROMPT_MEMORY)
 
@@ -40,8 +42,10 @@ class ScreenSensor:
 
     def begin_attempt(self) -> None:
         self._novelty = Novelty()
+        self._ticker = Ticker()
         self._drawn: Recent[int, bool] = Recent(256)
-        self._loops: dict[int, Loop] = {}
+        self._loops = Loops()
+        self._on_trial: dict[int, tuple[int, Grade, Sign]] = {}
         self._ruled: tuple[int, Rule] | None = None
         self._prompt: Prompt | None = Prompt()
         self._bare_prompt = self._percent = self._title = self._moving_line = ""
@@ -51,7 +55,7 @@ class ScreenSensor:
         self._skipped_at: float | None = None
         self._summons: Summons | None = None
         self._claims_working = self._unread = self._after_gap = False
-        self._framed_at = self._echo_until = self._reflow_until = -1.0
+        self._framed_at = self._echo_until = self._reflow_until = self._bare_prompt_at = -1.0
         self._bytes = self._redraws = 0
         self._typed_on = -1
         self.phase: DeclaredPhase | None = None
@@ -67,9 +71,7 @@ class ScreenSensor:
         if record.kind in OUTPUT:
             self._output_at, self._unread = at, True
             self._bytes += len(record.data)
-            # A parent's spinner may wipe a child's prompt before any frame is taken.
-            if record.data.endswith(b" ") and (bare := _BARE_PROMPT.search(record.data[-400:])):
-                self._bare_prompt = bare[1].decode("utf-8", "replace")
+            self._keep_bare_prompt(record.data, at, follows_it=last == self._bare_prompt_at)
         elif record.kind is Kind.INPUT:
             self._typed(at)
         elif record.kind is Kind.GAP:
@@ -77,9 +79,16 @@ class ScreenSensor:
         elif size != (self.emulator.rows, self.emulator.columns) and last is not None:
             self._reflow_until = at + REFLOW_WITHIN
 
+    def _keep_bare_prompt(self, data: bytes, at: float, follows_it: bool) -> None:
+        """A parent's spinner may wipe a child's prompt before any frame is taken."""
+        if data.endswith(b" ") and (bare := _BARE_PROMPT.search(data[-400:])):
+            self._bare_prompt, self._bare_prompt_at = bare[1].decode("utf-8", "replace"), at
+        elif follows_it and data[:1] not in b"\r\x1b\b":  # it was the first half of a line
+            self._bare_prompt = ""
+
     def _typed(self, at: float) -> None:
         self._echo_until, self._typed_on = at + ECHO_WITHIN, self.emulator.cursor_line().id
-        self._bare_prompt, self._loops = "", {}
+        self._bare_prompt, self._loops = "", Loops()
         if self._summons and self._summons.call in (Call.BELL, Call.NOTIFICATION):
             self._summons = None
 
@@ -100,6 +109,14 @@ class ScreenSensor:
         for signal in self.emulator.take_signals():
             self._signalled(signal, at)
 
+    def settle(self, now: float) -> None:
+        """In a loop of failures, new words count once they have stayed. Others are a passing
+        state of the loop itself, which no frame had happened to catch."""
+        for key, (_, grade, sign) in list(self._on_trial.items()):
+            if now - sign.at >= TRIAL:
+                del self._on_trial[key]
+                self._sighted(grade, sign)
+
     def _judge(self, line: Line, at: float) -> None:
         found = self._novelty.judge(line.text, at, line.id, line.open)
         redrawn = self._drawn.get(line.id) or line.id == self._typed_on
@@ -114,11 +131,19 @@ class ScreenSensor:
                 else "new content"
             )
             detail = f"{what}: {quote(line.text, 60)}"
-            self._sighted(grade, Sign(Source.SCREEN, at, detail, grade is Grade.CONTENT))
-        elif found.again and not echoed:
-            self._repeat(found, line.text, at)
+            sign = Sign(Source.SCREEN, at, detail, grade is Grade.CONTENT)
+            if self._loops.keeps_failing and len(self._on_trial) < LINES_A_FRAME:
+                self._on_trial.setdefault(line.id, (found.shape, grade, sign))
+            else:
+                self._sighted(grade, sign)
+            return
+        if self._on_trial.get(line.id, (found.shape,))[0] != found.shape:
+            del self._on_trial[line.id]
+        if found.again and not echoed:
+            self._loops.repeat(found, line.text, at)
         elif not echoed:
             self._redraws, self._moving_line = self._redraws + 1, line.text
+            self._ticker.redrawn(line.text, at)
 
     def _as_caption(self, line: Line) -> Grade:
         """Work is shown above a spinner. What turns up just below an old one may be a tip."""
@@ -143,15 +168,6 @@ class ScreenSensor:
                 self.phase = DeclaredPhase(rule.phase, at)
             self._ruled = line.id, rule
         return Grade.CONTENT if rule.meaning is Meaning.PROGRESS else Grade.MOTION
-
-    def _repeat(self, found: Judgement, text: str, at: float) -> None:
-        if loop := self._loops.get(found.shape):
-            gap = max(loop.gap, at - loop.at)
-            self._loops[found.shape] = replace(
-                loop, line=text, count=loop.count + 1, at=at, gap=gap
-            )
-        elif len(self._loops) < LOOPS:
-            self._loops[found.shape] = Loop(text, 2, found.failing, at, 0.0)
 
     def _signalled(self, signal: Signal, at: float) -> None:
         call = self._summons.call if self._summons else None
@@ -179,7 +195,9 @@ class ScreenSensor:
     def progressed(self, at: float, aftermath: float) -> None:
         """Counts start anew, and a call or a ruled phase from well before is over."""
         self._bytes = self._redraws = 0
-        self._loops = {}
+        self._loops, self._ticker = Loops(), Ticker()
+        if at > self._bare_prompt_at + aftermath:
+            self._bare_prompt = ""
         summons = self._summons
         if (
             summons
@@ -192,19 +210,14 @@ class ScreenSensor:
 
     @property
     def failing(self) -> bool:
-        return any(loop.failing for loop in self._loops.values())
+        return self._loops.failing
 
-    def view(self) -> ScreenView:
+    def view(self, now: float) -> ScreenView:
         self._prompt = prompt = self._prompt or read_prompt(self.emulator)
-        loops = self._loops.values()
-        latest = max((loop.at - 2 * loop.gap for loop in loops), default=0.0)
-        loop = max(
-            loops,
-            key=lambda it: (it.at >= latest - it.gap, it.failing and it.count > 2, it.count, it.at),
-            default=None,
-        )
+        loop = self._loops.most_telling()
         return ScreenView(
             self._output_at, self._bytes, self._changed_at, self._title_at, self._redraws,
             self._moving_line, loop, prompt.question or self._bare_prompt, prompt.prompting,
             prompt.offers_choice, self._summons, self._claims_working, self._skipped_at,
+            self._ticker.kind(now),
         )  # fmt: skip

@@ -8,7 +8,7 @@ from watchrun.core.assessment import evidence, waiting
 from watchrun.core.assessment.case import Case
 from watchrun.core.assessment.waiting import Waiting
 from watchrun.core.model import Activity, Assessment, Source, State, Timeout, Transport
-from watchrun.core.observations import Observations
+from watchrun.core.observations import Observations, Ticking
 from watchrun.core.policy import REMOTE, Policy
 from watchrun.core.samples import On
 from watchrun.core.text import quote
@@ -148,14 +148,14 @@ def _room_for_doubt(case: Case) -> str | None:
         behind_a_lock = not sleep.main and case.policy.heartbeat  # that would be its heartbeat
         if (from_the_start or (long and sleep.main)) and not behind_a_lock:
             return f"{sleep.name} is in a timed sleep, and has not said what for"
+    if seen.screen.ticking is Ticking.COUNTDOWN and not case.loop:
+        return f"it counts down to something: {quote(seen.screen.moving_line, 50)}"
     serving = case.waits_on(On.POLL, On.ACCEPT) or seen.processes.opaque
-    if (
-        network.listening
-        and serving
-        and not case.animated
-        and not case.waits_on(On.LOCK, main=True)
-    ):
-        return f"it listens on {network.listening[0]}, and a server may rightly have no callers"
+    if serving and not case.animated and not case.waits_on(On.LOCK, main=True):
+        if network.listening:
+            return f"it listens on {network.listening[0]}, and a server may rightly have no callers"
+        if seen.processes.watches_files and not case.loop:
+            return "it watches files, which may rightly stay as they are"
     if case.progress_age <= case.policy.timeout(REMOTE):
         if network.uncounted:
             return (

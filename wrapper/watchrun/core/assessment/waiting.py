@@ -95,11 +95,11 @@ def likely_prompt(case: Case) -> Waiting | None:
         return None
     if screen.offers_choice and (raw or not case.animated):
         return _person(case, "an answer", case.progress_at, 0.75 if case.animated else 0.85)
-    if case.shows_busy:
+    if case.shows_busy and not (raw and screen.ticking and not screen.claims_working):
         return None
     if screen.prompting:
         return _person(case, "input", case.progress_at, 0.85 if raw else 0.7)
-    if raw or screen.summons:
+    if (raw or screen.summons) and not case.animated:
         return _person(case, "keys, with its screen still", case.progress_at, 0.7)
     return None
 
@@ -111,7 +111,8 @@ def reply(case: Case, certain: bool) -> Waiting | None:
         if certain and not _is_certain(case, found):
             continue
         moved_on = found.stage is Stage.PARTLY_ANSWERED and _progress_followed(case, found)
-        if case.age(found.since) < settles or case.works_on_after(found.since) or moved_on:
+        young = case.age(found.since) < settles and not _breaks_a_silence(case, found)
+        if young or case.works_on_after(found.since) or moved_on:
             continue
         if case.may_listen(found.pid):
             return _awaiting(case, found)
@@ -131,12 +132,18 @@ def _is_certain(case: Case, found: Reply) -> bool:
     return reads or case.shows_busy
 
 
+def _breaks_a_silence(case: Case, found: Reply) -> bool:
+    """A first request after a long silence explains it at once. One more poll does not."""
+    first = case.seen.network.requests < thresholds.LOOP_REPEATS and not case.loop
+    asked = found.stage in (Stage.CONNECTING, Stage.UNANSWERED)
+    return asked and first and case.quiet_for > case.window
+
+
 def _progress_followed(case: Case, found: Reply) -> bool:
     return sum(beat > found.since + thresholds.AFTERMATH for beat in case.seen.beats) > 1
 
 
 def _awaiting(case: Case, found: Reply) -> Waiting:
-    bulk = found.stage is Stage.STREAM_STOPPED and found.received >= thresholds.BULK_BYTES
     what, confidence = {
         Stage.CONNECTING: (f"{found.peer} to accept a connection", 0.85),
         Stage.UNANSWERED: (f"a reply from {found.peer}", 0.9),
@@ -147,8 +154,7 @@ def _awaiting(case: Case, found: Reply) -> Waiting:
             0.8,
         ),
     }[found.stage]
-    # A long answer to a long request is a model's, however large; a download starts from little.
-    kind = M2M_EXTERNAL if bulk and not found.conversational else REMOTE
+    kind = M2M_EXTERNAL if found.stage is Stage.STREAM_STOPPED and found.bulk else REMOTE
     earlier = case.seen.network.waited
     if earlier >= thresholds.REPLY_SETTLES:
         what += f" (and waited {format_duration(earlier)} on earlier requests)"

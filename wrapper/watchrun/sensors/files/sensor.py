@@ -7,6 +7,7 @@ pay for is somebody else's.
 
 import contextlib
 import os
+import re
 import stat
 from collections import deque
 
@@ -25,7 +26,10 @@ EAGER_BUDGET = 0.04
 JUDGED_A_TICK = 12
 OPEN_FILES = 128
 STEADY_READ = 16 << 10
+BULK_WRITE = 1 << 20
+NAME_WIDTH = 60
 COMMIT_BYTES = 80  # a ref and its log line, at the very least
+_LOG_OR_DATABASE = re.compile(r"\.(?:log|jsonl|sqlite3?|db)(?:-wal|-shm|-journal)?$")
 _RANK = list(Grade)
 
 
@@ -167,11 +171,21 @@ class FileSensor:
         return Change(change.source, Grade.DOUBTFUL, f"{change.detail}, perhaps by someone else")
 
     def _name(self, edit: Edit) -> str:
-        inside = edit.path.startswith(self._cwd + os.sep)
-        return excerpt(edit.path[len(self._cwd) + 1 :] if inside else edit.path, 60)
+        name = edit.path.removeprefix(self._cwd + os.sep)
+        return excerpt(name if len(name) <= NAME_WIDTH else f"…{name[1 - NAME_WIDTH :]}")
+
+    def _is_bookkeeping(self, edit: Edit) -> bool:
+        """Programs keep logs and state of their own out of sight, and add to them while stuck."""
+        shared = os.path.commonpath([self._cwd or os.sep, edit.path])
+        parts = edit.path[len(shared) :].split(os.sep)
+        hidden = any(part.startswith(".") or part == "Library" for part in parts)
+        added_to = not edit.first and edit.written < BULK_WRITE
+        return hidden and (added_to or bool(_LOG_OR_DATABASE.search(edit.path)))
 
     def _judged(self, edit: Edit, at: float) -> Change:
         grade, name = self._contents.grade(edit, at), self._name(edit)
+        if grade is not Grade.MOTION and self._is_bookkeeping(edit):
+            return Change(Source.FILE_CHANGE, Grade.DOUBTFUL, f"it adds to its own {name}")
         detail = {
             Grade.MOTION: f"{name} changed, with nothing new in it",
             Grade.DOUBTFUL: f"{name} changes, perhaps with nothing new in it",

@@ -187,8 +187,10 @@ class ProcInspector:
             t for p in every for t in p.threads if not t.name and t.on is On.OTHER and t.main
         ]
         counted = all(process.written >= 0 or process.zombie for process in every)
+        watches = any("anon_inode:inotify" in process.links.values() for process in every)
+        living = sum(not process.zombie for process in every)
         return Look(
-            Tree(sum(not p.zombie for p in every), round(self._cpu, 3), waits, bool(unnamed)),
+            Tree(living, round(self._cpu, 3), waits, bool(unnamed), watches),
             network,
             error,
             frozenset(path for process in every for path in process.writing),
