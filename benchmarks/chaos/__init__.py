@@ -1,0 +1,1 @@
+"""Seeded faults against real runs, and the promises that must hold through them."""
