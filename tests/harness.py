@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -11,9 +12,19 @@ from pathlib import Path
 
 import pexpect
 import psutil
+import pytest
 
 WATCHRUN = str(Path(sys.executable).with_name("watchrun"))
 PATIENCE = 40
+OUTSIDE = {
+    "WATCHRUN_HOME", "WATCHRUN_SOCKET", "NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID",
+    "NO_COLOR", "TMUX", "SSH_TTY", "SSH_CONNECTION",
+}  # fmt: skip
+
+# Shell scripts for workers.
+WORKS = "n=0; while :; do n=$((n+1)); echo processed $n | tee -a count; sleep 0.1; done"
+HANGS = "rm -f fifo; mkfifo fifo; cat fifo"  # until `Box.release`
+EAGER = ("--stall-after", "1s", "--restart", "on-stall", "--backoff", "0")
 
 
 def until(holds, seconds=PATIENCE, what=None):
@@ -30,6 +41,18 @@ def alive(pid):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def stopped(pid):
+    return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+
+
+def tool(name):
+    """The path of a program that a test needs. Without it the test is skipped, except in CI."""
+    if not (path := shutil.which(name)):
+        required = os.environ.get("WATCHRUN_REQUIRE_TOOLS") == "1"
+        (pytest.fail if required else pytest.skip)(f"{name} is not installed")
+    return path
 
 
 class Terminal:
@@ -63,6 +86,12 @@ class Terminal:
         until(lambda: not self.child.isalive(), what=lambda: ("exit", self.output[-600:]))
         return -self.child.signalstatus if self.child.signalstatus else self.child.exitstatus
 
+    def finish(self):
+        """Its exit status, once all of its output has been read too."""
+        status = self.wait()
+        until(lambda: not self._reader.is_alive())
+        return status
+
     def close(self):
         self._reader.join(5)
         self.child.close(force=True)
@@ -72,13 +101,13 @@ class Box:
     def __init__(self, root):
         self.root, self.work, self.home = root, root / "work", root / "state"
         (self.work / ".git").mkdir(parents=True)  # config files are not looked for above it
-        own = ("WATCHRUN_HOME", "WATCHRUN_SOCKET", "NOTIFY_SOCKET", "NO_COLOR", "TMUX", "SSH_TTY")
-        self.env = {key: value for key, value in os.environ.items() if key not in own} | {
+        self.env = {key: value for key, value in os.environ.items() if key not in OUTSIDE} | {
             "WATCHRUN_HOME": str(self.home),
             "WATCHRUN_TEST_BOX": str(root),
             "XDG_CONFIG_HOME": str(root / "config"),
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "TERM": "xterm-256color",
+            "no_proxy": "*",
         }
         self._terminals = []
 
@@ -95,6 +124,22 @@ class Box:
     def terminal(self, *argv, size=(24, 80), **env):
         self._terminals.append(Terminal(argv, self.work, self.env | env, size))
         return self._terminals[-1]
+
+    def shell(self):
+        """An interactive shell with job control, at its prompt."""
+        terminal = self.terminal(tool("bash"), "--norc", "-i", PS1="prompt$ ", HISTFILE="")
+        terminal.shows("prompt$ ")
+        return terminal
+
+    def tell(self, verb, *words, name="job"):
+        """A subcommand that must succeed. Gives what it printed."""
+        result = self.watchrun(verb, name, *words)
+        assert result.returncode == 0, result.stderr
+        return result.stdout.decode()
+
+    def finish(self, script, *flags, name="job", **options):
+        """A shell script under watchrun, with pipes, to its end."""
+        return self.watchrun("--name", name, *flags, "--", "sh", "-c", script, **options)
 
     def start(self, script, *flags, name="job", python=False, **env):
         """A shell or Python script under watchrun in a terminal, once its worker has started."""
@@ -133,8 +178,37 @@ class Box:
         return self.until(lambda run: run["verdict"]["state"] == state, name)
 
     def events(self, name="job"):
-        lines = self.watchrun("events", name, "--json").stdout.splitlines()
-        return [json.loads(line) for line in lines]
+        """What `events NAME --json` prints."""
+        import msgspec
+
+        from watchrun.runs.events import EventReader
+        from watchrun.runs.home import Home
+
+        return json.loads(msgspec.json.encode(EventReader(Home(self.home).find(name)).read()))
+
+    def until_event(self, kind, times=1, name="job"):
+        until(lambda: self.kinds(name).count(kind) >= times, what=lambda: (kind, self.events(name)))
+        return [event for event in self.events(name) if event["kind"] == kind][times - 1]
+
+    def until_lines(self, name, count=1):
+        """The lines of a file in the work folder, once it has this many whole ones."""
+        path = self.work / name
+        until(lambda: path.exists() and path.read_bytes().count(b"\n") >= count, what=lambda: path)
+        return self.lines(name)
+
+    def release(self):
+        """Let a worker that `HANGS` go on."""
+
+        def opened():
+            with contextlib.suppress(OSError):
+                os.close(os.open(self.work / "fifo", os.O_WRONLY | os.O_NONBLOCK))
+                return True
+
+        until(opened)
+
+    def stored(self):
+        """Every byte in the state folder."""
+        return b"".join(path.read_bytes() for path in self.home.rglob("*") if path.is_file())
 
     def kinds(self, name="job"):
         return [event["kind"] for event in self.events(name)]

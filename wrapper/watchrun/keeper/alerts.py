@@ -1,11 +1,13 @@
-"""Telling people: the alert command, the desktop or terminal, and a webhook. None is waited for."""
+"""Telling people: the alert command, the desktop or terminal, and a webhook."""
 
+import time
 from collections.abc import Callable
 
 import msgspec
 
 from watchrun.core.exits import describe_exit
-from watchrun.core.lifecycle.episodes import ALERTS, Damper
+from watchrun.core.lifecycle.damper import Damper
+from watchrun.core.lifecycle.episodes import ALERTS
 from watchrun.core.messages import Notice
 from watchrun.core.model import Event
 from watchrun.core.policy import Alerting
@@ -14,6 +16,7 @@ from watchrun.keeper.worker import SHELL
 from watchrun.system.clock import now
 
 TIME_LIMIT = 60.0
+LAST_WORDS = 5.0
 AT_ONCE = 16
 WEBHOOK_VARIABLE = "WATCHRUN_WEBHOOK_URL"  # an argument would show in `ps`
 
@@ -35,8 +38,20 @@ class Alerts:
         alerting = self._alerting
         if alerting.command and event.kind in ALERTS:
             self._run("the alert command", [SHELL, "-c", alerting.command], environment, event)
-        if not (alerting.notify or alerting.webhook) or not self._damper.admits(event.kind, now()):
-            return
+        if self._damper.admits(event, now()):
+            self._tell(event, environment)
+
+    def catch_up(self, environment: Callable[[], dict[str, str]]) -> None:
+        if event := self._damper.overdue(now()):
+            self._tell(event, environment())
+
+    def await_delivery(self) -> None:
+        deadline = now() + LAST_WORDS
+        while now() < deadline and not all(map(self._helpers.has_exited, self._pids)):
+            time.sleep(0.02)
+
+    def _tell(self, event: Event, environment: dict[str, str]) -> None:
+        alerting = self._alerting
         if alerting.webhook:
             addressed = environment | {WEBHOOK_VARIABLE: alerting.webhook}
             self._run("the webhook", own_module("watchrun.keeper.webhook"), addressed, event)

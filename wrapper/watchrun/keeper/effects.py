@@ -69,7 +69,7 @@ class Effects:
             self.helpers, handover.run, handover.inherited.environment,
             lambda why: self.note(Note("supervisor_failed", why)),
         )  # fmt: skip
-        self._alerts = Alerts(
+        self.alerts = Alerts(
             handover.launch.alerting, self.helpers, self.relay.send,
             lambda why: self.note(Note("alert_failed", why)),
         )  # fmt: skip
@@ -125,7 +125,7 @@ class Effects:
 
     def note(self, note: Note) -> None:
         event = self.chronicle.note(self.life, note)
-        self._alerts.announce(event, self.worker.environment(self.life.attempt))
+        self.alerts.announce(event, self.worker.environment(self.life.attempt))
         if note.kind in SAID_ALOUD:
             hint = f" (watchrun approve {event.id})" if note.kind == "needs_review" else ""
             self.relay.send(Notice(f"{event.name} {note.message}{hint}"))

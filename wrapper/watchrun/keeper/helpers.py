@@ -77,6 +77,11 @@ class Helpers:
         if helper := self._running.pop(pid, None):
             helper.on_exit(code)
 
+    def has_exited(self, pid: int) -> bool:
+        if pid in self._running and (found := os.waitpid(pid, os.WNOHANG))[0]:
+            self.reaped(pid, os.waitstatus_to_exitcode(found[1]))
+        return pid not in self._running
+
     def kill(self, pid: int | None) -> None:
         if pid in self._running:
             with contextlib.suppress(OSError):

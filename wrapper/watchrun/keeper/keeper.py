@@ -108,9 +108,9 @@ class Keeper:
             item = self._do.inbox.popleft()
             if isinstance(item, Pulse):
                 self._pulse = item
-            elif isinstance(item, Interrupted) and item.number == signal.SIGTSTP:
-                self._suspend_key_at = now()
             elif isinstance(item, Happening) and not self._is_echo(item):
+                if item == Interrupted(signal.SIGTSTP):
+                    self._suspend_key_at = now()
                 self._step(item)
 
     def _is_echo(self, event: Happening) -> bool:
@@ -242,6 +242,7 @@ class Keeper:
         if start_at is not None and now() >= start_at and do.life.phase is not Phase.ENDED:
             do.start_supervisor()
         do.helpers.kill_overdue()
+        do.alerts.catch_up(lambda: do.worker.environment(do.life.attempt))
         self._clients.tidy()
         self._drain()
 
@@ -282,3 +283,5 @@ class Keeper:
         sockets.remove(self._handover.run, self._handover.listeners.folder)
         os.close(self._handover.lock)
         self._clients.release(Reply(generation=life.generation))
+        if self._handover.is_service:  # our exit ends the container, and any alert on its way
+            do.alerts.await_delivery()

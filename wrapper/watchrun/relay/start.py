@@ -20,7 +20,7 @@ from watchrun.runs.channel import Channel
 from watchrun.runs.handover import Handover, Inherited, Program
 from watchrun.runs.home import Home
 from watchrun.system import inheritance
-from watchrun.system.service import Watchdog
+from watchrun.system.service import Watchdog, is_main_process
 
 KeeperMain = Callable[[Handover], NoReturn]
 
@@ -48,8 +48,9 @@ def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain)
     ours, theirs = socket.socketpair()
     has_terminal = wiring.terminal is not None or launch.pty or launch.detach
     handover = Handover(
-        launch, program, run, lock, listeners, theirs, inherited, wiring.streams, has_terminal
-    )
+        launch, program, run, lock, listeners, theirs, inherited, wiring.streams, has_terminal,
+        is_service=not launch.detach and is_main_process(),
+    )  # fmt: skip
 
     signal.pthread_sigmask(signal.SIG_BLOCK, inheritance.CATCHABLE)  # until each has its handlers
     try:

@@ -37,6 +37,7 @@ class Handover(NamedTuple):
     inherited: Inherited
     streams: tuple[int, ...]
     has_terminal: bool
+    is_service: bool = False
 
     def descriptors(self) -> set[int]:
         own = (self.listeners.control, self.listeners.notify, self.relay)

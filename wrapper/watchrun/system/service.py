@@ -1,8 +1,15 @@
-"""The service manager above watchrun, where there is one with a watchdog."""
+"""The service manager or container above watchrun, where there is one."""
 
 import contextlib
 import os
 import socket
+
+
+def is_main_process() -> bool:
+    """Of a container or a unit: when it exits, everything that it started is killed."""
+    return 1 in (os.getpid(), os.getppid()) or os.environ.get("SYSTEMD_EXEC_PID") == str(
+        os.getpid()
+    )
 
 
 class Watchdog:

@@ -75,7 +75,8 @@ def staleness(life: Life, event: Happening, moment: Moment) -> str:
             return f"a result belongs to attempt {attempt}, and this is attempt {life.attempt}"
         case _:
             return ""
-    return f"{what} generation {made}, but the run has moved on to generation {life.generation}"
+    where = "has moved on to" if made < life.generation else "is in"
+    return f"{what} generation {made}, but the run {where} generation {life.generation}"
 
 
 # Moves that several inputs share.
@@ -324,10 +325,14 @@ def _tree_gone(life: Life, _: TreeGone, now: float, guards: Guards) -> Step:
         return _end_early(life, signal.SIGTERM, "was stopped")
     if life.intent is Intent.RESTART:
         return _launch(life, now, guards)
-    life, delay = restarts.charge(life, now, guards)
+    life, delay = restarts.back_off(life, now, guards)
     cause = "stalled" if life.intent is Intent.STALL else describe_exit(life.exit_code or 0)
     note = Note("backoff", f"{cause}; attempt {life.attempt + 1} in {format_duration(delay)}")
     return _enter(life, Phase.BACKOFF, now + delay), [note]
+
+
+def _relaunch(life: Life, _: Timer, now: float, guards: Guards) -> Step:
+    return _launch(restarts.charge(life, now, guards), now, guards)
 
 
 def _gate_finished(life: Life, gate: GateFinished, *_: object) -> Step:
@@ -380,6 +385,8 @@ def _signalled(life: Life, event: Signalled | Interrupted, now: float, _: Guards
 
 
 def _signalled_between(life: Life, event: Signalled | Interrupted, *_: object) -> Step:
+    if event.number == signal.SIGTSTP and life.phase in (Phase.REVIEWING, Phase.HELD):
+        return life, [Action.SUSPEND_RELAY]  # the person needs a shell for the next command
     if event.number not in ENDING_SIGNALS | KEYBOARD_SIGNALS:
         return life, []
     thaw: list[Effect] = [Action.THAW] if life.phase is Phase.HELD else []
@@ -391,13 +398,21 @@ def _stdin_spent(life: Life, *_: object) -> Step:
     return replace(life, stdin_spent=True), []
 
 
+def _note_supervisor(life: Life, *_: object) -> Step:
+    """A finished worker gets no verdict to shut out, and a decision on it stays good."""
+    return life, [Note("supervisor_replaced", "a new supervisor took over")]
+
+
 def _supervisor_replaced(life: Life, *_: object) -> Step:
-    return _fenced(life), [Note("supervisor_replaced", "a new supervisor took over")]
+    return _note_supervisor(_fenced(life))
 
 
 def _row(**answers: Handler) -> dict[Phase, Handler]:
     """Each keyword lists phases, joined by underscores."""
-    return {Phase(name): how for names, how in answers.items() for name in names.split("_")}
+    row = {Phase(name): how for names, how in answers.items() for name in names.split("_")}
+    if len(row) != sum(names.count("_") + 1 for names in answers):
+        raise ValueError(f"a phase is answered twice in {', '.join(answers)}")
+    return row
 
 
 def _always(handler: Handler) -> dict[Phase, Handler]:
@@ -456,7 +471,7 @@ TABLE: dict[Verb | type[Happening], dict[Phase, Handler]] = {
         capturing=_captured,
         confirming=lambda life, *_: _call_off(life, "no fresh verdict confirmed the stall"),
         terminating=_kill,
-        backoff=lambda life, _, *rest: _launch(life, *rest),
+        backoff=_relaunch,
         gating=_gate_timed_out,
         running_paused_suspended_held_reviewing_ended=_nothing,
     ),
@@ -494,5 +509,10 @@ TABLE: dict[Verb | type[Happening], dict[Phase, Handler]] = {
     Interrupted: _signals,
     Signalled: _signals,
     StdinSpent: _always(_stdin_spent),
-    SupervisorReplaced: _always(_supervisor_replaced),
+    SupervisorReplaced: _row(
+        running_paused_suspended_capturing_confirming=_supervisor_replaced,
+        terminating_backoff_held=_supervisor_replaced,
+        gating_reviewing=_note_supervisor,
+        ended=_nothing,
+    ),
 }

@@ -41,9 +41,13 @@ def within_limit(life: Life, now: float, guards: Guards) -> bool:
     return len(_recent(life, now, guards)) < guards.max_restarts
 
 
-def charge(life: Life, now: float, guards: Guards) -> tuple[Life, float]:
-    """Count one restart, at the time it will happen, and give the delay until then."""
+def back_off(life: Life, now: float, guards: Guards) -> tuple[Life, float]:
+    """Gives the delay until the next attempt."""
     streak = life.streak if now - life.launched_at < guards.restart_window else 0
     delay = min(guards.backoff * 2.0 ** min(streak, 64), guards.backoff_max)
-    history = (*_recent(life, now, guards), now + delay)
-    return replace(life, history=history, streak=streak + 1), delay
+    return replace(life, streak=streak + 1), delay
+
+
+def charge(life: Life, now: float, guards: Guards) -> Life:
+    """Count a restart as it happens, which can be long after it was due."""
+    return replace(life, history=(*_recent(life, now, guards), now))

@@ -1,0 +1,70 @@
+"""The lifecycle on a clock that moves only when it is told to."""
+
+from watchrun.core.lifecycle import machine
+from watchrun.core.lifecycle.state import (
+    Captured,
+    Command,
+    Exited,
+    Note,
+    Refuse,
+    Report,
+    Timer,
+    TreeGone,
+    Verb,
+)
+from watchrun.core.model import VERDICT_LIFETIME, Activity, Assessment, Moment, State, Verdict
+from watchrun.core.policy import Guards
+
+WORKING = Assessment(State.PROGRESSING, 0.9, "new lines", Activity.BUSY)
+STALLED = Assessment(State.STALLED, 0.9, "waits on a lock", Activity.QUIET, restartable=True)
+ASKING = Assessment(State.IDLE, 0.9, "asks a question", Activity.WAITING_INPUT)
+THINKING = Assessment(State.IDLE, 0.9, "waits for a reply", Activity.WAITING_REMOTE)
+DOUBT = Assessment(State.UNKNOWN, 0.3, "only CPU", Activity.BUSY)
+
+
+class Driver:
+    """`effects` holds everything that was ever asked of the keeper."""
+
+    def __init__(self, **guards):
+        self.guards, self.now = Guards(**guards), 1000.0
+        self.life, self.effects = machine.begin(self.now, self.guards)
+
+    @property
+    def moment(self):
+        return Moment(self.now, self.now)
+
+    def step(self, event):
+        self.life, effects = machine.step(self.life, event, self.now, self.moment, self.guards)
+        self.effects += effects
+        return effects
+
+    def ask(self, verb, generation=None, reason=""):
+        """The refusal, if there is one."""
+        effects = self.step(Command(Verb(verb), generation, reason))
+        return next((each.message for each in effects if isinstance(each, Refuse)), "")
+
+    def verdict(self, assessment):
+        expires = self.moment.after(VERDICT_LIFETIME)
+        return Report(Verdict(assessment, self.life.generation, expires))
+
+    def report(self, *assessments):
+        return [effect for each in assessments for effect in self.step(self.verdict(each))]
+
+    def timer(self):
+        """Go to the next deadline, and give how long that took."""
+        waited, self.now = self.life.deadline - self.now, self.life.deadline
+        self.step(Timer(self.life.generation))
+        return waited
+
+    def crash(self, after=0.0, code=1):
+        self.now += after
+        self.step(Exited(code))
+        self.step(TreeGone())
+
+    def stall_until_confirming(self):
+        self.report(STALLED)
+        self.step(Captured(self.life.attempt))
+
+    def kinds(self, *only):
+        found = [each.kind for each in self.effects if isinstance(each, Note)]
+        return [kind for kind in found if not only or kind in only]
