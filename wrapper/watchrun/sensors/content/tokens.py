@@ -18,12 +18,13 @@ _TOKEN = re.compile(
       | 20\d{{6}}[T_-]?\d{{6}}(?:[.,]\d+)?Z?
       | (?<![\d.-])[0-2]\d(?P<by>[.-])[0-5]\d(?P=by)[0-5]\d(?:[.,]\d+)?(?![\d.-])
       | ^\W{{0,3}}\[\s*\+?\d+\.\d{{3,}}\])
+  | (?P<long_id>[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}  # ahead of 4d, or 2s
+      | (?<![a-z0-9])(?:(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{{6,}}
+          | (?:(?<=[_=])|(?=[a-z]*\d))(?=\d*[a-z])[a-z0-9]{{16,}})(?![a-z0-9]))
   | (?P<timed>(?:{_N}\s?{TIME_UNIT}\s?)+(?:{_PER})?
       | {_N}\s?{_LETTER}{{0,12}}{_PER} | {_N}\s?[kmg]?(?:b|f|r|q|t)ps\b | [kmg]?i?b/s\b | \beta\b)
-  | (?P<id>[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}} | 0x[0-9a-f]+ | \btmp\w{{6,}}
-      | (?<![a-z0-9])(?:(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{{6,}}
-          | (?=[a-z0-9]{{6}})[a-z]*\d+[a-z]+\d[a-z0-9]*
-          | (?=[a-z]*\d)(?=\d*[a-z])[a-z0-9]{{16,}})(?![a-z0-9]))
+  | (?P<id>0x[0-9a-f]+ | \btmp\w{{6,}}
+      | (?<![a-z0-9])(?=[a-z0-9]{{6}})[a-z]*\d+[a-z]+\d[a-z0-9]*(?![a-z0-9]))
   | (?P<number>{_N}(?:e[-+]?\d{{1,2}})?)(?:\s?(?P<unit>%|(?:[kmgt]i?b?|b|bytes)\b))?
   | (?P<word>{_LETTER}+)
     """
@@ -59,7 +60,7 @@ def tokenize(text: str) -> Tokens:
             shape.append(found[0])
         elif kind == "date":  # a date or an address names something, as a word does
             shape.append(found["date"])
-        elif kind in ("number", "unit", "id"):
+        elif kind in ("number", "unit", "id", "long_id"):
             shape.append(NUMBER)
             numbers.append(_number(found))
         else:

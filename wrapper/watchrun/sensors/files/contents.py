@@ -31,6 +31,7 @@ class Edit(NamedTuple):
     first: bool
     partial: bool
     altered: bool
+    moved: bool = False  # it came here long after it was written, which costs no bytes
 
 
 class Contents:
@@ -66,7 +67,8 @@ class Contents:
         in_place = known is not None and not appended and size > 2 * READ
         altered = not known or bool(appended) or (known.size, known.digest) != (size, digest)
         written = 1 if in_place else size - start
-        return Edit(path, written, data, known is None, size - start > READ, altered)
+        moved = known is None and status.st_ctime_ns - status.st_mtime_ns > 10**9
+        return Edit(path, written, data, known is None, size - start > READ, altered, moved)
 
     def grade(self, edit: Edit, at: float) -> Grade:
         if not edit.altered:  # touched or rewritten, unless it changed where we did not look

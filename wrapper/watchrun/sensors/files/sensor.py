@@ -147,7 +147,7 @@ class FileSensor:
             if credit >= edit.written:
                 self._spend(edit.written)
                 changes.append(self._judged(edit, at))
-            elif self._mark is None or (credit and edit.first):
+            elif self._mark is None or edit.moved or (edit.first and 2 * credit >= edit.written):
                 changes.append(self._unproven(self._judged(edit, at), awake))
             else:
                 detail = f"{self._name(edit)} changed, but not by this run"

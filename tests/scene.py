@@ -1,0 +1,100 @@
+"""A scripted run on an injected clock, seen through the real sensors and the real assessment."""
+
+import msgspec
+
+from watchrun.core.assessment.rules import assess
+from watchrun.core.declared import Declared, hear
+from watchrun.core.policy import DEFAULT_TIMEOUTS, Policy
+from watchrun.core.records import Kind, Record, pack_size
+from watchrun.core.samples import Connection, Link, Network, On, Sample, Tree, Tty, Wait
+from watchrun.sensors.observer import Observer
+
+COOKED, RAW, SECRET = Tty(True, True), Tty(False, False), Tty(True, False)
+PEER = "192.0.2.7:443"
+
+
+class Scene:
+    """Set what the machine looks like, write output, and let time pass. A sample is taken, and a
+    verdict added to `verdicts`, at each whole second."""
+
+    def __init__(self, stall_after=10, timeouts=None, **policy):
+        self.policy = Policy(stall_after, DEFAULT_TIMEOUTS | (timeouts or {}), **policy)
+        self.observer = Observer(self.policy, 0.0)
+        self.observer.record(Record(Kind.RESIZE, 0.0, pack_size(24, 100)))
+        self.time, self.sampled, self.used = 0.0, 0, 0.0
+        self.cpu, self.tty, self.opaque, self.watches_files = 0.0, COOKED, False, False
+        self.connection, self.listening, self.changes = None, (), []
+        self.declared, self.sample, self.verdicts = Declared(), {}, []
+        self.blocked_on(On.LOCK)
+
+    def blocked_on(self, on, **details):
+        self.waits = (Wait(7, "worker", on, **details),)
+        return self
+
+    def write(self, text):
+        data = text.replace("\n", "\r\n").encode()
+        self.observer.record(Record(Kind.TERMINAL, self.time, data))
+        return self
+
+    def key(self):
+        self.observer.record(Record(Kind.INPUT, self.time))
+        return self
+
+    def say(self, message):
+        self.declared = hear(self.declared, message.encode(), self.time)
+        return self
+
+    def send(self, count, port=50000):
+        if self.connection is None or self.connection.local != f"here:{port}":
+            self.connection = Connection(f"here:{port}", PEER, Link.OPEN, 7)
+        return self.link(sent=self.connection.sent + count, sent_last=True)
+
+    def receive(self, count, packets=1):
+        now = self.connection
+        return self.link(
+            received=now.received + count, segments=now.segments + packets, sent_last=False
+        )
+
+    def link(self, **changes):
+        self.connection = msgspec.structs.replace(self.connection, **changes)
+        return self
+
+    def wait(self, seconds):
+        self.time = round(self.time + seconds, 6)
+        while self.sampled + 1 <= self.time:
+            self.sampled += 1
+            self._take_sample()
+        return self
+
+    def sleep_the_machine(self, seconds):
+        self.time += seconds
+        self.sampled = int(self.time)
+        return self
+
+    def play(self, frame, seconds, every=0.5):
+        """Write `frame(n)` for n = 1, 2, …; a frame that is no text only changes the scene."""
+        for n in range(1, round(seconds / every) + 1):
+            if isinstance(text := frame(n), str):
+                self.write(text)
+            self.wait(every)
+        return self
+
+    def _take_sample(self):
+        self.used += self.cpu
+        tree = Tree(1, self.used, self.waits, self.opaque, self.watches_files)
+        network = Network((self.connection,) if self.connection else (), self.listening)
+        changes, self.changes = tuple(self.changes), []
+        sample = Sample(tree, self.tty, network, changes, declared=self.declared, **self.sample)
+        seen = self.observer.sample(float(self.sampled), sample)
+        self.verdicts.append(assess(seen, self.policy, self.observer.now))
+
+    @property
+    def verdict(self):
+        return self.verdicts[-1]
+
+    def states(self, since=0):
+        return {str(verdict.state) for verdict in self.verdicts[since:]}
+
+
+def spinner(n):
+    return f"\r\x1b[K{'⠋⠙⠹⠸⠼⠴'[n % 6]} Working"

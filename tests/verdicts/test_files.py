@@ -1,0 +1,160 @@
+"""The file and git sensors on real folders. The test's own process plays the worker's tree."""
+
+import os
+import subprocess
+import time
+
+import pytest
+
+from watchrun.core.samples import Grade, Tree
+from watchrun.sensors.files.git import Head
+from watchrun.sensors.files.sensor import FileSensor
+from watchrun.system.inspection.look import Look
+
+PROGRESS = {Grade.CONTENT, Grade.LIKELY}
+WORDS = ["apple", "birch", "cedar", "dune", "ember", "fjord"]
+
+
+class Watched:
+    """Bytes are counted to the tree only for what is written as the worker."""
+
+    def __init__(self, folder):
+        self.folder, self.written, self.at = folder, 1, 0
+        self.sensor = FileSensor(str(folder), str(folder / "state"), time.time_ns())
+        self.tick()
+
+    def write(self, name, text, mode="a", by_worker=True):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with open(self.folder / name, mode) as file:
+            self.written += file.write(text) * by_worker
+        return self
+
+    def tick(self):
+        self.at += 1
+        self.sensor.scan(progressing=False)
+        look = Look(Tree(1, 0.0), written=self.written, stored=0)
+        return self.sensor.changes(look, 0, self.at)
+
+    def grades(self):
+        return {change.grade for change in self.tick()}
+
+
+def git(folder, *words):
+    identity = ["-c", "user.name=T", "-c", "user.email=t@example.invalid"]
+    done = subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True)
+    return done.stdout.decode().strip()
+
+
+def commit(folder):
+    git(folder, "commit", "--allow-empty", "-m", "next")
+    return git(folder, "rev-parse", "HEAD")
+
+
+@pytest.fixture
+def watched(tmp_path):
+    return Watched(tmp_path)
+
+
+@pytest.fixture
+def repository(tmp_path):
+    git(tmp_path, "init", "main")
+    return tmp_path / "main"
+
+
+def test_new_content_is_progress_and_is_never_quoted(watched):
+    for word in WORDS:
+        [change] = watched.write("out/rows.csv", f"{word},secret\n").tick()
+        assert change.grade in PROGRESS
+        assert change.detail == "new content in out/rows.csv"
+
+
+def test_a_log_that_only_ticks_is_not(watched):
+    grades = [watched.write("app.log", f"10:00:{n:02} alive\n").grades() for n in range(8)]
+    assert set().union(*grades[1:]) == {Grade.MOTION}
+
+
+def test_a_rewritten_pid_file_is_not(watched):
+    watched.write("app.pid", "4242\n", "w").tick()
+    for n in range(4):
+        watched.write("app.pid", "4242\n", "w")
+        os.utime(watched.folder / "app.pid", ns=(0, time.time_ns() + n))
+        assert watched.grades() == {Grade.MOTION}
+
+
+def test_an_editor_in_the_same_folder_is_not(watched):
+    for word in WORDS:
+        [change] = watched.write("notes.md", f"{word}\n", by_worker=False).tick()
+        assert (change.grade, change.detail) == (
+            Grade.MOTION,
+            "notes.md changed, but not by this run",
+        )
+
+
+def test_moving_files_is_progress_though_it_writes_no_bytes(tmp_path):
+    (tmp_path / "sorted").mkdir()
+    watched = Watched(tmp_path / "sorted")
+    for word in WORDS:
+        (tmp_path / word).write_text(f"a picture of {word}")
+        os.utime(tmp_path / word, (0, 0))
+        (tmp_path / word).rename(watched.folder / word)
+        assert watched.grades() == {Grade.LIKELY}
+
+
+@pytest.mark.parametrize("name", [".agent/state.sqlite-wal", ".chat.history.md"])
+def test_a_programs_own_hidden_records_are_only_doubtful(watched, name):
+    grades = [watched.write(name, f"{word}\n").grades() for word in WORDS]
+    assert set().union(*grades[1:]) == {Grade.DOUBTFUL}
+
+
+def test_an_install_into_a_hidden_folder_is_progress(watched):
+    for word in WORDS:
+        assert watched.write(f".venv/{word}.py", f"import {word}\n").grades() <= PROGRESS
+
+
+def test_a_project_inside_a_hidden_folder_is_like_any_other(tmp_path):
+    (tmp_path / ".worktrees").mkdir()
+    watched = Watched(tmp_path / ".worktrees")
+    assert all(watched.write("rows", f"{word}\n").grades() & PROGRESS for word in WORDS)
+
+
+def test_a_walk_that_takes_many_ticks_misses_nothing(tmp_path, monkeypatch):
+    for budget in ("IDLE_BUDGET", "EAGER_BUDGET"):
+        monkeypatch.setattr(f"watchrun.sensors.files.sensor.{budget}", 0)
+    for folder in range(20):
+        (tmp_path / f"d{folder}/deep").mkdir(parents=True)
+        for n in range(50):
+            (tmp_path / f"d{folder}/deep/{n}").touch()
+    watched = Watched(tmp_path).write("d13/deep/7", "the result\n")
+    details = [change.detail for _ in range(80) for change in watched.tick()]
+    assert "new content in d13/deep/7" in details
+
+
+def test_no_git_and_no_commit_yet(tmp_path, repository):
+    assert Head("/").read() is None
+    assert Head(str(repository)).read() == ""
+
+
+def test_head_is_followed_when_packed_detached_and_in_a_worktree(repository):
+    first = commit(repository)
+    (repository / "inner").mkdir()
+    head = Head(str(repository / "inner"))
+    git(repository, "pack-refs", "--all")
+    assert head.read() == first
+    git(repository, "worktree", "add", "../side")
+    side = repository.parent / "side"
+    assert commit(side) == Head(str(side)).read() != head.read()
+    git(repository, "checkout", "--detach")
+    assert commit(repository) == head.read()
+
+
+def test_a_commit_counts_only_if_the_run_made_it(repository):
+    commit(repository)
+    watched = Watched(repository)
+    (repository / ".git/index.lock").touch()  # a sensor that ran git would trip on this
+    assert watched.tick() == ()
+    (repository / ".git/index.lock").unlink()
+    commit(repository)
+    assert [c.grade for c in watched.tick() if c.source == "git_head"] == [Grade.MOTION]
+    commit(repository)
+    watched.written += 600
+    assert [c.grade for c in watched.tick() if c.source == "git_head"] == [Grade.CONTENT]
