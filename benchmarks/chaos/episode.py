@@ -59,7 +59,8 @@ def play(episode: Episode, keep: Path | None = None) -> Outcome:
 
 
 def _inflict(subject: Subject, episode: Episode, done: list[str]) -> None:
-    stage, ending = episode.stage, endings.finish
+    stage = episode.stage
+    ending: faults.Fault = endings.finish
     dice = random.Random(f"{episode.seed}/{episode.number}")
     subject.until(lambda: subject.attempt, "the first worker")
     phases.enter(subject, stage)

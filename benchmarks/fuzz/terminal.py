@@ -3,14 +3,14 @@
     pip install atheris
     python benchmarks/fuzz/terminal.py -max_total_time=120 -max_len=256
 
-The first bytes choose a size, a chunk length and a resize. After them a byte from 0x80 to 0xBF
-at the start of a character, which could only be invalid UTF-8, stands for a whole sequence.
+The first bytes choose a size, a chunk length and a resize. The rest is output, in shorthand.
 """
 
 import re
 import sys
 
 import atheris
+from shorthand import expand
 
 with atheris.instrument_imports(include=["watchrun", "pyte"]):
     from watchrun.sensors.terminal.emulator import Emulator
@@ -19,8 +19,7 @@ CSI = "@ A B 2C D 99G 2;2H 99;99H J 1J 2J K 1K L M P S T X 9b s u 2;3r r 4h 41m 
 MODES = "?6h ?6l ?7h ?7l ?47h ?47l ?1049h ?1049l"
 OTHERS = ["\x1b[", "\x1b]", "\x1b]9;", "\x1b]99;e=1;", "\x1b]2;", "\x1bP", "\x1b\\", "\x1bM"]
 OTHERS += ["\x1b(0", "\x1b#8", "\x1b[38;2;", "\r\n", "漢", "😀", "\u0301", "\u200d", "long text"]
-WORDS = [word.encode() for word in [*(f"\x1b[{s}" for s in f"{CSI} {MODES}".split()), *OTHERS]]
-SHORTHAND = re.compile(rb"([\xc0-\xff][\x80-\xbf]{0,3})|[\x80-\xbf]")
+WORDS = [*(f"\x1b[{s}" for s in f"{CSI} {MODES}".split()), *OTHERS]
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -38,7 +37,7 @@ def check(data: bytes) -> None:
     if len(data) < 5:
         return
     rows, columns, step, new_rows, new_columns = (byte % 8 + 1 for byte in data[:5])
-    output = SHORTHAND.sub(lambda m: m[1] or WORDS[m[0][0] % len(WORDS)], data[5:])
+    output = expand(data[5:], WORDS)
 
     whole, pieces = Emulator(rows, columns), Emulator(rows, columns)
     whole.feed(output)
