@@ -75,6 +75,8 @@ MOTION = {
     "repeated line": lambda n: "Let me check that file again.\n",
     "cycle of lines": lambda n: ["Reading a.py\n", "Editing a.py\n", "Undoing that\n"][n % 3],
     "numbered cycle": lambda n: f"[{n}] {['run the tests', 'edit the file'][n % 2]}\n",
+    "numbered rounds that fail": lambda n: f"== Round {n} ==\nbuilding\nerror: no rule\n",
+    "crash loop": lambda n: f"[{4000 + n * 3}] Booting\n[{4000 + n * 3}] ImportError: no x\n",
     "full repaint": lambda n: f"\x1b[2J\x1b[HJobs\n  build  running\n  lint   done\n{clock(n)}",
     "colours alone": lambda n: f"\r\x1b[3{n % 8}mWorking\x1b[m",
     "title alone": lambda n: f"\x1b]0;{'◐◓◑◒'[n % 4]} agent\x07",
@@ -102,6 +104,10 @@ CONTENT = {
     "retries that succeed": lambda n: (
         f"saved {word(n)}\n" if n % 6 == 0 else f"timeout, retry {n % 6}\n"
     ),
+    "successes after retries": lambda n: f"message {n + 900} delivered on attempt {n % 3 + 1}\n",
+    "finished ids": lambda n: f"processed order {uuid.UUID(digest(n, 32))}\n",
+    "offset": lambda n: f"{REDRAW}Writing at 0x{n * 0x4000:08x}",
+    "numbered rounds that pass": lambda n: f"Round {n * 2}\n12 passed, 0 failed\n",
     "work with a tally of errors": lambda n: f"{REDRAW}{n * 7} done, 3 errors",
     "one new line in a flood": lambda n: "tick\n" * 40 + f"{word(n)}\n" + "tick\n" * 40,
     "progress by osc 9;4": lambda n: f"\x1b]9;4;1;{n}\x07",

@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 from watchrun.core.samples import Grade
 from watchrun.sensors.content.slots import Mood, Role, Setting, Slot, role_of
 from watchrun.sensors.content.tokens import NUMBER, Tokens, tokenize
+from watchrun.sensors.content.vocabulary import FAILING, NO_FAILURES
 
 SHAPES = 8192  # a cycle of more lines than this passes for content
 RECURRING = 512
@@ -61,12 +62,14 @@ class _Row:
 
 
 class _Recurring:
-    __slots__ = ("longest", "mood", "ordinals", "risen", "row", "slots")
+    __slots__ = ("longest", "mood", "ordinals", "risen", "row", "setback", "setbacks", "slots")
 
     def __init__(self, tokens: Tokens, at: float, row: object) -> None:
         self.mood, self.row, self.risen = Mood.of(tokens.text), row, False
         self.slots = [Slot(role_of(tokens, n), n, at) for n in tokens.numbers[:MAX_SLOTS]]
         self.longest = _symbols(tokens.text)
+        self.setback = bool(FAILING.search(NO_FAILURES.sub("", tokens.text)))
+        self.setbacks = 0
         self.ordinals: deque[float] = deque(maxlen=3)
 
 
@@ -78,6 +81,7 @@ class Novelty:
         self._rows: Recent[object, _Row] = Recent(ROWS)
         self._finished: deque[str] = deque(maxlen=RECENT)
         self._numbered: deque[tuple[float, int, bool]] = deque(maxlen=16)
+        self._setbacks = 0
 
     def judge(self, text: str, at: float, row: object, unfinished: bool = False) -> Judgement:
         """`row` names the place of the line: the same row with other text is a redraw."""
@@ -135,13 +139,22 @@ class Novelty:
                 and self._numbers_a_cycle(line, tokens, shape)
             ):
                 grade = Grade.MOTION
+            elif grade is not Grade.MOTION and self._heads_a_failed_round(line, tokens):
+                grade = Grade.DOUBTFUL
             grades.append(grade)
             line.risen |= grade in (Grade.CONTENT, Grade.LIKELY) and slot.rising
         if _symbols_grow(tokens, line, place if in_place else None):
             grades.append(Grade.LIKELY)
         grade = best(grades)
         again = grade is Grade.MOTION and bool(tokens.shape) and (counted or not in_place)
+        self._setbacks += again and line.setback
         return Judgement(grade, shape, again, line.mood.failing)
+
+    def _heads_a_failed_round(self, line: _Recurring, tokens: Tokens) -> bool:
+        """Whether it is a heading such as `Round 7`, and the last round failed as before."""
+        before, line.setbacks = line.setbacks, self._setbacks
+        heading = len(tokens.numbers) == 1 and 1 < len(tokens.shape) <= 3
+        return heading and line.slots[0].role is Role.ORDINAL and 0 < before < self._setbacks
 
     def _numbers_a_cycle(self, line: _Recurring, tokens: Tokens, shape: int) -> bool:
         """Whether a leading number only counts lines, or rounds, that go round and round."""
@@ -160,7 +173,7 @@ class Novelty:
         stride = strides.pop()
         shared = not strides and stride > 1 and any(n == value - 1 for n, _ in others)
         failed = {n for n, failing in others if failing}
-        return shared or {value - 1, value - 2} <= failed
+        return shared or (len(line.ordinals) > 2 and {*line.ordinals} - {value} <= failed)
 
 
 def _extends(before: Tokens, now: Tokens) -> bool:

@@ -33,13 +33,15 @@ class Mood(NamedTuple):
     retrying: bool
     failing: bool
     waiting: bool
+    succeeded: bool
 
     @classmethod
     def of(cls, text: str) -> "Mood":
         text = vocabulary.TALLY.sub("", text)  # "120 done, 0 errors" reports no failure
-        retrying = bool(vocabulary.RETRYING.search(text))
-        failing = retrying or bool(vocabulary.FAILING.search(text))
-        return cls(retrying, failing, bool(vocabulary.WAITING.search(text)))
+        failed, waiting = vocabulary.FAILING.search(text), vocabulary.WAITING.search(text)
+        succeeded = not (failed or waiting) and bool(vocabulary.SUCCEEDED.search(text))
+        retrying = not succeeded and bool(vocabulary.RETRYING.search(text))
+        return cls(retrying, retrying or bool(failed), bool(waiting), succeeded)
 
 
 class Setting(NamedTuple):
@@ -113,7 +115,8 @@ class Slot:
     def _grade_id(self, known: bool, mood: Mood) -> Grade:
         if known or mood.failing or mood.waiting or self.role in (Role.TICK, Role.GAUGE):
             return Grade.MOTION
-        return Grade.LIKELY if self.role is Role.NAME else Grade.DOUBTFUL
+        finished_one = mood.succeeded and self.role is not Role.REQUEST
+        return Grade.LIKELY if self.role is Role.NAME or finished_one else Grade.DOUBTFUL
 
     def _grade(self, known: bool, beyond: bool, redrawn: bool, setting: Setting) -> Grade:
         role, mood, steps = self.role, setting.mood, self._steps()

@@ -29,6 +29,7 @@ _TOKEN = re.compile(
   | (?P<word>{_LETTER}+)
     """
 )
+_OFFSET = re.compile(r"0x[0-9a-fA-F]{1,8}")  # a longer one is an address in memory
 _GROUPED = re.compile(r"\d{1,3}(?:(?:,\d{3})+(?:\.\d+)?|(?:\.\d{3}){2,})")
 
 
@@ -78,6 +79,8 @@ def _ends(text: str) -> str:
 
 def _number(found: re.Match[str]) -> Number:
     digits, unit = found["number"], (found["unit"] or "").lower()
+    if found[0].startswith("0x") and _OFFSET.fullmatch(found[0]):
+        return Number(int(found[0], 16), found[0], *found.span())
     if digits is None or len(digits) > 24:
         return Number(None, found[0], *found.span())
     if _GROUPED.fullmatch(digits):

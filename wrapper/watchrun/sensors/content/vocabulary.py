@@ -23,6 +23,7 @@ TIME_UNIT = _any_of(
 )
 _RETRY = _any_of(
     r"attempts? retr(?:y|ies|ying|ied) re-?try tr(?:y|ies) re-?connect\w* backoff restarts? "
+    r"respawn\w* "
     r"versuch\w* wiederhol\w* erneut\w* (?:re)?intent\w+ tentati\w+ essais? réessa\w+ poging "
     r"prób\w+ försök deneme percobaan попытк\w+ повтор\w* спроб\w+",
     "重试 重試 尝试 嘗試 重新连接 再試行 試行 リトライ 再接続 "
@@ -53,6 +54,11 @@ _TRANSIENT = _any_of(
     r"reset\sby disconnected (?-i:E[A-Z]*(?:CONN|TIMEDOUT|UNREACH|AGAIN)[A-Z]*)",
     r"(?:http\S*|status|code|error)\W{1,3}(?:429|5\d\d)(?!\d) 超时 タイムアウト",
 )
+_SUCCESS = _any_of(
+    r"succe(?:eded|ss|ssful|ssfully) done completed finished processed delivered saved stored "
+    r"verified recovered imported uploaded erfolgreich réussi\w* éxito sucesso успешно",
+    "成功 完了 성공 [✓✔✅]",
+)
 _TALLIED = r"(?:errors?|err|fail(?:ed|ures?)?|retries|time-?outs?|pending|waiting|idle)"
 
 TALLY = re.compile(
@@ -61,6 +67,8 @@ TALLY = re.compile(
 RETRYING = re.compile(f"(?i){_RETRY}|{_TRANSIENT}")
 FAILING = re.compile(f"(?i){_FAILURE}")
 WAITING = re.compile(f"(?i){_WAIT}")
+SUCCEEDED = re.compile(rf"(?i)(?<!not )(?<!\b0 ){_SUCCESS}(?!\s?[=:]?\s?\d+(?![\w-]))")
+NO_FAILURES = re.compile(rf"(?i)\b0\s{_TALLIED}|{_TALLIED}\s?[=:]\s?0\b")
 
 # What stands just before a number.
 _THEN = r"(?:\s(?:no|nr|n°|number|count))?(?:ครั้งที่)?[\W_]{0,5}第?$"
@@ -69,7 +77,7 @@ BEFORE_GAUGE = re.compile(
     "(?i)"
     + _any_of(
         r"cpu mem(?:ory)? rss vms heap ram swap load(?:avg)? latency rtt lag jitter delay temp "
-        r"(?:p|t)id port threads? fds? battery free speed rate"
+        r"(?:p|t)id port threads? fds? battery free speed rate bitrate throughput [fqrt]ps"
     )
     + r"(?:[\s_](?:usage|used|average|mb|kb|ms|pct|percent))?[\W_]{0,4}$"
 )
