@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -45,6 +46,17 @@ def alive(pid):
 
 def stopped(pid):
     return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+
+
+def escapee():
+    """A command that leaves a daemon, deaf to TERM and HUP, whose pid is in the file `escaped`."""
+    source = (
+        "import os, signal, time; os.fork() and os._exit(0); os.setsid()\n"
+        "for each in signal.SIGTERM, signal.SIGHUP: signal.signal(each, signal.SIG_IGN)\n"
+        "os.write(os.open('escaped', os.O_CREAT | os.O_WRONLY), b'%d\\n' % os.getpid())\n"
+        "time.sleep(99)"
+    )
+    return shlex.join([sys.executable, "-c", source])
 
 
 def tool(name):
@@ -205,6 +217,24 @@ class Box:
                 return True
 
         until(opened)
+
+    def outlast_a_stall(self):
+        """Wait as long as it takes `EAGER` to restart a hung run, however slow the machine is."""
+        script = 'test $WATCHRUN_ATTEMPT = 1 || exit 0; cd "$(mktemp -d canary.XXXXXX)"; ' + HANGS
+        (self.root / "aside").mkdir(exist_ok=True)
+        argv = [
+            WATCHRUN,
+            *EAGER,
+            "--stall-after",
+            "2s",
+            "--name",
+            "canary",
+            "--",
+            "sh",
+            "-c",
+            script,
+        ]
+        assert self.run("sh", "-c", 'cd ../aside; exec "$@"', "sh", *argv).returncode == 0
 
     def stored(self):
         """Every byte in the state folder."""

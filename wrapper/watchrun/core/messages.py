@@ -70,6 +70,12 @@ class Health(Message, frozen=True):
     stalled: bool
 
 
+class Frozen(Message, frozen=True):
+    """The pid and start time of each paused process, to be woken if the keeper dies."""
+
+    processes: tuple[tuple[int, float], ...]
+
+
 class Finished(Message, frozen=True):
     """Store the last output, then answer `Ready`."""
 
@@ -90,7 +96,6 @@ class Briefing(Message, frozen=True):
     policy: Policy
     log_size: int
     terminal: str  # the PTY's device, or "" when the worker has none
-    streams: tuple[int, ...]  # inodes of the pipes that the relay reads
     relay: int
     keeper: int
     marker: str
@@ -137,5 +142,5 @@ class Output(Message, frozen=True):
 FromAttached = Typed | Resized
 ToAttached = Attached | Output | Notice | Finished
 FromRelay = Pulse | Ready | Interrupted | Signalled | Continued | StdinSpent
-ToRelay = Launching | Launched | Typed | Suspend | Notice | Health | Finished
+ToRelay = Launching | Launched | Typed | Suspend | Notice | Health | Frozen | Finished
 Request = Command | Typed

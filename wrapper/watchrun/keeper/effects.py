@@ -26,6 +26,7 @@ from watchrun.core.messages import (
     READY_WITHIN,
     Briefing,
     FromRelay,
+    Frozen,
     Inquest,
     Launched,
     Launching,
@@ -83,7 +84,7 @@ class Effects:
     def tree(self) -> "Tree":
         from watchrun.keeper.tree import Tree  # psutil is slow to import, and seldom needed
 
-        return Tree(self.members)
+        return Tree(self.members, lambda frozen: self.relay.send(Frozen(frozen)))
 
     def perform(self, effect: Action | Forward | Note) -> None:
         guards, attempt = self.handover.launch.guards, self.life.attempt
@@ -97,8 +98,8 @@ class Effects:
             case Action.FREEZE:
                 self.tree.freeze()
             case Action.THAW:
-                self.tree.thaw()
-                self.worker.signal(signal.SIGCONT)
+                if self.worker.pid not in self.tree.thaw():  # job control had stopped it first
+                    self.worker.signal(signal.SIGCONT)
             case Action.CAPTURE:
                 self._capture()
             case Action.TERM_TREE:
@@ -181,7 +182,6 @@ class Effects:
                 policy=handover.launch.policy,
                 log_size=handover.launch.log_size,
                 terminal=self._tty,
-                streams=tuple(os.fstat(fd).st_ino for fd in handover.streams[1:] if fd >= 0),
                 relay=self.relay_pid,
                 keeper=os.getpid(),
                 marker=self.worker.marker,

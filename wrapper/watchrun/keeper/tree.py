@@ -13,8 +13,12 @@ FREEZE_ROUNDS = 50
 class Tree:
     """Members are held as psutil processes, which check their start time before each signal."""
 
-    def __init__(self, members: Callable[[], list[int]]) -> None:
-        self._members = members
+    def __init__(
+        self,
+        members: Callable[[], list[int]],
+        on_frozen: Callable[[tuple[tuple[int, float], ...]], None],
+    ) -> None:
+        self._members, self._on_frozen = members, on_frozen
         self._known: list[psutil.Process] = []
         self._frozen: list[psutil.Process] = []
 
@@ -45,12 +49,20 @@ class Tree:
                 return
             seen.update(fresh)
             running = [process for process in fresh if not _is(process, psutil.STATUS_STOPPED)]
-            self._frozen += [process for process in running if _send(process, signal.SIGSTOP)]
+            self._hold([*self._frozen, *running])  # first, in case this is our last act
+            for process in running:
+                _send(process, signal.SIGSTOP)
 
-    def thaw(self) -> None:
-        """Children first, so that no parent finds its child stopped."""
-        while self._frozen:
-            _send(self._frozen.pop(), signal.SIGCONT)
+    def _hold(self, frozen: list[psutil.Process]) -> None:
+        if frozen or self._frozen:
+            self._on_frozen(tuple(filter(None, map(_identity, frozen))))
+        self._frozen = frozen
+
+    def thaw(self) -> list[int]:
+        """Children first, so that no parent finds its child stopped. Gives those it woke."""
+        woken = [p.pid for p in reversed(self._frozen) if _send(p, signal.SIGCONT)]
+        self._hold([])
+        return woken
 
     def terminate(self, group: int | None = None) -> None:
         """A stopped process acts on TERM only once it is continued."""
@@ -59,13 +71,13 @@ class Tree:
             _send(process, signal.SIGTERM)
         for process in reversed(chosen):
             _send(process, signal.SIGCONT)
-        self._frozen = []
+        self._hold([])
 
     def kill(self) -> None:
         self.freeze()
         for process in self.living():
             _send(process, signal.SIGKILL)
-        self._frozen = []
+        self._hold([])
 
 
 def kill_descendants(pid: int) -> None:
@@ -80,6 +92,13 @@ def _send(process: psutil.Process, number: int) -> bool:
     except psutil.Error:
         return False
     return True
+
+
+def _identity(process: psutil.Process) -> tuple[int, float] | None:
+    try:
+        return process.pid, process.create_time()
+    except psutil.Error:
+        return None
 
 
 def _is(process: psutil.Process, status: str) -> bool:

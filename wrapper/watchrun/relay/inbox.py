@@ -2,7 +2,10 @@
 
 import os
 import select
+import termios
 import threading
+
+from watchrun.system import terminal
 
 
 class Inbox:
@@ -25,6 +28,11 @@ class Inbox:
                 pass
             except OSError:
                 self._unsent.clear()
+
+    def put_end(self) -> None:
+        """Ctrl-D, or whichever key the terminal has for it."""
+        if modes := terminal.modes(self.master):
+            self.put(terminal.key(modes, termios.VEOF))
 
     def put_and_wait(self, data: bytes) -> None:
         """For threads that should slow down to the worker's pace."""

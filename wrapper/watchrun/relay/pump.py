@@ -110,15 +110,3 @@ class Pump(threading.Thread):
         except OSError as error:
             return not isinstance(error, BlockingIOError)
         return not data
-
-
-def feed(sink: Callable[[bytes], None], at_end: Callable[[], None]) -> None:
-    """Copy our own stdin to the worker, in the background."""
-
-    def copy() -> None:
-        with contextlib.suppress(OSError):
-            while select.select([0], (), ()) and (data := os.read(0, CHUNK)):
-                sink(data)
-        at_end()
-
-    threading.Thread(target=copy, daemon=True, name="stdin").start()

@@ -40,7 +40,7 @@ class ModeTracker:
 
     def scan(self, data: bytes) -> list[tuple[bytes, int]]:
         """Note the modes in a chunk. Gives each query in it, with where in the chunk it ends."""
-        self._last = data
+        self._last = data if len(data) > 3 else self._last[-3:] + data
         if not self._carry and b"\x1b" not in data:
             self._in_string = self._in_string and b"\x07" not in data
             return []

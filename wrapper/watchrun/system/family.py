@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from watchrun.system.platform import LINUX
@@ -24,6 +25,16 @@ def adopt_orphans() -> None:
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def wake(processes: Iterable[tuple[int, float]]) -> None:
+    """Continue each pid, if it still has the start time that is given with it."""
+    for pid, started in processes:
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            if (process := psutil.Process(pid)).create_time() == started:
+                process.resume()
 
 
 def read_proc(path: str) -> bytes:

@@ -1,0 +1,40 @@
+"""The relay's own heartbeat: to the keeper, and to a service manager's watchdog."""
+
+from msgspec.structs import replace
+
+from watchrun.core.messages import RELAY_BEAT, Pulse
+from watchrun.relay.journal import Journal
+from watchrun.relay.link import Link
+from watchrun.relay.pump import Pump
+from watchrun.system.clock import now
+from watchrun.system.service import Watchdog
+
+TICK = 1.0
+BLOCKED_AFTER = 0.5
+
+
+class Heartbeat:
+    """Call `beat` at least once an `interval`."""
+
+    def __init__(
+        self, keeper: Link, watchdog: Watchdog, journal: Journal, pumps: list[Pump]
+    ) -> None:
+        self._keeper, self._watchdog, self._journal, self._pumps = keeper, watchdog, journal, pumps
+        self._pulse = Pulse(0.0)
+        self.interval = min(TICK, watchdog.period / 3 or TICK)
+        self.stalled = False
+
+    def beat(self) -> None:
+        at = now()
+        pulse = Pulse(
+            self._pulse.at,
+            self._pulse.output_at,
+            next((p.name for p in self._pumps if 0 < p.writing_since < at - BLOCKED_AFTER), ""),
+            next((p.name for p in self._pumps if p.error), ""),
+            self._journal.writer.error,
+        )
+        if pulse != self._pulse or at - pulse.at >= RELAY_BEAT:
+            self._pulse = replace(pulse, at=at, output_at=self._journal.output_at)
+            self._keeper.send(self._pulse)
+        if self._watchdog.period and not self.stalled:
+            self._watchdog.say(b"WATCHDOG=1")

@@ -1,0 +1,85 @@
+"""The worker's output streams as a whole, and the gaps in which watchrun may add its own words."""
+
+import contextlib
+import errno
+import functools
+from collections.abc import Callable
+
+from watchrun.core.records import Kind
+from watchrun.core.text import printable
+from watchrun.relay.journal import Journal
+from watchrun.relay.pump import Pump, write_all
+from watchrun.relay.screen import Screen
+from watchrun.relay.wiring import Wiring
+from watchrun.system import terminal
+
+_READER_LEFT = (errno.EPIPE, errno.EIO, errno.ECONNRESET)
+
+
+class Outputs:
+    """`notices` are for stderr, between workers. `notification` is for the terminal, any time."""
+
+    def __init__(self, wiring: Wiring, master: int, screen: Screen, journal: Journal) -> None:
+        self.screen = screen
+        self.terminal = Pump(Kind.TERMINAL, master, screen.deliver, journal)
+        self.pumps = [self.terminal]
+        for kind, source, sink in wiring.pipes:
+            self.pumps.append(Pump(kind, source, functools.partial(write_all, sink), journal))
+        self._sinks = [wiring.screen, *(pipe.sink for pipe in wiring.pipes)]
+        self._initial_modes = terminal.modes(master)
+        self.notices: list[str] = []
+        self.notification = ""
+
+    def start(self) -> None:
+        for pump in self.pumps:
+            pump.start()
+
+    def try_to_notify(self) -> None:
+        if self.notification and self.terminal.lock.acquire(False):
+            if self.screen.notify(self.notification):
+                self.notification = ""
+            self.terminal.lock.release()
+
+    def clean_up(self) -> None:
+        """Put the terminal back as the last worker found it."""
+        for pump in self.pumps:
+            pump.settle(0.2)
+        if self._initial_modes:
+            terminal.set_modes(self.terminal.source, self._initial_modes)
+        if not any(pump.writing_since for pump in self.pumps):
+            with self.terminal.lock:
+                self.screen.restore()
+                self.say_notices()
+
+    def say_notices(self) -> None:
+        notices, self.notices = self.notices, []
+        for notice in notices:
+            modes = terminal.modes(2)
+            end = "\r\n" if modes and not terminal.adds_returns(modes) else "\n"
+            text = end.join(map(printable, f"watchrun: {notice}".splitlines())) + end
+            with contextlib.suppress(OSError):
+                write_all(2, text.encode())
+
+    def drain(self, told_to_end: Callable[[], bool]) -> None:
+        """The last output waits for its reader, as the worker itself would have."""
+        for pump in self.pumps:
+            pump.finish()
+        for pump in self.pumps:
+            while pump.is_alive():
+                pump.join(0.1)
+                if told_to_end() and pump.writing_since:
+                    return
+
+    def failures(self) -> list[str]:
+        """Output that was lost, other than to a reader that chose to leave."""
+        return [
+            f"cannot write to {pump.name}: {pump.error.strerror}"
+            for pump in self.pumps
+            if pump.error and pump.error.errno not in _READER_LEFT
+        ]
+
+    def bequeath(self) -> None:
+        """Call it once the keeper, which holds every stream open, has exited."""
+        for pump, sink in zip(self.pumps, self._sinks, strict=True):
+            if not pump.is_alive():
+                pump.bequeath(sink)
