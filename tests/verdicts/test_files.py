@@ -129,6 +129,12 @@ def test_a_walk_that_takes_many_ticks_misses_nothing(tmp_path, monkeypatch):
     assert "new content in d13/deep/7" in details
 
 
+def test_writes_that_go_somewhere_unseen_are_doubtful(watched):
+    watched.written += 2000
+    assert watched.grades() == {Grade.DOUBTFUL}
+    assert watched.grades() == set()
+
+
 def test_no_git_and_no_commit_yet(tmp_path, repository):
     assert Head("/").read() is None
     assert Head(str(repository)).read() == ""

@@ -2,9 +2,11 @@
 
 import fcntl
 import json
+import os
 import socket
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +19,11 @@ def spin():
         time.sleep(0.2)
 threading.Thread(target=spin, daemon=True).start()
 """
+
+
+def yama():
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    return os.geteuid() != 0 and scope.exists() and scope.read_text().strip() != "0"
 
 
 def spinning(box, script, **env):
@@ -106,6 +113,22 @@ def test_a_silent_childs_files_are_progress(box):
     script = 'n=0; while sleep 0.3; do n=$((n + 7)); echo "saved $n rows" >> out.txt; done'
     box.detach(f"sh -c '{script}'; true", "--stall-after", "3s")
     says(box, "progressing", "out.txt")
+
+
+@linux
+def test_a_child_whose_output_is_captured_may_be_working(box):
+    child = "while sleep 0.2; do echo another test passed; done"
+    spinning(box, f"subprocess.run(['sh', '-c', '{child}'], capture_output=True)")
+    says(box, "unknown", "only the run itself reads")
+
+
+@linux
+def test_a_select_on_the_terminal_is_a_prompt(box):
+    script = "import select; print('Press Enter'); select.select([0], [], [])"
+    box.detach(script, "--stall-after", "3s", python=True)
+    if yama():
+        pytest.skip("Yama hides the arguments of a system call")
+    assert box.until_state("idle")["activity"] == "waiting_input"
 
 
 def test_a_busy_loop_is_unknown(box):

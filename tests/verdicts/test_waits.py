@@ -148,6 +148,11 @@ def test_a_first_request_after_a_slow_start_is_no_stall():
     assert "stalled" not in scene.states()
 
 
+def test_one_short_request_after_another_is_no_stall():
+    scene = Scene().blocked_on(On.SOCKET)
+    assert "stalled" not in scene.play(lambda n: scene.send(300, port=n), 60, every=3).states()
+
+
 def test_requests_do_not_excuse_a_loop_of_failures():
     scene = Scene().blocked_on(On.SOCKET)
     scene.play(lambda n: scene.send(300, port=n) and f"HTTP 529, retrying ({n})\n", 40, every=2)

@@ -48,6 +48,7 @@ class Wait(Struct, frozen=True, omit_defaults=True):
     detail: str = ""
     timer: int | None = None
     foreign: bool = False  # held up by a process outside the tree
+    for_keys: bool = False  # a poll that nothing but the terminal can end
 
 
 class Tree(Struct, frozen=True, omit_defaults=True):
@@ -58,6 +59,7 @@ class Tree(Struct, frozen=True, omit_defaults=True):
     waits: tuple[Wait, ...] = ()
     opaque: bool = False
     watches_files: bool = False
+    captured: str = ""  # a process that has just written output which only the tree reads
 
 
 class Tty(Struct, frozen=True):

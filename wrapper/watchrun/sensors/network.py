@@ -106,6 +106,9 @@ class NetworkSensor:
             self._tell(Grade.CONTENT, at, f"sent {format_size(sent)} to {found.peer}")
         elif received > thresholds.KEEP_ALIVE_BYTES:
             self._exchange(found, received, at)
+        elif self._requests > 1 and found.sent_last and not found.inbound:
+            # The answer to the last one may have come, and its connection gone, between samples.
+            self._tell(Grade.DOUBTFUL, at, f"it keeps making requests to {found.peer}")
 
     def _exchange(self, found: Connection, received: int, at: float) -> None:
         """A request and its answer. A poll or a failure gets the same small answer each time."""

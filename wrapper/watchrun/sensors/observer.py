@@ -126,6 +126,9 @@ class Observer:
         self.screen.settle(now)
         if sample.tree and not sample.held and (ended := self._processes.read(sample.tree, now)):
             self._update(released=ended)
+        if sample.tree and sample.tree.captured:
+            detail = f"{sample.tree.captured} writes output that only the run itself reads"
+            self._seen.doubts[Source.OUTPUT] = Sign(Source.OUTPUT, now, detail, sure=False)
         if sample.network and self._network.read(sample.network, now):
             self._release("its wait for a reply ended", now)
         for change in sample.changes:

@@ -99,7 +99,8 @@ def likely_prompt(case: Case) -> Waiting | None:
         return None
     if screen.prompting:
         return _person(case, "input", case.progress_at, 0.85 if raw else 0.7)
-    if (raw or screen.summons) and not case.animated:
+    for_keys = any(wait.for_keys for wait in seen.processes.waits)
+    if (raw or for_keys or screen.summons) and not case.animated:
         return _person(case, "keys, with its screen still", case.progress_at, 0.7)
     return None
 

@@ -26,6 +26,7 @@ EAGER_BUDGET = 0.04
 JUDGED_A_TICK = 12
 OPEN_FILES = 128
 STEADY_READ = 16 << 10
+A_MESSAGE = 400
 BULK_WRITE = 1 << 20
 NAME_WIDTH = 60
 COMMIT_BYTES = 80  # a ref and its log line, at the very least
@@ -84,6 +85,9 @@ class FileSensor:
         if stored and not changes:
             detail = f"it writes to the disk ({format_size(self._unexplained)}), somewhere unseen"
             changes.append(Change(Source.FILE_CHANGE, Grade.DOUBTFUL, detail))
+        elif self._writes_unseen() and not changes:
+            detail = "it keeps writing to something unseen, such as brief connections"
+            changes.append(Change(Source.FILE_CHANGE, Grade.DOUBTFUL, detail))
         self._close_pass(look, fruitful=bool(others))
         chosen = [min(changes, key=lambda each: _RANK.index(each.grade))] if changes else []
         return (*chosen, *self._commit_change(look))
@@ -106,6 +110,10 @@ class FileSensor:
         self._credit += earned
         self._recent.append(earned)
         return stored
+
+    def _writes_unseen(self) -> bool:
+        """While it draws, the count of its output is too rough to tell."""
+        return not self._drawing and self._recent[-1] >= A_MESSAGE and self._credit >= A_MESSAGE
 
     def _spend(self, count: int) -> None:
         older = min(count, self._old_credit)

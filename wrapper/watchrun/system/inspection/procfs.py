@@ -28,6 +28,7 @@ class _Thread(NamedTuple):
     name: bytes
     target: str = ""
     timer: int | None = None
+    selects: bool = False  # it is known to watch some descriptor
 
 
 class _Process:
@@ -46,7 +47,7 @@ class _Process:
         same = before if before and (before.born, before.name) == (self.born, self.name) else None
         self.new = same is None
         self.folders: set[str] = same.folders if same else self._folders()
-        self.written = self.stored = 0
+        self.written = self.writes = self.stored = 0
         self.links: dict[int, str] = {}
         self.sockets: dict[int, str] = {}
         self.writing: list[str] = []
@@ -54,9 +55,11 @@ class _Process:
         self.hidden = False
         try:
             io = read_proc(f"{self.root}/io").split()
-            self.written, self.stored = int(io[3]), int(io[11])
+            self.written, self.writes, self.stored = int(io[3]), int(io[7]), int(io[11])
         except (OSError, IndexError):
             self.written = -1
+        # An event loop wakes itself with writes of exactly eight bytes.
+        self.spoke = bool(same and self.written - same.written != 8 * (self.writes - same.writes))
         try:
             self._read_descriptors(same.sockets if same else {})
         except PermissionError:  # set-uid, or made non-dumpable
@@ -99,8 +102,9 @@ class _Process:
         if on is On.SLEEP:
             return _Thread(main, on, name, timer=threads.wake_mark(task))
         if on in (On.LOCK, On.POLL) and main and not self.children:
-            timed = threads.is_timed(on, name, threads.arguments(task))
-            return _Thread(main, on, name, timer=threads.wake_mark(task) if timed else None)
+            given = threads.arguments(task)
+            timer = threads.wake_mark(task) if threads.is_timed(on, name, given) else None
+            return _Thread(main, on, name, "", timer, on is On.POLL and bool(given) and not timer)
         if on in (On.EMPTY_PIPE, On.FULL_PIPE, On.TERMINAL) or name == threads.AMBIGUOUS:
             given = threads.arguments(task)
             return _Thread(main, on, name, self.links.get(given[0], "") if given else "")
@@ -189,8 +193,9 @@ class ProcInspector:
         counted = all(process.written >= 0 or process.zombie for process in every)
         watches = any("anon_inode:inotify" in process.links.values() for process in every)
         living = sum(not process.zombie for process in every)
+        captured = next((p.name for p in fresh if p.spoke and self._is_captured(p)), "")
         return Look(
-            Tree(living, round(self._cpu, 3), waits, bool(unnamed), watches),
+            Tree(living, round(self._cpu, 3), waits, bool(unnamed), watches, captured),
             network,
             error,
             frozenset(path for process in every for path in process.writing),
@@ -201,6 +206,10 @@ class ProcInspector:
             bool(fresh),
             any(p.new or p.reaped_cpu != before[p.pid].reaped_cpu for p in fresh),
         )
+
+    def _is_captured(self, process: _Process) -> bool:
+        output = process.links.get(1, "")
+        return output.startswith(("pipe:", "socket:")) and output not in self._outer
 
     def waits(self, pid: int) -> list[Wait]:
         process = self._processes.get(pid)
@@ -223,7 +232,13 @@ class ProcInspector:
             detail, foreign = self._lock(process)
         elif on is On.OTHER:
             detail = f"in {thread.name.decode('ascii', 'replace')}" if thread.name else ""
-        return Wait(process.pid, process.name, on, thread.main, detail, thread.timer, foreign)
+        keys = thread.selects and self._has_only_the_terminal(process)
+        return Wait(process.pid, process.name, on, thread.main, detail, thread.timer, foreign, keys)
+
+    def _has_only_the_terminal(self, process: _Process) -> bool:
+        links = set(process.links.values())
+        pollable = {link for link in links if link[0] != "/"} - self._outer
+        return self._terminal in links and not pollable
 
     def _terminal_is_read(self) -> bool:
         if self._has_reader is None:
