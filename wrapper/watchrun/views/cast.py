@@ -7,6 +7,7 @@ of the code "w", which players pass over as the format tells them to.
 import codecs
 import heapq
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ import msgspec
 
 from watchrun.core.errors import UserError
 from watchrun.core.model import Source
-from watchrun.core.policy import Policy
+from watchrun.core.policy import DEFAULT_TIMEOUTS, Policy
 from watchrun.core.records import OUTPUT, Kind, Record, as_shown, pack_size, unpack_size
 from watchrun.core.samples import Sample, Tree
 from watchrun.core.stored import FORMAT
@@ -102,6 +103,19 @@ def json_lines(path: Path) -> Iterator[tuple[int, Any]]:
 class _Own(msgspec.Struct):
     format: int = FORMAT
     policy: Policy = msgspec.field(default_factory=Policy)
+
+    def __post_init__(self) -> None:
+        """msgspec reports a ValueError as a fault of the header."""
+        policy = self.policy
+        if missing := DEFAULT_TIMEOUTS.keys() - policy.timeouts.keys():
+            raise ValueError(f"its policy has no timeout for {min(missing)}")
+        if min(policy.stall_after, policy.heartbeat or 1, *policy.timeouts.values()) <= 0:
+            raise ValueError("its policy has a duration that is not above zero")
+        for rule in policy.rules:
+            try:
+                re.compile(rule.pattern)
+            except (re.error, RecursionError, OverflowError) as error:
+                raise ValueError(f"its policy has a bad pattern: {error}") from error
 
 
 class _Term(msgspec.Struct):
