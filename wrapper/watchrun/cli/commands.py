@@ -139,14 +139,29 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     return top, made
 
 
+def _complete(top: Parser) -> int:
+    """What follows `--` is another command's, and is left to the shell's own completion."""
+    import argcomplete
+
+    if " -- " not in os.environ["COMP_LINE"][: int(os.environ["COMP_POINT"])]:
+        argcomplete.autocomplete(top)
+    return 0
+
+
+def _prepare_streams() -> None:
+    """Python gives None for a stream that was closed, as a probe's or a cron job's may be."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+
+
 def run(words: list[str]) -> int:
     top, commands = _build()
     if "_ARGCOMPLETE" in os.environ:
-        import argcomplete
-
-        argcomplete.autocomplete(top)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        return _complete(top)
+    _prepare_streams()
     if not words or words == ["help"]:
         top.print_help()
         return 0
@@ -164,8 +179,6 @@ def run(words: list[str]) -> int:
     try:
         return int(getattr(importlib.import_module(f"watchrun.cli.{module}"), function)(found))
     except UserError as error:
-        if (
-            isinstance(error, UsageError) or found.word == "wait"
-        ):  # its other statuses are the run's
-            raise
+        if isinstance(error, UsageError) or found.word == "wait":
+            raise  # from `wait`, a 1 would pass for the run's own status
         raise _Failed(str(error)) from error

@@ -3,11 +3,12 @@
 import contextlib
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from watchrun.cli.options import OPTIONS, Option, Settings, parse_kind, positive_duration
+from watchrun.cli.options import OPTIONS, Option, Settings, define_kind, positive_duration
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.policy import Meaning, Rule
 
@@ -40,7 +41,7 @@ def parse(path: Path, data: bytes) -> Config:
     except UnicodeDecodeError as error:
         raise UserError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
-        raise UserError(f"{path}: not valid TOML: {error}") from error
+        raise UserError(f"{path}: not valid TOML: {error}{_hint(str(error), data)}") from error
     prefix, tool = "", table.get("tool")
     if path.name == "pyproject.toml" or (isinstance(tool, dict) and len(table) == 1):
         prefix, table = "tool.watchrun.", tool.get("watchrun", {}) if isinstance(tool, dict) else {}
@@ -51,6 +52,16 @@ def parse(path: Path, data: bytes) -> Config:
         inner = f"{where}profiles.{name}."
         profiles[name] = _settings(_entries(body, inner, [*OPTIONS, "timeouts", "rules"]), inner)
     return Config(_settings(top, where), profiles)
+
+
+def _hint(error: str, data: bytes) -> str:
+    if place := re.search(r"line (\d+), column (\d+)", error):
+        line = data.decode("utf-8-sig").split("\n")[int(place[1]) - 1]
+        if not (odd := line[int(place[2]) - 1 :][:1]).isascii():  # as pasted from a web page
+            return f"; retype the {unicodedata.name(odd, 'character').lower()} there"
+    if error.startswith(("Expected newline", "Invalid value")):
+        return '; text and durations need plain quotes, as in "30s"'
+    return "; write a pattern in 'single quotes'" if "Unescaped" in error else ""
 
 
 def _entries(table: object, where: str, known: Iterable[str] = ()) -> dict[str, Any]:
@@ -75,13 +86,20 @@ def _settings(table: dict[str, Any], where: str) -> Settings:
             settings[key] = {}
             for kind, duration in _entries(value, f"{where}timeouts.").items():
                 with _at(f"{where}timeouts.{kind}"):
-                    settings[key][parse_kind(kind)] = positive_duration(_text(duration))
+                    settings[key][_kind(kind)] = positive_duration(_text(duration))
         elif key == "rules":
             settings[key] = _rules(value, f"{where}rules.")
         else:
             with _at(f"{where}{key}"):
                 settings[key] = _value(OPTIONS[key], value)
     return settings
+
+
+def _kind(key: str) -> str:
+    """A setting added at the end of a file lands in its last table, where any key would do."""
+    if key.replace("_", "-") in OPTIONS:
+        raise UserError("this is a setting; move it above the first [table], or into a profile")
+    return define_kind(key)
 
 
 def _text(value: object) -> str:
@@ -103,7 +121,7 @@ def _rules(table: object, where: str) -> tuple[Rule, ...]:
     rules = []
     for kind, patterns in _entries(found.get("phases", {}), f"{where}phases.").items():
         with _at(f"{where}phases.{kind}"):
-            rules += [Rule(each, Meaning.PHASE, parse_kind(kind)) for each in _patterns(patterns)]
+            rules += [Rule(each, Meaning.PHASE, _kind(kind)) for each in _patterns(patterns)]
     for meaning in (Meaning.PROGRESS, Meaning.NOISE):
         with _at(f"{where}{meaning}"):
             rules += [Rule(each, meaning) for each in _patterns(found.get(meaning, []))]

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from watchrun.cli.options import GROUPS, OPTIONS, Option, Settings, parse_timeout
 from watchrun.core.errors import UserError, did_you_mean
+from watchrun.core.policy import Restart
 
 
 class UsageError(UserError):
@@ -45,9 +46,11 @@ def checked(parse: Callable[[str], object]) -> Callable[[str], object]:
 def _add(group: argparse._ActionsContainer, options: Iterable[Option]) -> None:
     for key, metavar, parse, text, _ in options:
         if parse:
-            group.add_argument(
+            action = group.add_argument(
                 f"--{key}", dest=key, metavar=metavar, type=checked(parse), help=text
             )
+            if key == "restart":
+                action.completer = lambda **_: list(Restart)  # type: ignore[attr-defined]
         else:
             group.add_argument(
                 f"--{key}", dest=key, action=argparse.BooleanOptionalAction, help=text

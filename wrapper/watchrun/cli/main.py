@@ -1,5 +1,6 @@
 """The `watchrun` command: a launch if its options end in `--`, and otherwise a subcommand."""
 
+import contextlib
 import gc
 import os
 import signal
@@ -29,10 +30,20 @@ def main() -> NoReturn:
         status = run(words)
         sys.stdout.flush()
     except UserError as error:
-        print(f"watchrun: {printable(str(error))}", file=sys.stderr)
+        _complain(error)
         status = getattr(error, "status", OWN_FAILURE)
     except KeyboardInterrupt:
         status = 128 + signal.SIGINT
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)
+    except OSError as error:
+        _complain(
+            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        )
+        os._exit(OWN_FAILURE)  # an ordinary exit would try to flush the same output again
     sys.exit(status)
+
+
+def _complain(what: object) -> None:
+    with contextlib.suppress(OSError):
+        os.write(2, f"watchrun: {printable(str(what))}\n".encode())

@@ -49,11 +49,22 @@ def parse_kind(text: str) -> str:
     return known if known in DEFAULT_TIMEOUTS else kind
 
 
+def define_kind(text: str) -> str:
+    """Anyone may define a kind, so a slip in a built-in one would otherwise pass unseen."""
+    kind = parse_kind(text)
+    slip = not kind.startswith(tuple(DEFAULT_TIMEOUTS)) and did_you_mean(
+        kind, DEFAULT_TIMEOUTS, 0.82
+    )
+    if slip:
+        raise UserError(f'"{text}" is too like a built-in kind to be a new one{slip}')
+    return kind
+
+
 def parse_timeout(text: str) -> tuple[str, float]:
     kind, equals, duration = text.partition("=")
     if not equals:
         raise UserError(f'"{text}" is not KIND=DURATION, such as remote=5m')
-    return parse_kind(kind), positive_duration(duration)
+    return define_kind(kind), positive_duration(duration)
 
 
 def _restart(text: str) -> Restart:
@@ -79,6 +90,12 @@ def _command(text: str) -> str:
     if not text.strip() or "\0" in text:
         raise UserError("it needs a shell command")
     return text
+
+
+def _keys(text: str) -> bytes:
+    if not text:
+        raise UserError("it needs some keys, such as '<Esc>' or 'continue<Enter>'")
+    return parse_keys(text)
 
 
 def _url(text: str) -> str:
@@ -115,7 +132,7 @@ GROUPS = {
         Option("max-restarts", "N", _count, "give up after N in the window (default 5)"),
         Option("restart-window", "DUR", positive_duration, "the sliding window (default 5m)"),
         Option("kill-after", "DUR", parse_duration, "from TERM to KILL (default 10s)"),
-        Option("nudge", "KEYS", parse_keys, "on a stall, first type this: 'continue<Enter>'", True),
+        Option("nudge", "KEYS", _keys, "on a stall, first type this: 'continue<Enter>'", True),
         Option("restart-command", "CMD", _command, "shell command for later attempts", True),
     ),
     "gates": (
@@ -130,14 +147,23 @@ GROUPS = {
     ),
 }
 OPTIONS = {option.key: option for group in GROUPS.values() for option in group}
-_INTERPRETER = r"(python|pypy|node|ruby|perl|bash|sh|zsh|deno|bun)[\d.]*"
+# Interpreters, and the flags after which they take code rather than a script's name.
+_INLINE_CODE = {
+    r"(python|pypy|bash|dash|sh|zsh)[\d.]*": r"-[A-Za-z]*c[a-z]*",
+    r"(node|ruby|perl|deno|bun)[\d.]*": r"-[a-z]*[eEp]|--eval|--print",
+}
 
 
 def default_name(command: tuple[str, ...]) -> str:
     """`python -u tools/agent.py` is called `agent`."""
     word, rest = os.path.basename(command[0]), command[1:]
-    if re.fullmatch(_INTERPRETER, word) and not {"-c", "-e", "-lc"} & set(rest[:2]):
-        word = next((os.path.basename(arg) for arg in rest if not arg.startswith("-")), word)
+    inline = next((flag for name, flag in _INLINE_CODE.items() if re.fullmatch(name, word)), None)
+    for arg in rest:
+        if inline is None or re.fullmatch(inline, arg):
+            break
+        if not arg.startswith("-"):
+            word = os.path.basename(arg)
+            break
     word = re.sub(r"\.(py|[cm]?js|ts|sh|rb|pl)$", "", word)
     return re.sub(r"[^\w.+-]+", "-", word).lstrip(".-")[:48] or "run"
 

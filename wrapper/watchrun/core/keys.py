@@ -15,7 +15,9 @@ _NOTATION = r"<([A-Za-z]{2,9}|(?i:c|ctrl)[-+][A-Za-z\\\]])>|\\([ernt\\]|033|x[0-
 
 
 def parse_keys(text: str) -> bytes:
-    if text.lower() in ("esc", "escape", "enter") or re.fullmatch(r"(?i)(c|ctrl)[-+][a-z]", text):
+    if text.lower() in ("esc", "escape", "enter") or re.fullmatch(
+        r"(?i)(c|ctrl)[-+][a-z\\\]]", text
+    ):
         text = f"<{text}>"
     return os.fsencode(re.sub(_NOTATION, _key, text))
 

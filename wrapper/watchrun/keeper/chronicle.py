@@ -46,7 +46,6 @@ class Chronicle:
         try:
             self._run.store(replace(snapshot, written=clock.moment()))
         except OSError:
-            with contextlib.suppress(
-                OSError
-            ):  # no state reads as unknown; an old one could mislead
+            # No state reads as unknown; an old one could mislead.
+            with contextlib.suppress(OSError):
                 (self._run.path / "state.json").unlink()
