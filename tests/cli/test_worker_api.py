@@ -59,7 +59,9 @@ def test_phases_nest_and_end_with_an_exception(listener):
 def test_a_value_cannot_smuggle_a_message_or_overflow_one(listener):
     watchrun.status("fine\nPHASE=remote")
     watchrun.progress("👩" * 9999 + "7")
-    said = hear(hear(Declared(), listener.recv(1 << 16), 1.0), listener.recv(1 << 16), 2.0)
+    status, progress = listener.recv(1 << 16), listener.recv(1 << 16)
+    assert (len(progress) <= 2048, progress[-1:]) == (True, b"7")
+    said = hear(hear(Declared(), status, 1.0), progress, 2.0)
     assert (said.status, said.phase, said.progress_at) == ("fine PHASE=remote", "", 2.0)
 
 

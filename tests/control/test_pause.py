@@ -95,6 +95,20 @@ def test_resume_also_ends_a_suspension_that_came_before_the_pause(box):
     assert not stopped(box.status()["pids"]["worker"])
 
 
+def test_a_paused_run_can_be_resumed_from_its_own_terminal(box):
+    shell = box.shell()
+    shell.type("watchrun --name job -- sh -c 'echo $((6*7)); read word; echo got $word'\n")
+    shell.shows("42")
+    box.tell("pause")
+    shell.type("\x1a")
+    shell.shows("Stopped")
+    assert box.status()["phase"] == "paused"
+    shell.type("watchrun resume job; fg\n")
+    until(lambda: os.tcgetpgrp(shell.fd) == box.status()["pids"]["relay"])
+    shell.type("hello\n")
+    assert shell.shows("got hello")
+
+
 def test_ctrl_c_ends_a_paused_run(box):
     terminal = box.start("echo up; exec cat")
     terminal.shows("up")

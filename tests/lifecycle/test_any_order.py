@@ -45,6 +45,8 @@ class World(RuleBasedStateMachine):
         run, before = self.run, self.run.life
         effects = run.step(event)
         kinds = {each.kind for each in effects if isinstance(each, Note)}
+        said = [each.message for each in effects if isinstance(each, Note)]
+        assert len(said) == len(set(said)), "two events read the same"
         obeyed = isinstance(event, Command) and not any(isinstance(e, Refuse) for e in effects)
         verb = event.verb if obeyed else None
         if verb in (Verb.RESUME, Verb.STOP, Verb.RESTART):

@@ -6,7 +6,7 @@ import os
 import socket
 from collections.abc import Iterator
 
-_MAX_VALUE = 1000
+_MAX_VALUE = 500  # characters of up to 4 bytes: macOS drops a datagram of more than 2,048
 _steps = itertools.count(1)
 _phases: list[list[str]] = []  # each in a list of its own, to be removed by identity
 

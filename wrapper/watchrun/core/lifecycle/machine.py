@@ -114,7 +114,9 @@ def _launch(life: Life, now: float, guards: Guards) -> Step:
 
 
 def _end(life: Life, status: int, why: str) -> Step:
-    return _enter(life, Phase.ENDED, status=status, note=why), [Note("ended", why)]
+    said = life.gave_up and why == life.note  # by the alert just before
+    note = Note("ended", f"ended with status {shell_status(status)}" if said else why)
+    return _enter(life, Phase.ENDED, status=status, note=why), [note]
 
 
 def _end_early(life: Life, number: int, why: str) -> Step:
@@ -269,7 +271,7 @@ def _confirm(life: Life, report: Report, now: float, guards: Guards) -> Step:
     if life.stdin_spent or not restarts.stall_allows_action(life, found, now):
         return _then(effects, _call_off(life, f"checked again before acting: {found.reason}"))
     if restarts.within_limit(life, now, guards):
-        effects.append(Note("restarting", f"restarting: {found.reason}"))
+        effects.append(Note("restarting", f"checked again, and still stalled: {found.reason}"))
     else:
         why = f"{_limit_reached(guards)}: {found.reason}"
         life = replace(life, intent=Intent.GIVE_UP, note=why, gave_up=True)
@@ -281,7 +283,8 @@ def _confirm(life: Life, report: Report, now: float, guards: Guards) -> Step:
 
 
 def _note_exit(life: Life, exited: Exited, *_: object) -> Step:
-    return replace(life, exit_code=exited.code), [Note("exited", describe_exit(exited.code))]
+    note = Note("exited", f"attempt {life.attempt} {describe_exit(exited.code)}")
+    return replace(life, exit_code=exited.code), [note]
 
 
 def _exited(life: Life, exited: Exited, now: float, guards: Guards) -> Step:
@@ -304,9 +307,8 @@ def _exited(life: Life, exited: Exited, now: float, guards: Guards) -> Step:
     if life.stdin_spent or not restarts.within_limit(life, now, guards):
         spent = "not restarted, since its piped input cannot be read again"
         why = f"{how}; {spent if life.stdin_spent else _limit_reached(guards)}"
-        return _then(
-            [*effects, Note("gave_up", why)], _end(replace(life, gave_up=True), exited.code, why)
-        )
+        life = replace(life, gave_up=True, note=why)
+        return _then([*effects, Note("gave_up", why)], _end(life, exited.code, why))
     life = replace(_fenced(life), intent=Intent.FAILURE)
     if exited.leftovers:
         return _then(effects, _capture(life, Intent.FAILURE, now))
@@ -373,6 +375,8 @@ def _signalled(life: Life, event: Signalled | Interrupted, now: float, _: Guards
         life = replace(life, leaving=True)
     elif event.number in KEYBOARD_SIGNALS:
         life = replace(life, interrupted_at=now)
+    elif event.number == signal.SIGTSTP and life.phase is Phase.PAUSED:
+        return life, [Action.SUSPEND_RELAY]  # the worker cannot stop twice to ask for it
     else:
         return life, effects
     if life.phase in (Phase.PAUSED, Phase.SUSPENDED):
