@@ -118,6 +118,12 @@ def test_a_thinking_model_is_idle_until_the_remote_timeout():
     assert (verdict.state, verdict.timeout.kind) == ("stalled", "remote")
 
 
+def test_asking_again_does_not_restart_the_wait():
+    verdict = requesting().wait(300).send(300, port=2).wait(310).verdict
+    assert (verdict.state, verdict.timeout.kind) == ("stalled", "remote")
+    assert "of it on earlier requests" in verdict.reason
+
+
 def test_keep_alives_are_no_answer():
     scene = requesting(timeouts={"remote": 40}).receive(120).wait(1)
     assert scene.play(lambda n: scene.receive(14), 30, every=2).states(since=8) == {"idle"}

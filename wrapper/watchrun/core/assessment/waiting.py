@@ -156,9 +156,8 @@ def _awaiting(case: Case, found: Reply) -> Waiting:
         ),
     }[found.stage]
     kind = M2M_EXTERNAL if found.stage is Stage.STREAM_STOPPED and found.bulk else REMOTE
-    earlier = case.seen.network.waited
-    if earlier >= thresholds.REPLY_SETTLES:
-        what += f" (and waited {format_duration(earlier)} on earlier requests)"
-    used = min(case.age(found.since) + earlier, case.progress_age)
+    used = min(case.age(found.since) + case.seen.network.waited, case.progress_age)
+    if (earlier := used - case.age(found.since)) >= thresholds.REPLY_SETTLES:
+        what += f" ({format_duration(round(earlier))} of it on earlier requests)"
     limit = case.policy.timeout(kind)
     return Waiting(what, kind, used, limit, confidence, Activity.WAITING_REMOTE, True)
