@@ -1,10 +1,11 @@
 """A model API: OpenAI's `/responses`, and `/chat/completions` for answers without tools."""
 
+import itertools
 import json
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 
-from ..prose import sentences
+from ..prose import names, sentences
 from .exchange import Exchange
 
 
@@ -41,6 +42,34 @@ def done(exchange: Exchange) -> None:
     exchange.onset()
 
 
+def insists(exchange: Exchange) -> None:
+    """Calls for the same failing command, whatever came of it."""
+    exchange.pause(1.5)
+    _call(exchange, {"cmd": "make deploy", "login": False})
+    exchange.onset()
+
+
+def explores(exchange: Exchange) -> None:
+    """Names one more module every 2 s, and calls for a command that counts its lines."""
+    done_so_far = exchange.body.count(b'"function_call_output"')
+    name = next(itertools.islice(names(), done_so_far, None))
+    exchange.pause(2)
+    remark = f"Next I will measure the {name.replace('_', ' ')} module."
+    _call(exchange, {"cmd": f"wc -l src/{name}.py", "login": False}, remark)
+    exchange.onset()
+
+
+def trails_off(exchange: Exchange) -> None:
+    """An answer that stops midway, with the connection open."""
+
+    def pieces() -> Iterator[str]:
+        yield from itertools.islice(_words(), 25)
+        exchange.onset()
+        exchange.pause(None)
+
+    _say(exchange, pieces())
+
+
 def _words() -> Iterator[str]:
     for sentence in sentences():
         yield from (f"{word} " for word in sentence.split())
@@ -72,8 +101,12 @@ def _say_as_chat(exchange: Exchange, pieces: Iterable[str]) -> None:
     exchange.wfile.write(b"data: [DONE]\n\n")
 
 
-def _call(exchange: Exchange, arguments: dict[str, str]) -> None:
+def _call(exchange: Exchange, arguments: dict[str, object], remark: str = "") -> None:
     _begin(exchange)
+    if remark:
+        message = {"type": "message", "id": f"msg_{uuid.uuid4().hex}", "role": "assistant"}
+        item = message | {"content": [{"type": "output_text", "text": remark}]}
+        _event(exchange, "response.output_item.done", output_index=0, item=item)
     call = {"type": "function_call", "call_id": uuid.uuid4().hex, "name": "exec_command"}
     _finish(exchange, call | {"arguments": json.dumps(arguments)})
 
@@ -106,4 +139,7 @@ def _on_post(behaviour: Callable[[Exchange], None]) -> Callable[[Exchange], None
     return play
 
 
-BEHAVIOURS = {each.__name__: _on_post(each) for each in (streams, thinks, fails, asks, done)}
+BEHAVIOURS = {
+    each.__name__.replace("_", "-"): _on_post(each)
+    for each in (streams, thinks, fails, asks, done, insists, explores, trails_off)
+}

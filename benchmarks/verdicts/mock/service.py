@@ -33,4 +33,16 @@ def hangs_up(exchange: Exchange) -> None:
     exchange.onset()
 
 
-BEHAVIOURS = {"silent": silent, "unavailable": unavailable, "pings": pings, "hangs-up": hangs_up}
+def same_page(exchange: Exchange) -> None:
+    """One page of a listing, whose cursor leads back to itself."""
+    exchange.onset()
+    exchange.reply_json({"items": list(range(200, 250)), "next": "b2Zmc2V0PTIwMA"})
+
+
+BEHAVIOURS = {
+    "silent": silent,
+    "unavailable": unavailable,
+    "pings": pings,
+    "hangs-up": hangs_up,
+    "same-page": same_page,
+}
