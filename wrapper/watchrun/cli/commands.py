@@ -140,11 +140,13 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
 
 
 def _complete(top: Parser) -> int:
-    """What follows `--` is another command's, and is left to the shell's own completion."""
+    """What follows `--` is another command's, so only files are offered there."""
     import argcomplete
 
-    if " -- " not in os.environ["COMP_LINE"][: int(os.environ["COMP_POINT"])]:
-        argcomplete.autocomplete(top)
+    if " -- " in os.environ["COMP_LINE"][: int(os.environ["COMP_POINT"])]:
+        top = Parser(add_help=False)
+        top.add_argument("command", nargs="*")
+    argcomplete.autocomplete(top)
     return 0
 
 

@@ -1,0 +1,34 @@
+"""The manual names everything that there is to look up."""
+
+import re
+from pathlib import Path
+
+import watchrun
+from watchrun.cli.commands import _build
+from watchrun.cli.options import OPTIONS
+from watchrun.core.lifecycle.episodes import ALERTS
+from watchrun.core.lifecycle.state import Phase
+from watchrun.core.report import RunReport
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def missing(page, words):
+    quoted = " ".join(re.findall(r"`([^`\n]+)`", (DOCS / page).read_text("utf-8")))
+    return set(words) - set(re.findall(r"[\w-]+", quoted))
+
+
+def test_every_command_and_flag():
+    top, commands = _build()
+    flags = {flag for parser in (top, *commands.values()) for flag in parser._option_string_actions}
+    assert missing("commands.md", {*commands, *flags} - {"-h"}) == set()
+
+
+def test_every_field_phase_and_event():
+    source = "".join(path.read_text("utf-8") for path in Path(watchrun.__path__[0]).rglob("*.py"))
+    kinds = re.findall(r'Note\("(\w+)"', source)
+    assert missing("commands.md", [*RunReport.__struct_fields__, *Phase, *ALERTS, *kinds]) == set()
+
+
+def test_every_config_key():
+    assert missing("config.md", OPTIONS) == set()
