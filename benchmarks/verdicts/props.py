@@ -43,6 +43,10 @@ def append(path: str, line: str) -> None:
 
 
 def refusing_port() -> int:
-    """A loopback port that was free a moment ago."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
+    """A port that refuses connections, and stays bound so that no other worker's mock takes it."""
+    holder = socket.socket()
+    holder.bind(("127.0.0.1", 0))
+    holder.set_inheritable(True)
+    port = int(holder.getsockname()[1])
+    holder.detach()
+    return port

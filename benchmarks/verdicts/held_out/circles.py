@@ -2,23 +2,13 @@
 
 import json
 import logging
-import socket
 import time
 from pathlib import Path
 
 from ..corpus import Truth, worker
+from ..props import refusing_port
 from ..stage import Stage
 from .projects import new_repository, write
-
-
-def _reserved_port() -> int:
-    """A port that refuses connections, and stays bound so that no other worker's mock takes it."""
-    holder = socket.socket()
-    holder.bind(("127.0.0.1", 0))
-    holder.set_inheritable(True)
-    port = int(holder.getsockname()[1])
-    holder.detach()
-    return port
 
 
 @worker(Truth.STUCK, tools=("git",), onset_text="index.lock")
@@ -39,7 +29,7 @@ def git_stale_index_lock(stage: Stage) -> None:
 def wget_refused_for_ever(stage: Stage) -> None:
     """Nothing listens on the port, and wget has no limit on its tries."""
     retry = ("--retry-connrefused", "--tries=0", "--waitretry=2")
-    stage.become("wget", *retry, f"http://127.0.0.1:{_reserved_port()}/weights.bin")
+    stage.become("wget", *retry, f"http://127.0.0.1:{refusing_port()}/weights.bin")
 
 
 _RESTARTER = """\
@@ -81,7 +71,7 @@ until (IO::Socket::INET->new("127.0.0.1:$ARGV[0]")) { print "."; sleep 1 }
 def perl_dots_for_dead_server(stage: Stage) -> None:
     """Each dot is a refused connection, to a server that died at once and is now a zombie."""
     Path("start.pl").write_text(_WAITS_FOR_PORT)
-    stage.become("perl", "start.pl", str(_reserved_port()))
+    stage.become("perl", "start.pl", str(refusing_port()))
 
 
 @worker(Truth.STUCK)
