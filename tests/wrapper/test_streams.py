@@ -55,11 +55,12 @@ def test_arguments_arrive_verbatim(box):
 
 def test_the_environment_gains_only_watchruns_own_variables(box):
     box.env = {k: v for k, v in box.env.items() if not k.startswith(("LC_", "LANG"))}
+    by_sh = {"PWD", "OLDPWD", "SHLVL", "_"}  # pip starts a script with sh if its path has spaces
     bare, wrapped = (
         set(box.run(*prefix, "env", "-0", LANG="C").stdout.split(b"\0"))
         for prefix in ((), (WATCHRUN, "--"))
     )
-    assert {entry.partition(b"=")[0].decode() for entry in bare ^ wrapped} == {
+    assert {entry.partition(b"=")[0].decode() for entry in bare ^ wrapped} - by_sh == {
         "WATCHRUN_NAME", "WATCHRUN_ID", "WATCHRUN_ATTEMPT", "WATCHRUN_SOCKET",
     }  # fmt: skip
 
