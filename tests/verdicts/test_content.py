@@ -38,6 +38,10 @@ def noise(n, low, high):
     return random.Random(n).uniform(low, high)
 
 
+def walk(n):
+    return sum(random.Random(step).choice((-9, -4, 3, 11)) for step in range(n))
+
+
 def bounce(n):
     at = abs(n % 16 - 8)
     return f"[{' ' * at}==={' ' * (8 - at)}]"
@@ -54,6 +58,8 @@ MOTION = {
     "timer in minutes": lambda n: f"{REDRAW}Deploying {(n + 90) // 120}m {(n + 90) // 2 % 60}s",
     "timer in japanese": lambda n: f"{REDRAW}処理中 {n // 2}秒",
     "timer with no unit": lambda n: f"{REDRAW}bezig {n / 2:.1f}",
+    "timer in an unknown unit": lambda n: f"{REDRAW}{'⠋⠙⠹'[n % 3]} Memuat {n // 2} dtk",
+    "a wandering number": lambda n: f"waiting, 2 left ({9000 + walk(n)} MB to spare)\n",
     "frozen bar with an eta": lambda n: f"{REDRAW}41%|████  | 41/100 [00:{n // 2:02}<{n}:10]",
     "frozen bar with a rate": lambda n: f"{REDRAW}12.0 MB of 80 MB, {900 / n:.1f} kB/s",
     "iso stamps": lambda n: f"2026-03-01T{clock(n)}.{n * 37 % 1000:03}Z INFO lease renewed\n",
@@ -130,6 +136,19 @@ def test_content_is_progress(name):
 def test_content_that_stops_under_a_spinner_is_a_stall(name):
     scene = Scene().play(CONTENT[name], 20).write("\n").play(MOTION["ascii spinner"], 15)
     assert scene.verdict.state == "stalled"
+
+
+def test_a_bar_that_starts_over_is_progress_only_if_something_else_has_moved():
+    def bars(n, epoch):
+        return f"\x1b[Hepoch {epoch}/30\x1b[K\nbatch {n % 50}/50\x1b[K"
+
+    assert Scene().play(lambda n: bars(n, n // 50), 100).states(since=3) == {"progressing"}
+    assert "progressing" not in Scene().play(lambda n: bars(n, 0), 100).states(since=40)
+
+
+def test_the_first_step_of_a_slow_bar_counts_though_its_words_change():
+    scene = Scene().write("0%| | 0/30 [00:00<?, ?it/s]").wait(8)
+    assert scene.write("\r3%|█| 1/30 [00:08<03:55, 8.1s/it]").wait(8).states() == {"progressing"}
 
 
 def test_a_loop_is_quoted_and_counted():

@@ -73,11 +73,12 @@ def test_a_log_that_only_ticks_is_not(watched):
     assert set().union(*grades[1:]) == {Grade.MOTION}
 
 
-def test_a_rewritten_pid_file_is_not(watched):
-    watched.write("app.pid", "4242\n", "w").tick()
+@pytest.mark.parametrize(("name", "step"), [("alive", 0), ("app.pid", 17)])
+def test_a_rewritten_pid_file_is_not(watched, name, step):
+    watched.write(name, "4242\n", "w").tick()
     for n in range(4):
-        watched.write("app.pid", "4242\n", "w")
-        os.utime(watched.folder / "app.pid", ns=(0, time.time_ns() + n))
+        watched.write(name, f"{4242 + n * step}\n", "w")
+        os.utime(watched.folder / name, ns=(0, time.time_ns() + n))
         assert watched.grades() == {Grade.MOTION}
 
 

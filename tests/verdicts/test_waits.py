@@ -74,6 +74,11 @@ def test_an_event_loop_in_raw_mode_waits_for_keys(screen, frame):
     assert scene.verdict.activity == "waiting_input"
 
 
+@pytest.mark.parametrize("line", ["Building 1/3: app(build)\r", "Fetching 45%", "[=====>  ]"])
+def test_a_frozen_status_line_is_no_prompt(line):
+    assert Scene().blocked_on(On.POLL).write(line).wait(15).verdict.state == "stalled"
+
+
 def test_an_input_box_under_a_running_stopwatch_is_no_prompt():
     scene = event_loop().write("\n\n> ")
     scene.play(lambda n: f"\x1b7\x1b[HWorking (0:{n // 2:02})\x1b8", 25)

@@ -30,7 +30,7 @@ class Prompt(NamedTuple):
 def read_prompt(emulator: Emulator) -> Prompt:
     rows = [row for row in (row.strip(_FRAME) for row in emulator.display()) if row][-LAST_ROWS:]
     here = emulator.cursor_line().text.strip(_FRAME)
-    prompting = emulator.cursor_visible and bool(_PROMPT_END.search(here))
+    prompting = bool(_PROMPT_END.search(here)) and _cursor_awaits(emulator)
     if _YES_NO.search(here[-60:]) and re.search(r"[?？]", here):
         return Prompt(here, True, True)
     asked = [n for n, row in enumerate(rows) if _QUESTION.search(row[-300:])]
@@ -46,6 +46,13 @@ def read_prompt(emulator: Emulator) -> Prompt:
     if not prompting and (title := _menu_title(emulator)) is not None:
         return Prompt(title, True)
     return Prompt(here if prompting else "", prompting)
+
+
+def _cursor_awaits(emulator: Emulator) -> bool:
+    """A status line leaves the cursor at its start, or hard against a bracket or a percentage."""
+    row, column = emulator.cursor
+    before = emulator.display()[row].ljust(column)[:column]
+    return emulator.cursor_visible and bool(before.strip()) and not before.endswith((")", "]", "%"))
 
 
 def _menu_title(emulator: Emulator) -> str | None:

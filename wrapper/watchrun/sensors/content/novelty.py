@@ -62,14 +62,17 @@ class _Row:
 
 
 class _Recurring:
-    __slots__ = ("longest", "mood", "ordinals", "risen", "row", "setback", "setbacks", "slots")
+    __slots__ = (
+        "longest", "mood", "news", "ordinals", "passes", "risen", "row", "setback", "setbacks",
+        "slots",
+    )  # fmt: skip
 
     def __init__(self, tokens: Tokens, at: float, row: object) -> None:
         self.mood, self.row, self.risen = Mood.of(tokens.text), row, False
         self.slots = [Slot(role_of(tokens, n), n, at) for n in tokens.numbers[:MAX_SLOTS]]
         self.longest = _symbols(tokens.text)
         self.setback = bool(FAILING.search(NO_FAILURES.sub("", tokens.text)))
-        self.setbacks = 0
+        self.setbacks = self.news = self.passes = 0
         self.ordinals: deque[float] = deque(maxlen=3)
 
 
@@ -81,7 +84,7 @@ class Novelty:
         self._rows: Recent[object, _Row] = Recent(ROWS)
         self._finished: deque[str] = deque(maxlen=RECENT)
         self._numbered: deque[tuple[float, int, bool]] = deque(maxlen=16)
-        self._setbacks = 0
+        self._setbacks = self._news = 0
 
     def judge(self, text: str, at: float, row: object, unfinished: bool = False) -> Judgement:
         """`row` names the place of the line: the same row with other text is a redraw."""
@@ -95,6 +98,7 @@ class Novelty:
             self._shapes.put(shape, True)
             self._first.put(shape, (tokens, at, row))
             self._finished.append(" ".join(tokens.shape))
+            self._news += grade is Grade.CONTENT
             found = Judgement(grade, shape)
         if place is None:
             self._rows.put(row, place := _Row(tokens))
@@ -124,14 +128,16 @@ class Novelty:
         line = self._recurring.get(shape)
         if line is None:
             line = _Recurring(*(self._first.get(shape) or (tokens, at, row)))
+            line.news = self._news
             self._recurring.put(shape, line)
         in_place = place is not None and (row == line.row or place.tokens.shape == tokens.shape)
         line.row = row
         setting = Setting(line.mood, in_place, line.risen, tokens.clocks)
-        grades, counted = [], False
+        grades, counted, moved = [], False, []
         for slot, number in zip(line.slots, tokens.numbers, strict=False):
             if (grade := slot.observe(number, at, setting)) is None:
                 continue
+            moved.append(slot)
             counted |= slot.role in (Role.TICK, Role.ORDINAL) and line.mood.failing
             if (
                 slot is line.slots[0]
@@ -145,10 +151,21 @@ class Novelty:
             line.risen |= grade in (Grade.CONTENT, Grade.LIKELY) and slot.rising
         if _symbols_grow(tokens, line, place if in_place else None):
             grades.append(Grade.LIKELY)
-        grade = best(grades)
+        grade = self._with_outer_loop(line, moved, best(grades))
         again = grade is Grade.MOTION and bool(tokens.shape) and (counted or not in_place)
         self._setbacks += again and line.setback
         return Judgement(grade, shape, again, line.mood.failing)
+
+    def _with_outer_loop(self, line: _Recurring, moved: list[Slot], grade: Grade) -> Grade:
+        """A bar that fills once more is work if something else was new when it started over."""
+        is_news = grade in (Grade.CONTENT, Grade.LIKELY)
+        if self._news != line.news:
+            line.passes = 2  # what is left of this one, and the next
+        if any(slot.role is Role.AMOUNT and slot.started_over for slot in moved):
+            line.passes = 1 if is_news else line.passes - 1
+        self._news = line.news = self._news + is_news
+        refills = line.passes > 0 and not line.mood.failing and any(slot.fills for slot in moved)
+        return Grade.LIKELY if refills and not is_news else grade
 
     def _heads_a_failed_round(self, line: _Recurring, tokens: Tokens) -> bool:
         """Whether it is a heading such as `Round 7`, and the last round failed as before."""
@@ -187,12 +204,19 @@ def _shared(one: list[str], other: list[str]) -> int:
     return next((n for n, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
+def _has_advanced(before: Tokens, now: Tokens) -> bool:
+    percent = [[n.value for n in each.numbers if n.unit == "%"] for each in (before, now)]
+    return all(percent) and percent[0] != percent[1]
+
+
 def _is_relabelled(place: _Row, now: Tokens) -> bool:
     """Whether a status line has only swapped its verb, as against the thing that it works on."""
     before, after = list(place.tokens.shape), list(now.shape)
     head = _shared(before, after)
     tail = _shared(before[head:][::-1], after[head:][::-1])
     old, new = before[head : len(before) - tail], after[head : len(after) - tail]
+    if _has_advanced(place.tokens, now):
+        return False
     if not new:
         return True
     if not old or NUMBER in new:

@@ -13,6 +13,7 @@ from watchrun.sensors.content.tokens import Number, Tokens
 REMEMBERED_VALUES = 32
 SHORT_CYCLE = 10  # a counter that starts over within this many steps counts tries, not work
 STREAK = 3
+WOBBLE, LONGEST_WOBBLE = 4, 16  # steady steps that it takes to live down a turn, and all turns
 
 
 class Role(Enum):
@@ -24,6 +25,7 @@ class Role(Enum):
     NAME = auto()  # part of one: test_17, part-3.txt
     AMOUNT = auto()  # a percentage, a size, or so many of a total
     ORDINAL = auto()  # numbers the line itself: [17], step 17
+    MEASURED = auto()  # before an abbreviation, which may be some language's seconds
     PLAIN = auto()
 
 
@@ -65,6 +67,8 @@ def role_of(tokens: Tokens, number: Number) -> Role:
         return Role.AMOUNT
     if re.search(r"[A-Za-z][-_./\[]?$", before) or re.match(r"[._][A-Za-z]", after):
         return Role.NAME
+    if (short := re.match(r"\s?([^\W\d_]{1,3})\W*$", after)) and short[1].islower():
+        return Role.MEASURED
     first = number is tokens.numbers[0] and tokens.shape[0] == "#"
     labelled = re.search(r"[^\W\d_][\u0e31-\u0e4e]*[\"']?[\s:=]{0,3}$", before)
     bare = not labelled and not re.match(r"\s?[^\W\d_]", after)
@@ -73,20 +77,31 @@ def role_of(tokens: Tokens, number: Number) -> Role:
 
 
 class Slot:
-    __slots__ = ("_clocks", "_high", "_low", "_moves", "_repeats", "_seen", "number", "role")
+    __slots__ = (
+        "_clocks", "_high", "_low", "_moves", "_repeats", "_seen", "_wobble", "number", "role",
+    )  # fmt: skip
 
     def __init__(self, role: Role, number: Number, at: float) -> None:
         self.role, self.number = role, number
         self._low = self._high = number.value or 0.0
         self._seen = deque([number.text], REMEMBERED_VALUES)
         self._moves = deque([(at, self._low)], STREAK + 2)
-        self._repeats = 0
+        self._repeats = self._wobble = 0
         self._clocks: tuple[int, ...] = ()
 
     @property
     def rising(self) -> bool:
         steps = self._steps()
         return self.role not in (Role.TICK, Role.GAUGE) and bool(steps) and min(steps) > 0
+
+    @property
+    def started_over(self) -> bool:
+        return len(self._moves) > 1 and self._moves[-1][1] < self._moves[-2][1] / 2
+
+    @property
+    def fills(self) -> bool:
+        """Whether it is a bar of many steps, and has just taken one."""
+        return self.role is Role.AMOUNT and len(self._seen) > SHORT_CYCLE and self._steps()[-1] > 0
 
     def _steps(self) -> list[float]:
         return [b - a for (_, a), (_, b) in pairwise(self._moves)]
@@ -108,9 +123,16 @@ class Slot:
         beyond = not self._low <= number.value <= self._high
         self._low, self._high = min(self._low, number.value), max(self._high, number.value)
         self._moves.append((at, number.value))
+        self._note_wobble()
         grade = self._grade(known, beyond, redrawn, setting)
         self._clocks = setting.clocks
         return grade
+
+    def _note_wobble(self) -> None:
+        """A gauge turns round by small steps, and any run that it then has is chance."""
+        steps, value = self._steps()[-2:], abs(self._moves[-1][1])
+        turned = len(steps) == 2 and steps[0] * steps[1] < 0 and max(map(abs, steps)) < value / 4
+        self._wobble = min(LONGEST_WOBBLE, max(0, self._wobble + (WOBBLE if turned else -1)))
 
     def _grade_id(self, known: bool, mood: Mood) -> Grade:
         if known or mood.failing or mood.waiting or self.role in (Role.TICK, Role.GAUGE):
@@ -135,7 +157,7 @@ class Slot:
             return self._grade_timekeeper(redrawn, setting)
         if mood.waiting and role in (Role.ORDINAL, Role.REQUEST) and steps[-1] > 0:
             return Grade.MOTION
-        if steady and beyond:
+        if steady and beyond and not self._wobble:
             return Grade.CONTENT if len(steps) > 1 else Grade.LIKELY
         if self.number.unit == "%" and not known and not mood.failing:
             return Grade.LIKELY
@@ -161,7 +183,7 @@ class Slot:
         """Work that is done once a second looks just like a clock. These do not look like work."""
         steps = {abs(step) for step in self._steps()}
         fractional = any(step % 1 for step in steps)
-        unlabelled = self.role is Role.ORDINAL and setting.in_place and redrawn
+        unlabelled = self.role in (Role.ORDINAL, Role.MEASURED) and setting.in_place and redrawn
         printed_twice = redrawn and not setting.in_place
         if setting.mood.waiting or fractional or unlabelled or printed_twice or max(steps) > 100:
             return Grade.MOTION

@@ -13,6 +13,7 @@ READ = 16 << 10
 LINES = 60
 REMEMBERED = 1024
 _SEAM = 64
+_MARKER = 256  # a longer .lock is a package manager's work
 
 
 class _Known(NamedTuple):
@@ -73,6 +74,8 @@ class Contents:
     def grade(self, edit: Edit, at: float) -> Grade:
         if not edit.altered:  # touched or rewritten, unless it changed where we did not look
             return Grade.DOUBTFUL if edit.partial else Grade.MOTION
+        if edit.path.endswith((".pid", ".lock")) and len(edit.data) <= _MARKER:
+            return Grade.MOTION
         if b"\0" in edit.data:
             return Grade.CONTENT if edit.first or edit.partial else Grade.LIKELY
         lines = edit.data.decode("utf-8", "replace").replace("\r", "\n").split("\n")
