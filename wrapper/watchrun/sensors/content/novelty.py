@@ -109,6 +109,8 @@ class Novelty:
     def _first_time(self, now: Tokens, place: _Row | None, grows: bool, unfinished: bool) -> Grade:
         if not now.shape:
             return Grade.MOTION
+        if place and _has_advanced(place.tokens, now):
+            return Grade.CONTENT
         if unfinished:
             start = " ".join(now.shape)
             if any(earlier.startswith(start) for earlier in self._finished):
@@ -215,8 +217,6 @@ def _is_relabelled(place: _Row, now: Tokens) -> bool:
     head = _shared(before, after)
     tail = _shared(before[head:][::-1], after[head:][::-1])
     old, new = before[head : len(before) - tail], after[head : len(after) - tail]
-    if _has_advanced(place.tokens, now):
-        return False
     if not new:
         return True
     if not old or NUMBER in new:
