@@ -3,8 +3,10 @@
 Only what the kernel would report of the processes and their connections is made up.
 """
 
-import multiprocessing
 import random
+import subprocess
+import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -25,7 +27,7 @@ from watchrun.supervisor.follower import Follower
 from watchrun.supervisor.timeline import Timeline
 from watchrun.system.inspection.look import Look
 
-from .bench import WINDOW, scratch
+from .bench import WINDOW
 from .gauges import MB
 from .tables import Figure, growth
 from .worker import frames, prose
@@ -34,13 +36,14 @@ HOUR = 3600
 LOG_SIZE = 512 << 10  # reached within the first hour, so that any later growth is a leak
 TURN = 10  # seconds: a request under a spinner, then an answer, a new child and a new file
 THINKING = 7
-FRAMES_A_SECOND, LINES_A_SECOND = 4, 10
+FRAMES_A_SECOND, LINES_A_SECOND = 2, 10
 
 
 class Day:
     def __init__(self, root: Path) -> None:
         self.run, self._work = Run(root / "state" / "1-day"), root / "work"
         self.run.path.mkdir(parents=True)
+        self._work.mkdir()
         self._policy, self._dice, self._frames = Policy(), random.Random(1), frames()
         self._log = LogWriter(
             self.run.path, OUTPUT, int(LOG_SIZE * SHARE_OF_CAP[OUTPUT]),
@@ -88,12 +91,13 @@ class Day:
 def _measure(root: Path) -> dict[str, list[Figure]]:
     day, process, by_hour = Day(root), psutil.Process(), {}
     for hour in range(1, 11):
-        spent = time.process_time()
+        spent, before = time.process_time(), process.memory_info().rss
         states = (day.live(second) for second in range((hour - 1) * HOUR, hour * HOUR))
         right = sum(state in (State.PROGRESSING, State.IDLE) for state in states)
         disk = sum(file.stat().st_size for file in day.run.path.iterdir())
         by_hour[f"{hour} h"] = [
             Figure("Memory (RSS)", process.memory_info().rss / MB, "MB"),
+            Figure("Gained in the last hour", (process.memory_info().rss - before) / MB, "MB"),
             Figure("Run directory", disk / 1000, "kB"),
             Figure("Open files", process.num_fds()),
             Figure("CPU for the last hour", time.process_time() - spent, "s"),
@@ -102,13 +106,21 @@ def _measure(root: Path) -> dict[str, list[Figure]]:
     return {name: by_hour[name] for name in ("1 h", "10 h")}
 
 
-def length() -> str:
-    # In a new interpreter, or memory that the other parts have freed could hide a leak.
-    with scratch() as bench, multiprocessing.get_context("spawn").Pool(1) as pool:
-        by_length = pool.apply(_measure, [bench.root])
+def _table() -> str:
+    with tempfile.TemporaryDirectory(prefix="cost-") as root:
+        by_length = _measure(Path(root))
     method = (
         f"A scripted agent: every {TURN} s a request under a spinner, 30 new lines and a new file."
         " The logs, the screen, file, network and process sensors and the assessment are the real"
         f" ones, in one process. `--log-size` is {LOG_SIZE >> 10}K; the disk grows up to that."
     )
     return growth("Length of run", method, by_length)
+
+
+def length() -> str:
+    """In a new interpreter, or memory that the other parts have freed could hide a leak."""
+    return subprocess.check_output([sys.executable, "-m", __name__], text=True)
+
+
+if __name__ == "__main__":
+    print(_table(), end="")

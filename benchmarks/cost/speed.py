@@ -12,6 +12,7 @@ from .tables import Figure, table
 from .worker import prose
 
 FLOOD_BYTES, FLOOD_ROUNDS = 100_000_000, 5
+SLOW_TOOLS, SLOW_ROUNDS = ("tmux", "asciinema"), 2
 KEYS, KEY_GAP = 400, 0.003
 STARTS = 21
 
@@ -34,16 +35,17 @@ def relay() -> str:
     times: dict[str, list[float]] = {tool: [] for tool in (tools.BARE, *tools.installed())}
     dice = random.Random(1)
     block = "".join(f"{prose(dice, 10)}\n" for _ in range(1250)).encode()
-    for _ in range(FLOOD_ROUNDS):
+    for turn in range(FLOOD_ROUNDS):
         with scratch() as bench:
             (text := bench.root / "text").write_bytes(block * (FLOOD_BYTES // len(block)))
-            for tool in times:
+            for tool in (t for t in times if t not in SLOW_TOOLS or turn < SLOW_ROUNDS):
                 times[tool].append(bench.time_to_exit(tool, ["cat", str(text)]))
                 if tool != "tmux" and bench.windows[-1].received < FLOOD_BYTES:
                     raise RuntimeError(f"{tool} did not pass all of the output on")
     method = (
-        f"`cat` of 80-column text to a terminal, start to exit, {FLOOD_ROUNDS} rounds. watchrun,"
-        " script and asciinema also record it; tmux records nothing, and draws only some of it."
+        f"`cat` of 80-column text to a terminal, start to exit, {FLOOD_ROUNDS} rounds"
+        f" ({SLOW_ROUNDS} for {' and '.join(SLOW_TOOLS)}). watchrun, script and asciinema also"
+        " record it; tmux records nothing, and draws only some of it."
     )
     return _compare("Relaying 100 MB", method, times, _base(times), "s")
 
