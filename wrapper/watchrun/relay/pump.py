@@ -70,6 +70,8 @@ class Pump(threading.Thread):
                 except OSError as error:
                     self.error = error
                 self.writing_since = 0.0
+                if journal.input_at:  # an echo: the terminal's turn comes before the log's
+                    os.sched_yield()
                 journal.output(kind, data)
             if self.error and kind is not Kind.TERMINAL:
                 os.close(source)  # so that the worker meets the broken pipe itself
