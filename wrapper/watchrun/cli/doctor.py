@@ -96,7 +96,8 @@ def _sensors() -> Iterator[Finding]:
         + ", so a thinking model reads as unknown",
     )  # fmt: skip
     yield _finding(
-        "file_change", look.written and look.writing, "changes are traced to the run that made them",
+        "file_change", look.written and look.writing,
+        "changes are traced to the run that made them",
         "this system has no I/O counters, so an editor's changes can make a verdict unknown",
     )  # fmt: skip
     yield _finding(

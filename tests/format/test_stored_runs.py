@@ -1,0 +1,89 @@
+"""Runs stored in format 1 open whole. Never make the files in `1/` again: add a folder instead.
+
+`import` stalled, was restarted and passed its gate. `rows` printed a lot and was rejected.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from watchrun.core.stored import Keyframe
+from watchrun.runs.home import Home
+from watchrun.views.detail import Inspector
+
+STORED = Path(__file__).parent / "1"
+
+
+@pytest.fixture(autouse=True)
+def stored(box):
+    shutil.copytree(STORED, box.home / "runs", ignore=shutil.ignore_patterns("*.cast", "status.*"))
+
+
+def covers(found, kept):
+    """Whether everything that was kept is found. A later release may add fields."""
+    if isinstance(kept, dict):
+        return all(key in found and covers(found[key], value) for key, value in kept.items())
+    if isinstance(kept, list):
+        return len(found) == len(kept) and all(map(covers, found, kept))
+    return found == kept
+
+
+def test_status(box):
+    found = json.loads(box.watchrun("status", "--json").stdout)
+    kept = json.loads((STORED / "status.json").read_bytes())
+    for run in kept:
+        del run["attention"]  # it lapses with time
+    assert covers(found, kept), found
+    assert [box.watchrun("wait", name).returncode for name in ("import", "rows")] == [0, 1]
+
+
+def test_output_with_its_times_and_the_gates(box):
+    lines = box.tell("logs", "--timestamps", name="import").splitlines()
+    assert lines[0] == "2026-12-25T19:39:37.305+00:00 copied users"
+    assert [line.partition(" ")[2] for line in lines[3:]] == [
+        "copied refunds", "\x1b[1mwaiting for ไทย\x1b[0m", "second attempt",
+    ]  # fmt: skip
+    assert box.tell("logs", "--gate", name="import") == "4 done.txt\n"
+    rows = [f"row {n}" for n in range(1, 4001)]
+    assert box.tell("logs", name="rows").splitlines() == [*rows, "last"]
+
+
+@pytest.mark.parametrize("folder", ["1-import", "2-rows"])
+def test_events(box, folder):
+    kept = (STORED / folder / "events.jsonl").read_bytes().splitlines()
+    found = box.tell("events", "--json", name=folder.partition("-")[2]).splitlines()
+    assert covers([*map(json.loads, found)], [*map(json.loads, kept)])
+
+
+def test_the_evidence_from_before_the_kill(box):
+    told = box.tell("why", name="import")
+    assert "4166 cat fifo: waits on an empty pipe" in told and "| waiting for ไทย" in told
+
+
+def test_policy_screen_and_timeline(box):
+    restarted, rejected = Home(box.home).runs()
+    assert restarted.meta().policy.timeouts["backup"] == 7200
+    assert {"progressing", "stalled"} <= {mark.state for mark in restarted.marks()}
+    assert rejected.load(Keyframe)
+    inspector = Inspector(rejected)
+    screen = inspector.read(300, 60).screen
+    inspector.close()
+    assert [line.strip() for line in screen if line.strip()][-2:] == ["row 4000", "last"]
+
+
+@pytest.mark.parametrize("source", ["import", str(STORED / "import.cast")])
+def test_the_samples_replay(box, source):
+    lines = box.tell("replay", name=source).splitlines()
+    assert "progressing" in lines[0]
+    assert any("stalled" in line and "cat (pid 4166)" in line for line in lines)
+
+
+@pytest.mark.parametrize("command", ["status", "why", "logs", "events", "replay"])
+def test_a_newer_format_says_to_upgrade(box, command):
+    meta = box.home / "runs" / "1-import" / "run.json"
+    meta.write_text('{"format": 99, "id": "of another shape"}')
+    result = box.watchrun(command, "import")
+    assert result.returncode != 0 and not result.stdout
+    assert b"format 99" in result.stderr and b"upgrade watchrun" in result.stderr
