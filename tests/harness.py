@@ -19,7 +19,7 @@ WATCHRUN = str(Path(sys.executable).with_name("watchrun"))
 PATIENCE = 40
 OUTSIDE = {
     "WATCHRUN_HOME", "WATCHRUN_SOCKET", "NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID",
-    "NO_COLOR", "TMUX", "SSH_TTY", "SSH_CONNECTION",
+    "NO_COLOR", "TMUX", "SSH_TTY", "SSH_CONNECTION", "COLUMNS", "LINES",
 }  # fmt: skip
 
 # Shell scripts for workers.

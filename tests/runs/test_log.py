@@ -99,3 +99,15 @@ def test_a_full_disk_costs_a_gap_and_none_of_the_past(write, reader, monkeypatch
         assert write(*numbered(50)).error == "No space left on device"
     assert write(b"after").error == ""
     assert text(reader) == b"before<gap>after"
+
+
+@pytest.mark.parametrize("lost", range(1, 24))
+def test_a_log_cut_under_its_writer_invents_and_repeats_nothing(write, reader, tmp_path, lost):
+    write(b"first;", b"second;")
+    assert text(reader) == b"first;second;"
+    (segment,) = tmp_path.iterdir()
+    os.truncate(segment, segment.stat().st_size - lost)
+    write(b"third;", b"fourth;")
+    assert text(reader).replace(b"<gap>", b"") == b"third;fourth;"
+    with LogReader(tmp_path, "output") as newcomer:
+        assert text(newcomer) == b"first;<gap>third;fourth;"

@@ -106,9 +106,11 @@ class LogWriter:
             self.error, self._retry_at = error.strerror or str(error), now + RETRY_AFTER
 
     def _write(self, data: bytes, offset: float) -> None:
-        at, fresh = self._first_at, self._fd is None or self._size + len(data) > self._limit
+        # A segment that somebody cut may end in half a record, which would swallow the next one.
+        cut = self._fd is not None and os.lseek(self._fd, 0, os.SEEK_END) != self._size
+        at, fresh = self._first_at, cut or self._fd is None or self._size + len(data) > self._limit
         if fresh:
-            data = self._preamble(at) + (encode(Kind.GAP, at) if self.error else b"") + data
+            data = self._preamble(at) + (encode(Kind.GAP, at) if self.error or cut else b"") + data
         if fresh or abs(offset - self._clock_offset) > 1:
             data, self._clock_offset = (
                 encode(Kind.CLOCK, at, b"%.3f" % (at + offset)) + data,
@@ -217,7 +219,7 @@ class LogReader:
             while True:
                 length = os.fstat(self._fd).st_size
                 if length < self.offset:  # truncated under us
-                    self.offset, self._skipped = 0, True
+                    self.offset, self._skipped = length, True
                 unread = length - self.offset
                 if unread <= 0:
                     return []
