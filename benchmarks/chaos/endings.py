@@ -22,7 +22,8 @@ def _dismiss(subject: Subject) -> None:
     subject.end_gate(GATE_FAILURE)
 
 
-def kill_relay(subject: Subject, _: Stage, __: random.Random) -> None:
+def kill_relay(subject: Subject, stage: Stage, _: random.Random) -> None:
+    subject.may_progress |= stage is Stage.PAUSED  # it is woken from real work, to hear the hangup
     keeper = subject.process("keeper")
     subject.process("relay").kill()
     phases.await_exit(subject)

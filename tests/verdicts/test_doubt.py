@@ -4,6 +4,7 @@ import pytest
 
 from scene import Scene, spinner
 from watchrun.core.model import Source
+from watchrun.core.records import Kind, Record
 from watchrun.core.samples import Change, Grade, On
 from watchrun.core.thresholds import ACTING
 
@@ -139,3 +140,22 @@ def test_without_thread_waits_a_stall_is_a_guess_until_the_remote_timeout():
     verdict = scene.play(spinner, 500, every=1).verdict
     assert verdict.state == "stalled" and verdict.confidence < ACTING
     assert scene.play(spinner, 120, every=1).verdict.confidence >= ACTING
+
+
+def taken_over_with_a_hole_in_the_log(progress_age):
+    scene = Scene().wait(1)
+    scene.observer.inherit(progress_age)
+    scene.observer.record(Record(Kind.GAP, scene.time))
+    return scene
+
+
+def test_a_new_supervisor_that_lacks_the_past_takes_no_old_spinner_for_news():
+    scene = taken_over_with_a_hole_in_the_log(60).play(spinner, 25)
+    assert "progressing" not in scene.states() and scene.verdict.state == "stalled"
+
+
+@pytest.mark.parametrize(("progress_age", "after"), [(1, 2), (60, 13)])
+def test_a_new_supervisor_that_lacks_the_past_still_sees_work(progress_age, after):
+    scene = taken_over_with_a_hole_in_the_log(progress_age)
+    scene.play(lambda n: f"copied table {n}\n", 20)
+    assert scene.states(since=after) == {"progressing"} and "stalled" not in scene.states(since=2)

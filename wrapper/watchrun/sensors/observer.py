@@ -65,6 +65,7 @@ class Observer:
         self._beats: deque[float] = deque(maxlen=BEATS)
         self._declared = Declared()
         self._seen = Observations(started=at)
+        self._relearns_until = -1.0
 
     def _update(self, **changes: object) -> None:
         self._seen = replace(self._seen, **changes)
@@ -97,11 +98,21 @@ class Observer:
         self._update(released=Sign(Source.PID, at, what))
 
     def _sighted(self, grade: Grade, sign: Sign) -> None:
+        if sign.source is Source.SCREEN and self._may_have_been_seen(sign.at):
+            grade = Grade.DOUBTFUL
+            sign = replace(
+                sign, detail="part of its log is lost, so its output may be old", sure=False
+            )
         if grade in (Grade.DOUBTFUL, Grade.MOTION):
             self._sightings = [each for each in self._sightings if each[1].source != sign.source]
             self._sightings.append((grade, sign))
         else:
             self._progress(sign)
+
+    def _may_have_been_seen(self, at: float) -> bool:
+        """To a new supervisor whose log has a hole, the same old spinner is new."""
+        gap = self.screen.skipped_at
+        return at < self._relearns_until and gap is not None and at - gap < self._policy.stall_after
 
     def _progress(self, sign: Sign) -> None:
         earlier = self._seen.signs.get(sign.source)
@@ -193,3 +204,5 @@ class Observer:
             kept = {Source.SCREEN: Sign(Source.SCREEN, at, "progress under an earlier supervisor")}
         self._beats = deque((beat for beat in self._beats if beat <= at + 1), BEATS)
         self._update(signs=kept, started=min(seen.started, at))
+        if progress_age > self._policy.stall_after:
+            self._relearns_until = self.now + self._policy.stall_after

@@ -52,7 +52,7 @@ class ScreenSensor:
         self._output_at: float | None = None
         self._changed_at: float | None = None
         self._title_at: float | None = None
-        self._skipped_at: float | None = None
+        self.skipped_at: float | None = None
         self._summons: Summons | None = None
         self._claims_working = self._unread = self._after_gap = False
         self._framed_at = self._echo_until = self._reflow_until = self._bare_prompt_at = -1.0
@@ -75,7 +75,7 @@ class ScreenSensor:
         elif record.kind is Kind.INPUT:
             self._typed(at)
         elif record.kind is Kind.GAP:
-            self._skipped_at, self._after_gap = at, True
+            self.skipped_at, self._after_gap = at, True
         elif size != (self.emulator.rows, self.emulator.columns) and last is not None:
             self._reflow_until = at + REFLOW_WITHIN
 
@@ -101,7 +101,7 @@ class ScreenSensor:
         if self._after_gap:  # the line that the gap cut into is made of two
             lines, self._after_gap = lines[2:], False
         if len(lines) > LINES_A_FRAME:
-            lines, self._skipped_at = lines[-LINES_A_FRAME:], at
+            lines, self.skipped_at = lines[-LINES_A_FRAME:], at
         if lines:
             self._changed_at, self._prompt = at, None
         for line in lines:
@@ -218,6 +218,6 @@ class ScreenSensor:
         return ScreenView(
             self._output_at, self._bytes, self._changed_at, self._title_at, self._redraws,
             self._moving_line, loop, prompt.question or self._bare_prompt, prompt.prompting,
-            prompt.offers_choice, self._summons, self._claims_working, self._skipped_at,
+            prompt.offers_choice, self._summons, self._claims_working, self.skipped_at,
             self._ticker.kind(now),
         )  # fmt: skip

@@ -1,6 +1,5 @@
 """Signals as something to `select` on."""
 
-import contextlib
 import os
 import signal
 from collections.abc import Iterable
@@ -24,13 +23,8 @@ class SignalPipe:
     def fileno(self) -> int:
         return self._read
 
-    def poke(self) -> None:
-        """Wake the loop from another thread."""
-        with contextlib.suppress(BlockingIOError):
-            os.write(self._write, b"\0")
-
     def take(self) -> list[int]:
         try:
-            return [number for number in os.read(self._read, 4096) if number]
+            return list(os.read(self._read, 4096))
         except BlockingIOError:
             return []

@@ -141,6 +141,8 @@ def _call_off(life: Life, why: str) -> Step:
 
 
 def _limit_reached(guards: Guards) -> str:
+    if not guards.max_restarts:
+        return "gave up, with no restart allowed"
     window = format_duration(guards.restart_window)
     return f"gave up after {plural(guards.max_restarts, 'restart')} in {window}"
 
