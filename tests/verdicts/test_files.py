@@ -8,6 +8,7 @@ import pytest
 
 from watchrun.core.samples import Grade, Tree
 from watchrun.sensors.files.git import Head
+from watchrun.sensors.files.reading import Reading
 from watchrun.sensors.files.sensor import FileSensor
 from watchrun.system.inspection.look import Look
 
@@ -165,3 +166,19 @@ def test_a_commit_counts_only_if_the_run_made_it(repository):
     commit(repository)
     watched.written += 600
     assert [c.grade for c in watched.tick() if c.source == "git_head"] == [Grade.CONTENT]
+
+
+@pytest.mark.parametrize(
+    ("looks", "counted"),
+    [
+        ([("big", 1), ("big", 2), ("big", 2), ("big", 3)], [1, 3]),
+        ([("a", 1), ("b", 1), None, ("c", 1)], [1, 3]),
+        ([("certs", 1), None, ("certs", 2), None, None, None, ("tool", 4)], []),
+        ([("big", 3), ("big", 1), ("big", 2)], []),
+    ],
+    ids=["on through a file", "file after file", "lone glimpses", "the same part again"],
+)
+def test_reading_is_progress_only_while_it_goes_on(looks, counted):
+    reading = Reading()
+    found = [reading.changes([(look[0], look[1] << 20)] if look else []) for look in looks]
+    assert [n for n, changes in enumerate(found) if changes] == counted

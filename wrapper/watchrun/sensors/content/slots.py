@@ -76,9 +76,15 @@ def role_of(tokens: Tokens, number: Number) -> Role:
     return Role.ORDINAL if ordinal else Role.PLAIN
 
 
+def _are_uneven(steps: list[float]) -> bool:
+    """Batches are of one size, or two. A clock's steps are of many, or differ by a hair."""
+    return len(set(steps)) > 2 or 0 < max(steps) - min(steps) < abs(steps[-1]) / 50
+
+
 class Slot:
     __slots__ = (
-        "_clocks", "_high", "_low", "_moves", "_repeats", "_seen", "_wobble", "number", "role",
+        "_clocks", "_high", "_low", "_moves", "_repeats", "_seen", "_uneven", "_wobble", "number",
+        "role",
     )  # fmt: skip
 
     def __init__(self, role: Role, number: Number, at: float) -> None:
@@ -87,6 +93,7 @@ class Slot:
         self._seen = deque([number.text], REMEMBERED_VALUES)
         self._moves = deque([(at, self._low)], STREAK + 2)
         self._repeats = self._wobble = 0
+        self._uneven = False
         self._clocks: tuple[int, ...] = ()
 
     @property
@@ -124,6 +131,7 @@ class Slot:
         self._low, self._high = min(self._low, number.value), max(self._high, number.value)
         self._moves.append((at, number.value))
         self._note_wobble()
+        self._uneven |= _are_uneven(self._steps())
         grade = self._grade(known, beyond, redrawn, setting)
         self._clocks = setting.clocks
         return grade
@@ -176,7 +184,7 @@ class Slot:
             return False
         (then, first), (now, last) = self._moves[1], self._moves[-1]
         elapsed, moved = now - then, abs(last - first)
-        in_millis = len(set(self._steps())) > 2 and abs(moved / 1000 - elapsed) < 0.03 * elapsed
+        in_millis = self._uneven and abs(moved / 1000 - elapsed) < 0.03 * elapsed
         return elapsed > 0.3 and (abs(moved - elapsed) < 0.05 * elapsed + 0.25 or in_millis)
 
     def _grade_timekeeper(self, redrawn: bool, setting: Setting) -> Grade:

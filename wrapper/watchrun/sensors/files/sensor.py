@@ -15,9 +15,9 @@ from watchrun.core.model import Source
 from watchrun.core.samples import Change, Grade
 from watchrun.core.text import excerpt
 from watchrun.core.units import format_size
-from watchrun.sensors.content.novelty import Recent
 from watchrun.sensors.files.contents import Contents, Edit
 from watchrun.sensors.files.git import Head
+from watchrun.sensors.files.reading import Reading
 from watchrun.sensors.files.scanner import Found, Scanner
 from watchrun.system.inspection.look import Look
 
@@ -25,7 +25,6 @@ IDLE_BUDGET = 0.001
 EAGER_BUDGET = 0.04
 JUDGED_A_TICK = 12
 OPEN_FILES = 128
-STEADY_READ = 16 << 10
 A_MESSAGE = 400
 BULK_WRITE = 1 << 20
 NAME_WIDTH = 60
@@ -45,7 +44,7 @@ class FileSensor:
         self._commit = self._head.read()
         self._commits = deque([self._commit], 64)
         self._found: Found = {}
-        self._offsets: Recent[str, int] = Recent(64)
+        self._reading = Reading()
         self._folders: frozenset[str] = frozenset()
         self._writing: frozenset[str] = frozenset()
         self._mark: int | None = None
@@ -80,7 +79,7 @@ class FileSensor:
             self._spend(edit.written if edit.written > 1 else self._credit + self._old_credit)
         changes = [self._judged(edit, at) for edit in mine[:JUDGED_A_TICK]]
         changes += self._attribute(others, look, bool(mine), at)
-        changes += self._reading(look)
+        changes += self._reading.changes(look.offsets)
         self._unexplained = 0 if changes else self._unexplained + stored
         if stored and not changes:
             detail = f"it writes to the disk ({format_size(self._unexplained)}), somewhere unseen"
@@ -199,16 +198,6 @@ class FileSensor:
             Grade.DOUBTFUL: f"{name} changes, perhaps with nothing new in it",
         }.get(grade, f"new content in {name}")
         return Change(Source.FILE_CHANGE, grade, detail)
-
-    def _reading(self, look: Look) -> list[Change]:
-        changes = []
-        for path, offset in look.offsets:
-            furthest = self._offsets.get(path)
-            if offset >= (furthest or 0) + STEADY_READ:
-                self._offsets.put(path, offset)
-                detail = f"read {format_size(offset)} of {excerpt(os.path.basename(path), 60)}"
-                changes.append(Change(Source.FILE_CHANGE, Grade.LIKELY, detail))
-        return changes
 
     def _commit_change(self, look: Look) -> list[Change]:
         if not self._commit or self._commit in self._commits:

@@ -199,7 +199,7 @@ class ProcInspector:
             network,
             error,
             frozenset(path for process in every for path in process.writing),
-            tuple(offset for process in fresh for offset in process.offsets),
+            tuple(offset for process in every for offset in process.offsets),
             frozenset(folder for process in every for folder in process.folders),
             sum(max(0, process.written) for process in every) if counted else None,
             sum(process.stored for process in every) if counted else None,
