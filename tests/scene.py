@@ -21,7 +21,7 @@ class Scene:
         self.policy = Policy(stall_after, DEFAULT_TIMEOUTS | (timeouts or {}), **policy)
         self.observer = Observer(self.policy, 0.0)
         self.observer.record(Record(Kind.RESIZE, 0.0, pack_size(24, 100)))
-        self.time, self.sampled, self.used = 0.0, 0, 0.0
+        self.time, self.sampled, self.used, self.count = 0.0, 0, 0.0, 1
         self.cpu, self.tty, self.opaque, self.watches_files = 0.0, COOKED, False, False
         self.connection, self.listening, self.changes = None, (), []
         self.declared, self.sample, self.verdicts = Declared(), {}, []
@@ -81,7 +81,7 @@ class Scene:
 
     def _take_sample(self):
         self.used += self.cpu
-        tree = Tree(1, self.used, self.waits, self.opaque, self.watches_files)
+        tree = Tree(self.count, self.used, self.waits, self.opaque, self.watches_files)
         network = Network((self.connection,) if self.connection else (), self.listening)
         changes, self.changes = tuple(self.changes), []
         sample = Sample(tree, self.tty, network, changes, declared=self.declared, **self.sample)

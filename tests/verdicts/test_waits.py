@@ -206,3 +206,18 @@ def test_an_extension_holds_for_as_long_as_was_asked():
     scene = Scene().say("EXTEND_TIMEOUT_USEC=50000000")
     assert scene.wait(50).states() == {"idle"}
     assert scene.wait(2).verdict.state == "stalled"
+
+
+@pytest.mark.parametrize("label", ["training", "训练", "กำลังฝึก", "🚀"])
+def test_a_bar_at_rest_is_no_prompt_however_wide_its_letters(label):
+    scene = Scene().blocked_on(On.POLL)
+    scene.play(lambda n: f"\r{label}: {n}/40 [00:{n * 4:02}, 4.00s/epoch]", 24, every=4)
+    assert scene.states() == {"progressing"}
+
+
+@pytest.mark.parametrize(("processes", "state"), [(2, "idle"), (1, "stalled")])
+def test_without_thread_waits_a_prompt_that_a_spinner_wiped_may_be_a_childs(processes, state):
+    scene = Scene()
+    scene.opaque, scene.waits, scene.count = True, (), processes
+    verdict = scene.write("Username: ").play(spinner, 20).verdict
+    assert (verdict.state, verdict.confidence) == (state, 0.6)

@@ -70,6 +70,7 @@ class ScreenView(Struct, frozen=True):
     claims_working: bool = False
     skipped_at: float | None = None
     ticking: Ticking | None = None
+    prompted: bool = False  # a bare prompt was written, though it may since have been drawn over
 
 
 class Sleep(Struct, frozen=True):

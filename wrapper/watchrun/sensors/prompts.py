@@ -50,8 +50,7 @@ def read_prompt(emulator: Emulator) -> Prompt:
 
 def _cursor_awaits(emulator: Emulator) -> bool:
     """A status line leaves the cursor at its start, or hard against a bracket or a percentage."""
-    row, column = emulator.cursor
-    before = emulator.display()[row].ljust(column)[:column]
+    before = emulator.before_cursor()
     return emulator.cursor_visible and bool(before.strip()) and not before.endswith((")", "]", "%"))
 
 

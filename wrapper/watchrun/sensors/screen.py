@@ -219,5 +219,5 @@ class ScreenSensor:
             self._output_at, self._bytes, self._changed_at, self._title_at, self._redraws,
             self._moving_line, loop, prompt.question or self._bare_prompt, prompt.prompting,
             prompt.offers_choice, self._summons, self._claims_working, self.skipped_at,
-            self._ticker.kind(now),
+            self._ticker.kind(now), bool(self._bare_prompt),
         )  # fmt: skip

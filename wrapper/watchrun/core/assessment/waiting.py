@@ -95,6 +95,8 @@ def likely_prompt(case: Case) -> Waiting | None:
         return None
     if screen.offers_choice and (raw or not case.animated):
         return _person(case, "an answer", case.progress_at, 0.75 if case.animated else 0.85)
+    if screen.prompted and case.animated and seen.processes.opaque and seen.processes.count > 1:
+        return _person(case, "input, perhaps", case.progress_at, thresholds.GUESS)
     if case.shows_busy and not (raw and screen.ticking and not screen.claims_working):
         return None
     if screen.prompting:

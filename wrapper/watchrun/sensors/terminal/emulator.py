@@ -74,6 +74,12 @@ class Emulator:
         """The logical line under the cursor, which may be blank."""
         return Line(*self._screen.page.grid.line_at(self._screen.cursor.y), True)
 
+    def before_cursor(self) -> str:
+        """The text of the cursor's row, up to the cursor. A character is not always one cell."""
+        row, column = self.cursor
+        cells = self._screen.page.grid.rows[row].cells[:column]
+        return "".join(cells) + " " * (column - len(cells))
+
     def repaint(self) -> bytes:
         """Sequences that rebuild this state on a fresh terminal of this size.
 
