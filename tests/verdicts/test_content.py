@@ -79,6 +79,16 @@ MOTION = {
     "base62 request ids": lambda n: (
         f"overloaded, req_{base64.b32encode(bytes.fromhex(digest(n, 30))).decode()}\n"
     ),
+    "request ids with dashes": lambda n: f"error 500 (request {word(n, 'aB-')}_7{word(-n)}Xk)\n",
+    "attempts in finnish": lambda n: f"Yhteys epäonnistui, yritys {n}\n",
+    "attempts in thai": lambda n: f"เชื่อมต่อไม่ได้ ครั้งที่ {n}\n",
+    "a count of repeats": lambda n: f"{REDRAW}lock is busy (x{n})",
+    "tokens spent on one failure": lambda n: f"read_file: not found (tokens: {n * 812})\n",
+    "an agent's rounds": lambda n: f"Iteration {n}: I will run the tests again.\nFAILED test_x\n",
+    "an estimate that runs away": lambda n: f"indexing, about {n}m left\n",
+    "buffered stamps": lambda n: (
+        "".join(f"{clock(m)} lease renewed\n" for m in range(n - 12, n)) * (n % 12 == 0 or n == 1)
+    ),
     "repeated line": lambda n: "Let me check that file again.\n",
     "cycle of lines": lambda n: ["Reading a.py\n", "Editing a.py\n", "Undoing that\n"][n % 3],
     "numbered cycle": lambda n: f"[{n}] {['run the tests', 'edit the file'][n % 2]}\n",
@@ -105,6 +115,9 @@ CONTENT = {
     "size": lambda n: f"{REDRAW}{n * 0.4:.1f} MB  0.8 MB/s",
     "dots": lambda n: ".",
     "bar with no number": lambda n: f"{REDRAW}[{'#' * n}{' ' * (80 - n)}]",
+    "the data's own hours": lambda n: f"backfilled 2001-09-09 {n // 4:02}:{n % 4 * 15:02}\n",
+    "the data's own stamps": lambda n: f"Migrating 2024{1 + n // 28:02}{1 + n % 28:02}101500\n",
+    "simulated time": lambda n: f"simulated {n * 20} s\n",
     "numbered names": lambda n: f"ok test_case_{n}\n",
     "files under a spinner": lambda n: f"{REDRAW}{'⠋⠙⠹'[n % 3]} Compiling src/{word(n)}.rs",
     "training": lambda n: f"{clock(n)} epoch 1 step {n * 50} loss {noise(n, 0.2, 0.9):.4f}\n",
@@ -202,3 +215,12 @@ def test_no_line_is_news_twice(text):
     novelty = Novelty()
     novelty.judge(text, 0, 0)
     assert novelty.judge(text, 1, 1).grade is Grade.MOTION
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [lambda n: f"port {n + 1000}: closed\n", lambda n: f"{REDRAW}time={clock(n * 14)} speed=14x"],
+    ids=["ports in order", "a position in a recording"],
+)
+def test_a_gauge_or_a_clock_that_acts_like_work_is_no_stall(frame):
+    assert Scene().play(frame, 40).states(since=15) == {"unknown"}

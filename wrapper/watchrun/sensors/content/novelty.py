@@ -5,9 +5,10 @@ from collections import Counter, OrderedDict, deque
 from typing import Generic, NamedTuple, TypeVar
 
 from watchrun.core.samples import Grade
+from watchrun.sensors.content.pace import Pace
 from watchrun.sensors.content.slots import Mood, Role, Setting, Slot, role_of
 from watchrun.sensors.content.tokens import NUMBER, Tokens, tokenize
-from watchrun.sensors.content.vocabulary import FAILING, NO_FAILURES
+from watchrun.sensors.content.vocabulary import BEFORE_ORDINAL, FAILING, NO_FAILURES, OWN_TIME
 
 SHAPES = 8192  # a cycle of more lines than this passes for content
 RECURRING = 512
@@ -63,8 +64,8 @@ class _Row:
 
 class _Recurring:
     __slots__ = (
-        "longest", "mood", "news", "ordinals", "passes", "risen", "row", "setback", "setbacks",
-        "slots",
+        "longest", "mood", "news", "ordinals", "pace", "passes", "risen", "row", "setback",
+        "setbacks", "slots",
     )  # fmt: skip
 
     def __init__(self, tokens: Tokens, at: float, row: object) -> None:
@@ -74,6 +75,9 @@ class _Recurring:
         self.setback = bool(FAILING.search(NO_FAILURES.sub("", tokens.text)))
         self.setbacks = self.news = self.passes = 0
         self.ordinals: deque[float] = deque(maxlen=3)
+        own = OWN_TIME.search(tokens.text) or any(s.role is Role.AMOUNT for s in self.slots)
+        plain = tokens.times and not (own or self.mood.failing or self.mood.waiting)
+        self.pace = Pace() if plain else None
 
 
 class Novelty:
@@ -153,6 +157,8 @@ class Novelty:
             line.risen |= grade in (Grade.CONTENT, Grade.LIKELY) and slot.rising
         if _symbols_grow(tokens, line, place if in_place else None):
             grades.append(Grade.LIKELY)
+        if line.pace and line.pace.outruns(tokens, at):
+            grades.append(Grade.DOUBTFUL if in_place else Grade.LIKELY)
         grade = self._with_outer_loop(line, moved, best(grades))
         again = grade is Grade.MOTION and bool(tokens.shape) and (counted or not in_place)
         self._setbacks += again and line.setback
@@ -172,8 +178,11 @@ class Novelty:
     def _heads_a_failed_round(self, line: _Recurring, tokens: Tokens) -> bool:
         """Whether it is a heading such as `Round 7`, and the last round failed as before."""
         before, line.setbacks = line.setbacks, self._setbacks
-        heading = len(tokens.numbers) == 1 and 1 < len(tokens.shape) <= 3
-        return heading and line.slots[0].role is Role.ORDINAL and 0 < before < self._setbacks
+        if len(tokens.numbers) != 1 or line.slots[0].role is not Role.ORDINAL:
+            return False
+        named = BEFORE_ORDINAL.search(tokens.text[: tokens.numbers[0].start])
+        heading = 1 < len(tokens.shape) <= 3 or bool(named and not line.mood.succeeded)
+        return heading and 0 < before < self._setbacks
 
     def _numbers_a_cycle(self, line: _Recurring, tokens: Tokens, shape: int) -> bool:
         """Whether a leading number only counts lines, or rounds, that go round and round."""

@@ -26,6 +26,7 @@ class Role(Enum):
     AMOUNT = auto()  # a percentage, a size, or so many of a total
     ORDINAL = auto()  # numbers the line itself: [17], step 17
     MEASURED = auto()  # before an abbreviation, which may be some language's seconds
+    SPENT = auto()  # a model's tokens
     PLAIN = auto()
 
 
@@ -65,6 +66,8 @@ def role_of(tokens: Tokens, number: Number) -> Role:
         return Role.REQUEST
     if number.unit or vocabulary.AFTER_TOTAL.match(after):
         return Role.AMOUNT
+    if vocabulary.BEFORE_SPENT.search(before) or vocabulary.AFTER_SPENT.match(after):
+        return Role.SPENT
     if re.search(r"[A-Za-z][-_./\[]?$", before) or re.match(r"[._][A-Za-z]", after):
         return Role.NAME
     if (short := re.match(r"\s?([^\W\d_]{1,3})\W*$", after)) and short[1].islower():
@@ -150,6 +153,8 @@ class Slot:
 
     def _grade(self, known: bool, beyond: bool, redrawn: bool, setting: Setting) -> Grade:
         role, mood, steps = self.role, setting.mood, self._steps()
+        if role is Role.GAUGE and self._counts_through(mood):
+            return Grade.DOUBTFUL
         if role in (Role.TICK, Role.GAUGE) or self._counts_failures(mood):
             return Grade.MOTION
         if role is Role.NAME:
@@ -173,10 +178,15 @@ class Slot:
             return Grade.MOTION
         return Grade.DOUBTFUL
 
+    def _counts_through(self, mood: Mood) -> bool:
+        """No gauge goes up by one for long. Ports or pids that do are being gone through."""
+        by_ones = self._steps() == [1] * (STREAK + 1) and not self.number.unit
+        return by_ones and not (mood.failing or mood.waiting)
+
     def _counts_failures(self, mood: Mood) -> bool:
         if mood.retrying:
             return self.role not in (Role.NAME, Role.AMOUNT)
-        return mood.failing and self.role in (Role.ORDINAL, Role.REQUEST)
+        return mood.failing and self.role in (Role.ORDINAL, Role.REQUEST, Role.SPENT)
 
     def _keeps_time(self) -> bool:
         """Whether it moves as seconds do, or as milliseconds with their uneven steps."""

@@ -10,9 +10,11 @@ NUMBER = "#"
 _N = r"\d+(?:[.,]\d+)*"
 _LETTER = r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e])"
 _PER = rf"\s?(?:/|per\s)\s?(?:{TIME_UNIT}|it(?:er)?\b|step\b|op\b)"
+_AFTER_ID_LABEL = r"""(?:(?<=request[ =])|(?<=[\W_]id[ =])|(?<=id:[ ])|(?<=id":")|(?<=id":[ ]"))"""
 _TOKEN = re.compile(
     rf"""(?ix)
-    (?P<date>\d{{4}}[-/]\d\d[-/]\d\d|\d{{1,3}}(?:\.\d{{1,3}}){{3}})T?
+    (?P<labelled_id>{_AFTER_ID_LABEL}(?-i:(?=[\w-]*[A-Z\d])(?=[\w-]*[a-z]))[a-z0-9_-]{{16,}})
+  | (?P<date>\d{{4}}[-/]\d\d[-/]\d\d|\d{{1,3}}(?:\.\d{{1,3}}){{3}})T?
   | (?P<clock>\d+(?::\d{{2,3}}){{1,3}}(?:[.,]\d+)?(?:Z\b|\s?[ap]m\b)?)
   | (?P<stamp>(?<![\d.])(?:1[6-9]|2[01])\d{{8}}(?:\d{{3}}){{0,3}}(?:\.\d+)?(?!\d)
       | 20\d{{6}}[T_-]?\d{{6}}(?:[.,]\d+)?Z?
@@ -47,28 +49,32 @@ class Tokens(NamedTuple):
     text: str
     shape: tuple[str, ...]
     numbers: tuple[Number, ...]
-    timed: bool  # it holds a clock, a duration or a rate
+    times: tuple[str, ...]  # its clocks, durations and rates
     clocks: tuple[int, ...]
+
+    @property
+    def timed(self) -> bool:
+        return bool(self.times)
 
 
 def tokenize(text: str) -> Tokens:
     if len(text) > LONGEST:
         text = _ends(text)
-    shape, numbers, clocks, timed = [], [], [], False
+    shape, numbers, clocks, times = [], [], [], []
     for found in _TOKEN.finditer(text):
         kind = found.lastgroup
         if kind == "word":
             shape.append(found[0])
         elif kind == "date":  # a date or an address names something, as a word does
             shape.append(found["date"])
-        elif kind in ("number", "unit", "id", "long_id"):
+        elif kind in ("number", "unit", "id", "long_id", "labelled_id"):
             shape.append(NUMBER)
             numbers.append(_number(found))
         else:
-            timed = True
+            times.append(found[0])
             if kind == "clock":
-                clocks.append(_seconds(found[0]))
-    return Tokens(text, tuple(shape), tuple(numbers), timed, tuple(clocks))
+                clocks.append(clock_seconds(found[0]))
+    return Tokens(text, tuple(shape), tuple(numbers), tuple(times), tuple(clocks))
 
 
 def _ends(text: str) -> str:
@@ -94,7 +100,7 @@ def _number(found: re.Match[str]) -> Number:
     return Number(value, found[0], *found.span(), unit if unit in ("", "%") else "size")
 
 
-def _seconds(clock: str) -> int:
+def clock_seconds(clock: str) -> int:
     total = 0
     for part in re.findall(r"\d+", re.split(r"[.,]", clock)[0])[-3:]:
         total = total * 60 + int(part[-9:])

@@ -25,9 +25,10 @@ _RETRY = _any_of(
     r"attempts? retr(?:y|ies|ying|ied) re-?try tr(?:y|ies) re-?connect\w* backoff restarts? "
     r"respawn\w* "
     r"versuch\w* wiederhol\w* erneut\w* (?:re)?intent\w+ tentati\w+ essais? réessa\w+ poging "
-    r"prób\w+ försök deneme percobaan попытк\w+ повтор\w* спроб\w+",
+    r"riprov\w+ prób\w+ försök forsøk? forsøg yritys pokus\w* încerc\w+ deneme percobaan "
+    r"thử\slại lần\sthử попытк\w+ повтор\w* спроб\w+ προσπάθει\w+ ניסיון",
     "重试 重試 尝试 嘗試 重新连接 再試行 試行 リトライ 再接続 "
-    "재시도 시도 ลองใหม่ ลองอีก प्रयास محاولة",
+    "재시도 시도 ลองใหม่ ลองอีก ต่อใหม่ प्रयास محاولة",
 )
 _TICK = _any_of(
     r"poll(?:s|ing|ed)? ticks? heartbeats? beat pings? icmp_seq keep-?alive up(?:time)? elapsed "
@@ -45,9 +46,10 @@ _FAILURE = _any_of(
     r"could\snot couldn't no\s(?:match|such) not\sfound invalid "
     r"exit(?:ed)?\s(?:\w+\s){0,2}[1-9]\d* "
     r"fehl\w+ erreur éch\w+ fall[oó]\w* erro(?:re)? falh\w+ fout błąd hata gagal ошибк\w+ "
-    r"не\sудалось сбой",
+    r"mislukt misslyck\w+ epäonnistu\w+ selhal\w* chyba hiba eroare lỗi thất\sbại "
+    r"не\sудалось сбой αποτυχία σφάλμα נכשל שגיאה",
     r"(?-i:[a-z](?:Error|Exception)\b) 错误 錯誤 失败 失敗 エラー 오류 실패 ผิดพลาด ล้มเหลว ไม่สำเร็จ "
-    "त्रुटि خطأ [✗✘❌✖]",
+    "ต่อไม่ได้ त्रुटि خطأ [✗✘❌✖]",
 )
 _TRANSIENT = _any_of(
     r"time-?\s?outs? timed\sout refused unreachable unavailable overloaded rate.?limit\w* "
@@ -68,11 +70,16 @@ RETRYING = re.compile(f"(?i){_RETRY}|{_TRANSIENT}")
 FAILING = re.compile(f"(?i){_FAILURE}")
 WAITING = re.compile(f"(?i){_WAIT}")
 SUCCEEDED = re.compile(rf"(?i)(?<!not )(?<!\b0 ){_SUCCESS}(?!\s?[=:]?\s?\d+(?![\w-]))")
+OWN_TIME = re.compile(  # a time in such a line is about the program, and not its data
+    f"(?i)<|{_TICK}|"
+    + _any_of(r"left remain\w* estimat\w+ next verbleib\w+ restant\w*", "剩余 残り")
+)
 NO_FAILURES = re.compile(rf"(?i)\b0\s{_TALLIED}|{_TALLIED}\s?[=:]\s?0\b")
 
 # What stands just before a number.
 _THEN = r"(?:\s(?:no|nr|n°|number|count))?(?:ครั้งที่)?[\W_]{0,5}第?$"
-BEFORE_TICK = re.compile(f"(?i)(?:{_RETRY}|{_TICK}){_THEN}")
+BEFORE_TICK = re.compile(f"(?i)(?:{_RETRY}|{_TICK}){_THEN}|(?:\\(x|[\\s(]×)$")
+BEFORE_SPENT = re.compile(r"(?i)tokens?(?:[\s_]used)?[\W_]{0,4}$")
 BEFORE_GAUGE = re.compile(
     "(?i)"
     + _any_of(
@@ -88,7 +95,10 @@ BEFORE_ID = re.compile(
 )
 BEFORE_ORDINAL = re.compile(
     "(?i)"
-    + _any_of(r"step turn iter(?:ation)? round loop cycle call check seq schritt paso étape шаг")
+    + _any_of(
+        r"step turn iter(?:ation)? round loop cycle call check seq schritt paso étape шаг",
+        "ครั้งที่ รอบที่",
+    )
     + r"[\W_]{0,3}$"
 )
 
@@ -96,6 +106,7 @@ BEFORE_ORDINAL = re.compile(
 AFTER_TICK = re.compile(
     rf"(?i)(?:st|nd|rd|th|\.)?\s?(?:次|回目?|번째)?\s?(?:{_RETRY}|times\b|polls\b|ticks\b|checks\b)"
 )
+AFTER_SPENT = re.compile(r"(?i)\s?tokens\b")
 AFTER_TOTAL = re.compile(r"(?i)\s?(?:/|of|out of|von|de|di|sur|van|из|จาก)\s?\d")
 
 TIP = re.compile(
