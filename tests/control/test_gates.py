@@ -27,6 +27,17 @@ def test_the_gates_output_is_kept_and_never_joins_the_workers(box):
         assert ("200000" in text, "Jfailed" in text, "\x1b" in text) == (True, True, False)
 
 
+def test_helpers_start_in_a_python_whose_posix_spawn_cannot_start_a_session(box):
+    (box.work / "sitecustomize.py").write_text(
+        "import os\n"
+        "def refuse(*args, **options):\n"
+        "    raise NotImplementedError('setsid')\n"
+        "os.posix_spawn = os.posix_spawnp = refuse\n"
+    )
+    assert box.finish("true", "--gate", "true", PYTHONPATH=str(box.work)).returncode == 0
+    assert facts(box) == ("dead", 0, "passed")
+
+
 def test_a_gate_that_overruns_is_killed_with_its_children(box):
     gate = "sleep 99 & echo $! >pid; wait"
     assert box.finish("true", "--gate", gate, "--gate-timeout", "1s").returncode == 124

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from watchrun.system.clock import now
 from watchrun.system.family import HELPER_VARIABLE, MARKER_VARIABLE
-from watchrun.system.inheritance import CATCHABLE
+from watchrun.system.inheritance import restore_signals
 
 
 class _Helper(NamedTuple):
@@ -40,18 +40,17 @@ class Helpers:
         stdio: tuple[int | None, int | None, int | None] = (None, None, None),
         limit: float | None = None,
     ) -> int:
-        actions = [
-            (os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0)
-            if source is None
-            else (os.POSIX_SPAWN_DUP2, source, fd)
-            for fd, source in enumerate(stdio)
-        ]
+        """Not `os.posix_spawn`: in Pythons built for an old C library it cannot start a session."""
+        import subprocess  # a short command ends before it needs a helper
+
         marked = environment | {HELPER_VARIABLE: str(os.getpid())}
         marked.pop(MARKER_VARIABLE, None)
-        pid = os.posix_spawnp(
-            argv[0], list(argv), marked, file_actions=actions, setsid=True, setsigmask=(),
-            setsigdef=CATCHABLE,
+        stdin, stdout, stderr = (subprocess.DEVNULL if fd is None else fd for fd in stdio)
+        process = subprocess.Popen(
+            argv, stdin=stdin, stdout=stdout, stderr=stderr, env=marked, start_new_session=True,
+            preexec_fn=lambda: restore_signals(frozenset(), frozenset()),
         )  # fmt: skip
+        pid, process.returncode = process.pid, 0  # the keeper reaps it, so Popen must not
         self._running[pid] = _Helper(on_exit, None if limit is None else now() + limit)
         return pid
 
