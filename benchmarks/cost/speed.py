@@ -11,7 +11,7 @@ from .bench import Window, scratch, worker
 from .tables import Figure, table
 from .worker import prose
 
-FLOOD_BYTES, FLOOD_ROUNDS = 100_000_000, 5
+FLOOD_BYTES, FLOOD_ROUNDS = 100_000_000, 15
 SLOW_TOOLS, SLOW_ROUNDS = ("tmux", "asciinema"), 2
 KEYS, KEY_GAP = 400, 0.003
 STARTS = 21
