@@ -96,6 +96,7 @@ def _fate(subject: Subject) -> dict[str, object]:
 
 def _check_no_traceback(subject: Subject) -> None:
     said = (subject.root / "stderr").read_bytes() + subject.output
+    said += b"".join(each.read_bytes() for each in subject.run.path.glob("keeper.err"))
     start = said.find(b"Traceback")
     require(start < 0, Broken.CRASH, said[start : start + 2000].decode(errors="replace"))
     for event in EventReader(subject.run).read():

@@ -53,7 +53,8 @@ def main(handover: Handover) -> NoReturn:
     try:
         Keeper(handover).run()
     except BaseException:
-        traceback.print_exc()
+        with contextlib.suppress(OSError):  # stderr leads nowhere
+            handover.run.replace("keeper.err", traceback.format_exc().encode())
         os._exit(OWN_FAILURE)
     os._exit(0)
 
