@@ -68,8 +68,8 @@ def _examine() -> Look:
         deadline = time.monotonic() + PATIENCE
         while True:
             look = eye.look(child.pid, frozenset())
-            settled = look.tree.opaque or not any(w.on is On.NOTHING for w in look.tree.waits)
-            if settled or time.monotonic() > deadline:
+            # A system that cannot read waits lists none, so there is nothing to wait for.
+            if all(w.on is On.TERMINAL for w in look.tree.waits) or time.monotonic() > deadline:
                 return look
             time.sleep(0.05)
 

@@ -64,7 +64,13 @@ class _Process:
             self._read_descriptors(same.sockets if same else {})
         except PermissionError:  # set-uid, or made non-dumpable
             self.hidden = not self.zombie
-        self.threads = [] if self.zombie else [self._thread(t) for t in tasks[:MAX_THREADS]]
+        self.threads = {} if self.zombie else {t: self._thread(t) for t in tasks[:MAX_THREADS]}
+
+    def settle(self) -> None:
+        """A wait can gain its name without the thread running; see `threads.channel`."""
+        for tid, thread in self.threads.items():
+            if not thread.name and not self.hidden:
+                self.threads[tid] = self._thread(tid)
 
     def _folders(self) -> set[str]:
         with contextlib.suppress(OSError):
@@ -141,6 +147,7 @@ class ProcInspector:
         self._namespace = _namespace(os.getpid())
         self._cpu = self._total = 0.0
         self._has_reader: bool | None = None
+        self._kernel_names_waits = False
 
     def is_stopped(self, pid: int) -> bool:
         return _state(f"/proc/{pid}") in (b"T", b"t")
@@ -149,9 +156,12 @@ class ProcInspector:
         before = self._processes.get(pid)
         try:
             clock = time.clock_gettime_ns(~pid << 3 | 2)  # clock_getcpuclockid(pid)
-            return before if before and before.clock == clock else _Process(pid, clock, before)
+            if not before or before.clock != clock:
+                return _Process(pid, clock, before)
         except (OSError, IndexError):  # it has exited
             return None
+        before.settle()
+        return before
 
     def look(self, worker: int | None, helpers: frozenset[int]) -> Look:
         listed = family.CAN_LIST_CHILDREN
@@ -187,15 +197,16 @@ class ProcInspector:
             error = "it has a network namespace of its own"
 
         waits = condense(wait for process in every for wait in self._waits(process))
-        unnamed = [
-            t for p in every for t in p.threads if not t.name and t.on is On.OTHER and t.main
-        ]
+        self._kernel_names_waits = self._kernel_names_waits or any(
+            thread.name for process in every for thread in process.threads.values()
+        )
+        opaque = any(map(self._is_opaque, every))
         counted = all(process.written >= 0 or process.zombie for process in every)
         watches = any("anon_inode:inotify" in process.links.values() for process in every)
         living = sum(not process.zombie for process in every)
         captured = next((p.name for p in fresh if p.spoke and self._is_captured(p)), "")
         return Look(
-            Tree(living, round(self._cpu, 3), waits, bool(unnamed), watches, captured),
+            Tree(living, round(self._cpu, 3), waits, opaque, watches, captured),
             network,
             error,
             frozenset(path for process in every for path in process.writing),
@@ -207,6 +218,13 @@ class ProcInspector:
             any(p.new or p.reaped_cpu != before[p.pid].reaped_cpu for p in fresh),
         )
 
+    def _is_opaque(self, process: _Process) -> bool:
+        """Whether its main thread's wait has no name, and will not get one."""
+        main = process.threads.get(str(process.pid))
+        if not main or main.name or main.on is not On.OTHER:
+            return False
+        return process.hidden or process.state == b"Z" or not self._kernel_names_waits
+
     def _is_captured(self, process: _Process) -> bool:
         output = process.links.get(1, "")
         return output.startswith(("pipe:", "socket:")) and output not in self._outer
@@ -216,7 +234,7 @@ class ProcInspector:
         return self._waits(process) if process else []
 
     def _waits(self, process: _Process) -> list[Wait]:
-        return [self._resolve(process, thread) for thread in process.threads]
+        return [self._resolve(process, thread) for thread in process.threads.values()]
 
     def _resolve(self, process: _Process, thread: _Thread) -> Wait:
         on, detail, foreign = thread.on, "", False

@@ -47,7 +47,10 @@ _NO_LIMIT = (0xFFFFFFFF, 0xFFFFFFFFFFFFFFFF)
 
 
 def channel(task: str) -> bytes:
-    """Empty for a thread that runs, or whose wait is hidden."""
+    """Empty for a thread that runs or whose wait is hidden, and while it is on a run queue.
+
+    On a busy machine the scheduler leaves a thread queued for a while after it has gone to sleep.
+    """
     with contextlib.suppress(OSError):
         return read_proc(f"{task}/wchan").lstrip(b"0")
     return b""
