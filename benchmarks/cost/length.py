@@ -50,7 +50,7 @@ class Day:
             lambda at: encode(Kind.RESIZE, at, pack_size(*WINDOW)),
         )  # fmt: skip
         self._observer = Observer(self._policy, 0.0)
-        self._follower = Follower(self.run, self.run.reader(), self._observer)
+        self._follower = Follower(self.run, self.run.reader(), self._observer, 0.0)
         self._files = FileSensor(str(self._work), str(root / "state"), time.time_ns())
         self._samples = SampleWriter(self.run, LOG_SIZE)
         self._timeline = Timeline(self.run, LOG_SIZE)
@@ -68,7 +68,7 @@ class Day:
     def live(self, second: int) -> State:
         (turn, into), now = divmod(second, TURN), second + 1.0
         self._draw(second, thinking := into < THINKING)
-        output = self._follower.catch_up()
+        output = self._follower.catch_up(0.0)
         tree = Tree(2, second / 100, (Wait(1000 + turn, "tool", On.SOCKET),))
         request = Connection(
             f"10.0.0.2:{1024 + turn}", "192.0.2.1:443", Link.OPEN, 1000 + turn, sent=900,

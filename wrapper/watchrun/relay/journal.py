@@ -4,10 +4,11 @@ import threading
 
 from watchrun.core.records import Kind, pack_size
 from watchrun.runs.directory import OUTPUT, SHARE_OF_CAP, Run
-from watchrun.runs.log import LogWriter, encode
+from watchrun.runs.log import HEADER, LogWriter, encode
 from watchrun.system.clock import now
 
 FLUSH_EVERY = 0.02
+SIZE_EVERY = 16 << 10  # bytes of log; less than any reader keeps when it skips ahead
 INPUT_GRAIN = 0.25  # coarser than typing, so the log does not give away a password's rhythm
 
 
@@ -22,6 +23,7 @@ class Journal:
             lambda at: encode(Kind.RESIZE, at, self._size),
         )
         self._flushed_at = self._input_logged_at = 0.0
+        self._since_size = 0
         self.output_at: float | None = None
         self.input_at = 0.0  # set by whoever types; logged later, off the keystroke's path
 
@@ -31,6 +33,10 @@ class Journal:
             if self.input_at:
                 self._log_input()
             self.writer.append_stream(kind, at, data)
+            self._since_size += HEADER.size + len(data)
+            if self._since_size > SIZE_EVERY:
+                self._since_size = 0
+                self.writer.append(Kind.RESIZE, at, self._size)
             if at - self._flushed_at > FLUSH_EVERY:
                 self._flushed_at = at
                 self.writer.flush()

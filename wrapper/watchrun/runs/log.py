@@ -15,6 +15,7 @@ HEADER = struct.Struct("<3sBId")
 MAX_RECORD = 1 << 20
 SEGMENTS = 8
 BATCH = 1 << 16
+PIECE = 8 << 10  # of a stream in one record, so that a short tail of the log holds whole ones
 RETRY_AFTER = 1.0
 _KINDS = {kind.value: kind for kind in Kind}
 
@@ -43,6 +44,13 @@ def decode(data: bytes) -> tuple[list[Record], int]:
     return records, place
 
 
+def _after_a_gap(records: list[Record]) -> list[Record]:
+    """A resize may have been passed over, so the next word on the size applies from the start."""
+    at = records[0].time
+    sizes = [Record(Kind.RESIZE, at, each.data) for each in records if each.kind is Kind.RESIZE]
+    return [Record(Kind.GAP, at), *sizes[:1], *records[records[0].kind is Kind.GAP :]]
+
+
 def _path(folder: Path, name: str, number: int) -> str:
     return f"{folder}/{name}.{number:06d}.log"
 
@@ -65,6 +73,7 @@ class LogWriter:
         self._folder, self._name, self._preamble = folder, name, preamble
         self._limit = max(cap // SEGMENTS, 256)
         self._batch = min(BATCH, self._limit // 4)
+        self._piece = min(PIECE, self._batch)
         self._numbers = deque(segments(folder, name))
         self._fd: int | None = None
         self._size = 0
@@ -87,10 +96,10 @@ class LogWriter:
 
     def append_stream(self, kind: Kind, at: float, data: bytes) -> None:
         """Bytes that may be cut anywhere, so that even a small cap holds."""
-        if len(data) <= self._batch:
+        if len(data) <= self._piece:
             return self.append(kind, at, data)
-        for start in range(0, len(data), self._batch):
-            self.append(kind, at, data[start : start + self._batch])
+        for start in range(0, len(data), self._piece):
+            self.append(kind, at, data[start : start + self._piece])
 
     def flush(self) -> None:
         data = b"".join(self._pending)
@@ -177,10 +186,8 @@ class LogReader:
                     self._skipped |= vanished or later != self.segment + 1
                     self._move(later, 0)
                     continue
-            if self._skipped and records[0].kind is not Kind.GAP:
-                records.insert(0, Record(Kind.GAP, records[0].time))
-            self._skipped = False
-            return records
+            skipped, self._skipped = self._skipped, False
+            return _after_a_gap(records) if skipped else records
 
     def skip_to_last(self, size: int) -> bool:
         """Leave at most `size` bytes unread, and say whether any were passed over."""

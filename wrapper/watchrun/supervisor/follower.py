@@ -1,5 +1,6 @@
 """Reading the output log into the observer, within a budget. When behind, it skips ahead."""
 
+import bisect
 import contextlib
 import time
 
@@ -19,13 +20,14 @@ LOG_LAG = 2.0
 
 
 class Follower:
-    def __init__(self, run: Run, reader: LogReader, observer: Observer) -> None:
+    def __init__(self, run: Run, reader: LogReader, observer: Observer, launched_at: float) -> None:
         self._run, self._reader, self._observer = run, reader, observer
         self._count = self._unframed = 0
-        self._latest = 0.0
+        self._latest = self._gap_at = 0.0
+        self._attempt_at = launched_at
         self._fault = ""
 
-    def catch_up(self) -> int | None:
+    def catch_up(self, launched_at: float) -> int | None:
         """The bytes that the worker has output in all, or None if this round skipped some."""
         records: list[Record] = []
         size = 0
@@ -35,7 +37,19 @@ class Follower:
         if size > BYTES_A_TICK and self._reader.skip_to_last(BYTES_IN_A_FLOOD):
             records = [record for record in records if record.kind not in OUTPUT]
             records += self._reader.read(2 * BYTES_IN_A_FLOOD)
+        self._restore_attempt(records, launched_at)
         return self._count if self.feed(records) else None
+
+    def _restore_attempt(self, records: list[Record], launched_at: float) -> None:
+        """The record of a restart may have fallen into a gap, now or before the keeper told."""
+        for kind, at, _ in records:
+            if kind is Kind.ATTEMPT:
+                self._attempt_at = at
+            elif kind is Kind.GAP:
+                self._gap_at = at
+        if self._attempt_at < launched_at <= self._gap_at:
+            self._attempt_at = launched_at
+            bisect.insort_left(records, Record(Kind.ATTEMPT, launched_at), key=lambda r: r.time)
 
     def count(self, records: list[Record]) -> None:
         for kind, at, data in records:

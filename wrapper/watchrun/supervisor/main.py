@@ -70,7 +70,7 @@ class Supervisor:
             last is not None and last.state is State.PROGRESSING and (last.progress_age or 0) < 2
         )
         self._sampler.look(facts, progressing=fresh)
-        output = self._follower.catch_up()
+        output = self._follower.catch_up(facts.launched_at)
         asleep, self._asleep = self._asleep, _time_asleep()
         sample = self._sampler.finish(
             facts, output, self._follower.blind(facts.pulse), woke=self._asleep - asleep > SLEPT
@@ -113,7 +113,7 @@ def _take_over(run: Run, briefing: Briefing, facts: Facts) -> tuple[Observer, Fo
         reader.__exit__()
         opening, reader = run.screen_source()
     observer = Observer(briefing.policy, samples[0][0] if samples else facts.launched_at)
-    follower = Follower(run, reader, observer)
+    follower = Follower(run, reader, observer, facts.launched_at)
     if not samples:
         observer.record(Record(Kind.ATTEMPT, facts.launched_at))
     until = samples[-1][0] if samples else 0.0

@@ -72,13 +72,16 @@ def export(run: Run) -> Iterator[bytes]:
 
 def _events(records: Iterator[Record]) -> Iterator[tuple[float, str, str]]:
     decoders = {kind: codecs.getincrementaldecoder("utf-8")("replace") for kind in OUTPUT}
+    last_size = None
     for record in records:
         if record.kind in OUTPUT:
             yield record.time, "o", decoders[record.kind].decode(as_shown(record))
         elif record.kind is Kind.INPUT:
             yield record.time, "i", ""
         elif record.kind is Kind.RESIZE and all(size := unpack_size(record.data)):
-            yield record.time, "r", f"{size[1]}x{size[0]}"
+            if size != last_size:
+                yield record.time, "r", f"{size[1]}x{size[0]}"
+            last_size = size
         elif record.kind in _MARKERS.values():
             yield record.time, "m", record.kind.name.lower()
 
