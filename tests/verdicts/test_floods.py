@@ -7,12 +7,13 @@ import pytest
 
 from harness import WATCHRUN, until
 from watchrun.core.policy import Launch, Policy
-from watchrun.core.records import Kind
+from watchrun.core.records import Kind, Record
 from watchrun.core.samples import Sample
 from watchrun.core.stored import Keyframe
 from watchrun.relay.journal import Journal
 from watchrun.runs.home import Home
 from watchrun.sensors.observer import Observer
+from watchrun.sensors.screen import ScreenSensor
 from watchrun.supervisor import autopsy
 from watchrun.supervisor.follower import Follower
 from watchrun.system.clock import now
@@ -74,6 +75,24 @@ def test_a_resize_within_a_flood_reaches_every_reader(log, block):
     assert autopsy.screen(log.run)[39] == WIDE
     log.tick()
     assert log.observer.screen.emulator.display()[39] == WIDE
+
+
+@pytest.mark.parametrize("size", [b"40 150", b"0 0"])
+def test_the_logs_own_bookkeeping_does_not_cut_a_frame_in_two(size):
+    seen = []
+    sensor = ScreenSensor((), lambda grade, sign: seen.append(sign.detail))
+    sensor.read(Record(Kind.RESIZE, 0.0, size), 0.0)
+    sensor.read(Record(Kind.TERMINAL, 0.0, b"\r\n"), 0.0)
+    sensor.end_frame()
+    for kind, data in [
+        (Kind.TERMINAL, b"half a "),
+        (Kind.CLOCK, b"1.5"),
+        (Kind.RESIZE, size),
+        (Kind.TERMINAL, b"line\r\n"),
+    ]:
+        sensor.read(Record(kind, 0.0, data), 0.0)
+    sensor.end_frame()
+    assert seen == ['new content: "half a line"']
 
 
 def test_an_export_has_one_event_for_each_real_resize(log):

@@ -38,6 +38,7 @@ class ScreenSensor:
         self.emulator = Emulator()
         self._rules = [(re.compile(rule.pattern), rule) for rule in rules]
         self._sighted = sighted
+        self._size = b""
         self.begin_attempt()
 
     def begin_attempt(self) -> None:
@@ -61,6 +62,10 @@ class ScreenSensor:
         self.phase: DeclaredPhase | None = None
 
     def read(self, record: Record, at: float) -> None:
+        if record.kind is Kind.CLOCK or (record.kind is Kind.RESIZE and record.data == self._size):
+            return  # the log repeats these anywhere, even within a frame
+        if record.kind is Kind.RESIZE:
+            self._size = record.data
         last = self._output_at
         if self._unread and last is not None:
             settled = at - last > FRAME_SETTLES or at - self._framed_at > 5 * FRAME_EVERY
