@@ -5,7 +5,6 @@ a pipeline a pager or a password prompt may own it, so there it is taken only wh
 changed its own terminal's modes, and otherwise only lines that nobody else read are passed on.
 """
 
-import contextlib
 import os
 import re
 import select
@@ -149,9 +148,10 @@ class Keyboard(threading.Thread):
         return free and terminal.line_by_line(modes) and terminal.in_foreground(self._outer)
 
     def _read(self) -> bytes | None:
-        with contextlib.suppress(BlockingIOError):
+        try:
             return os.read(self._outer, 1 << 16)
-        return None
+        except BlockingIOError:
+            return None
 
     def _pass_on_line(self, modes: terminal.Modes) -> None:
         """The outer terminal has echoed it already, so the PTY's echo is dropped."""
@@ -163,8 +163,9 @@ class Keyboard(threading.Thread):
         self._inbox.put(line if line.endswith(b"\n") else line + terminal.key(modes, termios.VEOF))
 
     def _type(self, keys: bytes) -> None:
-        keys = without_status_answer(keys)
-        if keys and is_typing(keys):
+        if min(keys) >= 0x20:  # plain text, where no time is to be lost
+            self._journal.input_at = now()
+        elif (keys := without_status_answer(keys)) and is_typing(keys):
             self._journal.input_at = now()
             if number := signal_of(keys):
                 self._on_signal_key(number)

@@ -13,6 +13,7 @@ from watchrun.relay.screen import Screen
 from watchrun.relay.wiring import Wiring
 from watchrun.system import terminal
 
+LOCK_PATIENCE = 0.05  # a flood lets go of the terminal only between bursts
 _READER_LEFT = (errno.EPIPE, errno.EIO, errno.ECONNRESET)
 
 
@@ -21,10 +22,10 @@ class Outputs:
 
     def __init__(self, wiring: Wiring, master: int, screen: Screen, journal: Journal) -> None:
         self.screen = screen
-        self.terminal = Pump(Kind.TERMINAL, master, screen.deliver, journal)
+        self.terminal = Pump(Kind.TERMINAL, master, journal, screen.deliver, screen.observe)
         self.pumps = [self.terminal]
         for kind, source, sink in wiring.pipes:
-            self.pumps.append(Pump(kind, source, functools.partial(write_all, sink), journal))
+            self.pumps.append(Pump(kind, source, journal, functools.partial(write_all, sink)))
         self._sinks = [wiring.screen, *(pipe.sink for pipe in wiring.pipes)]
         self._initial_modes = terminal.modes(master)
         self.notices: list[str] = []
@@ -35,7 +36,7 @@ class Outputs:
             pump.start()
 
     def try_to_notify(self) -> None:
-        if self.notification and self.terminal.lock.acquire(False):
+        if self.notification and self.terminal.lock.acquire(timeout=LOCK_PATIENCE):
             if self.screen.notify(self.notification):
                 self.notification = ""
             self.terminal.lock.release()

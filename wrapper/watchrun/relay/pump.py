@@ -11,6 +11,10 @@ from watchrun.relay.journal import FLUSH_EVERY, Journal
 from watchrun.system.clock import now
 
 CHUNK = 1 << 16
+PTY_CHUNK = 4095  # all that a PTY gives at once; asking for more costs an allocation
+LARGE = 1 << 9  # a chunk of this size often has another behind it
+BURST = 0.002  # the longest that looking at a flood, and logging it, is put off
+ECHO_TURN = 0.001
 LAST_BYTES = 1 << 20  # more than a pipe or a PTY holds; past that, a lingering process is writing
 
 
@@ -23,14 +27,23 @@ def write_all(fd: int, data: bytes) -> None:
 
 
 class Pump(threading.Thread):
-    """`deliver` takes each chunk to its reader, and raises OSError when there is none."""
+    """`deliver` takes each chunk to its reader, and raises OSError when there is none.
+
+    `observe` gets the same bytes afterwards, in a flood many chunks at a time.
+    """
 
     def __init__(
-        self, kind: Kind, source: int, deliver: Callable[[bytes], None], journal: Journal
+        self,
+        kind: Kind,
+        source: int,
+        journal: Journal,
+        deliver: Callable[[bytes], None],
+        observe: Callable[[bytes], None] = lambda data: None,
     ) -> None:
         super().__init__(daemon=True, name=kind.name.lower())
         self.kind, self.source = kind, source
-        self._deliver, self._journal = deliver, journal
+        self._journal, self._deliver, self._observe = journal, deliver, observe
+        self._chunk = PTY_CHUNK if kind is Kind.TERMINAL else CHUNK
         self._wake, self._waker = os.pipe()
         self._settled = threading.Event()
         self._finishing = False
@@ -46,7 +59,7 @@ class Pump(threading.Thread):
         while allowance >= 0:
             finishing = self._finishing  # read first: an empty source then means the end
             try:
-                data = os.read(source, CHUNK)
+                data = os.read(source, self._chunk)
             except BlockingIOError:
                 if finishing:
                     break
@@ -64,14 +77,10 @@ class Pump(threading.Thread):
                 self.drained = True
                 break
             with lock:
-                self.writing_since = now()
-                try:
-                    self._deliver(data)
-                except OSError as error:
-                    self.error = error
-                self.writing_since = 0.0
+                data = self._deliver_burst(data)
                 if journal.input_at:  # an echo: the terminal's turn comes before the log's
-                    os.sched_yield()
+                    select.select([source], (), (), ECHO_TURN)
+                self._observe(data)
                 journal.output(kind, data)
             if self.error and kind is not Kind.TERMINAL:
                 os.close(source)  # so that the worker meets the broken pipe itself
@@ -80,6 +89,25 @@ class Pump(threading.Thread):
             if finishing:
                 allowance -= len(data)
         self._settled.set()
+
+    def _deliver_burst(self, data: bytes) -> bytes:
+        """Deliver a chunk and those that are ready behind it. Gives them all, joined."""
+        source, deliver, chunks, size = self.source, self._deliver, [data], len(data)
+        self.writing_since = began = now()
+        try:
+            deliver(data)
+            while len(data) >= LARGE and size < CHUNK and now() - began < BURST:
+                try:
+                    data = os.read(source, self._chunk)
+                except OSError:  # the next read meets the same, and knows what it means
+                    break
+                chunks.append(data)
+                size += len(data)
+                deliver(data)
+        except OSError as error:
+            self.error = error
+        self.writing_since = 0.0
+        return b"".join(chunks)
 
     def settle(self, seconds: float) -> None:
         """Wait until everything written so far has been copied."""

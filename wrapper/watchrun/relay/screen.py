@@ -34,15 +34,16 @@ class Screen:
         keyboard = self._keyboard
         if keyboard and not keyboard.exclusive:
             keyboard.reconsider()  # echo must be off before a password prompt shows
-        try:
-            if keyboard and keyboard.taken and not keyboard.expected_echo:
-                write_all(self.sink or 1, data)
-            else:
-                self._write(self._without_echo(data))
-        finally:
-            queries = self.modes.scan(data)
-            if queries or self._answerer:
-                self._answer(data, queries)
+        if keyboard and keyboard.taken and not keyboard.expected_echo:
+            write_all(self.sink or 1, data)
+        else:
+            self._write(self._without_echo(data))
+
+    def observe(self, data: bytes) -> None:
+        """Follow the modes that delivered output sets, and answer what it asks."""
+        queries = self.modes.scan(data)
+        if queries or self._answerer:
+            self._answer(data, queries)
 
     def _without_echo(self, data: bytes) -> bytes:
         if not self._keyboard:

@@ -41,8 +41,8 @@ class ModeTracker:
     def scan(self, data: bytes) -> list[tuple[bytes, int]]:
         """Note the modes in a chunk. Gives each query in it, with where in the chunk it ends."""
         self._last = data if len(data) > 3 else self._last[-3:] + data
-        if not self._carry and b"\x1b" not in data:
-            self._in_string = self._in_string and b"\x07" not in data
+        if not self._carry and 0x1B not in data:
+            self._in_string = self._in_string and 0x07 not in data
             return []
         text, shift = self._carry + data, len(self._carry)
         unfinished = _UNFINISHED.search(text, max(0, len(text) - 70))
