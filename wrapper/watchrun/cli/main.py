@@ -1,7 +1,6 @@
 """The `watchrun` command: a launch if its options end in `--`, and otherwise a subcommand."""
 
 import contextlib
-import gc
 import os
 import signal
 import sys
@@ -10,6 +9,7 @@ from typing import NoReturn
 from watchrun.core.errors import UserError
 from watchrun.core.exits import OWN_FAILURE
 from watchrun.core.text import printable
+from watchrun.system.startup import quick_imports
 
 
 def main() -> NoReturn:
@@ -18,11 +18,8 @@ def main() -> NoReturn:
         if "--" in words and words[0].startswith("-"):
             split = words.index("--")
             if not {"-h", "--help", "--version"} & set(words[:split]):
-                gc.disable()  # importing makes many objects and no garbage
-                from watchrun.cli.launch import launch
-
-                gc.freeze()  # and so the keeper's collector never dirties the pages it shares
-                gc.enable()
+                with quick_imports():
+                    from watchrun.cli.launch import launch
                 launch(words[:split], tuple(words[split + 1 :]))
             words = words[:split]
         from watchrun.cli.commands import run

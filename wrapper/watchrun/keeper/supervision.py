@@ -45,7 +45,7 @@ class Supervision:
             errors = os.open(self._errors, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         self.channel = Channel(ours, Report)
         try:
-            argv = [*own_module("watchrun.supervisor.main"), str(self._run.path)]
+            argv = [*own_module("watchrun.supervisor"), str(self._run.path)]
             stdio = theirs.fileno(), None, errors
             self.pid = self._helpers.spawn(argv, self._environment, self._exited, stdio)
             self.started += 1

@@ -35,6 +35,7 @@ class Follower:
             records += more
             size += sum(len(record.data) + HEADER.size for record in more)
         if size > BYTES_A_TICK and self._reader.skip_to_last(BYTES_IN_A_FLOOD):
+            self._unframed += size
             records = [record for record in records if record.kind not in OUTPUT]
             records += self._reader.read(2 * BYTES_IN_A_FLOOD)
         self._restore_attempt(records, launched_at)

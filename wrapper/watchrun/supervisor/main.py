@@ -1,6 +1,5 @@
 """The supervisor's loop. Its stdin is a socket to the keeper, and it ends when that closes."""
 
-import gc
 import select
 import socket
 import sys
@@ -107,12 +106,14 @@ def _take_over(run: Run, briefing: Briefing, facts: Facts) -> tuple[Observer, Fo
     with run.reader(SAMPLES) as stored:
         stored.skip_to_last(SAMPLES_RELEARNED)
         samples = [each for each in read_samples(stored) if each[0] >= facts.launched_at]
+    observer = Observer(briefing.policy, samples[0][0] if samples else facts.launched_at)
     reader: LogReader = run.reader()
+    if not samples and briefing.progress_age is None and facts.attempt == 1:
+        return observer, Follower(run, reader, observer, facts.launched_at)  # there is no past
     opening: list[Record] = []
     if reader.skip_to_last(OUTPUT_RELEARNED):
         reader.__exit__()
         opening, reader = run.screen_source()
-    observer = Observer(briefing.policy, samples[0][0] if samples else facts.launched_at)
     follower = Follower(run, reader, observer, facts.launched_at)
     if not samples:
         observer.record(Record(Kind.ATTEMPT, facts.launched_at))
@@ -135,9 +136,4 @@ def main() -> None:
         heard |= {type(message): message for message in keeper.receive()}
     briefing, facts = heard.get(Briefing), heard.get(Facts)
     if isinstance(briefing, Briefing) and isinstance(facts, Facts):
-        gc.freeze()
         Supervisor(Run(Path(sys.argv[1])), keeper, briefing, facts).run()
-
-
-if __name__ == "__main__":
-    main()
