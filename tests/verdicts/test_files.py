@@ -171,12 +171,21 @@ def test_a_commit_counts_only_if_the_run_made_it(repository):
 @pytest.mark.parametrize(
     ("looks", "counted"),
     [
-        ([("big", 1), ("big", 2), ("big", 2), ("big", 3)], [1, 3]),
+        ([("big", 1), ("big", 2), ("big", 3), ("big", 3), ("big", 4)], [2, 4]),
         ([("a", 1), ("b", 1), None, ("c", 1)], [1, 3]),
         ([("certs", 1), None, ("certs", 2), None, None, None, ("tool", 4)], []),
         ([("big", 3), ("big", 1), ("big", 2)], []),
+        ([("certs", n) for n in (1, 3, 2, 4, 5)] + [None, ("certs", 6), ("certs", 7)], []),
+        ([("big", n) for n in (2, 1, 2, 3, 4, 5)], [4, 5]),
     ],
-    ids=["on through a file", "file after file", "lone glimpses", "the same part again"],
+    ids=[
+        "on through a file",
+        "file after file",
+        "lone glimpses",
+        "the same part again",
+        "glimpses that rise by chance",
+        "further at the second try",
+    ],
 )
 def test_reading_is_progress_only_while_it_goes_on(looks, counted):
     reading = Reading()

@@ -1,11 +1,13 @@
 """Reading as progress: further on in a file that stays open, or one file after another.
 
-A lone glimpse is not enough. Stuck programs read too, such as their certificates at each retry.
+A glimpse or two is not enough. Stuck programs read too, such as their certificates at each retry.
 """
 
 import os
 from collections import deque
 from collections.abc import Sequence
+
+import msgspec
 
 from watchrun.core.model import Source
 from watchrun.core.samples import Change, Grade
@@ -15,26 +17,44 @@ from watchrun.sensors.content.novelty import Recent
 
 STEADY_READ = 16 << 10
 LOOKS_REMEMBERED = 3
+FILES_REMEMBERED = 64
+
+
+class _File(msgspec.Struct):
+    furthest: int = 0
+    passes: int = 0
+    looks: int = 0  # in a row, of the present pass
+
+    @property
+    def stays_open(self) -> bool:
+        """Glimpses of a file that is read over and over can rise by chance, so it needs more."""
+        return self.looks > self.passes + 1
 
 
 class Reading:
     def __init__(self) -> None:
-        self._furthest: Recent[str, int] = Recent(64)
-        self._open: set[str] = set()
+        self._files: Recent[str, _File] = Recent(FILES_REMEMBERED)
+        self._open: dict[str, int] = {}
         self._began = deque([False], LOOKS_REMEMBERED)  # whether each look found a new file
 
     def changes(self, offsets: Sequence[tuple[str, int]]) -> list[Change]:
         """`offsets` says how far each file that is open for reading has been read."""
+        before, self._open = self._open, dict(sorted(offsets))  # of two readers, the one ahead
         changes, began = [], False
-        for path, offset in offsets:
-            furthest = self._furthest.get(path)
-            if offset < (furthest or 0) + STEADY_READ:
+        for path, offset in self._open.items():
+            if not offset:
                 continue
-            self._furthest.put(path, offset)
-            began |= furthest is None
-            if path in self._open or (furthest is None and any(self._began)):
+            file = self._files.get(path) or _File()
+            self._files.put(path, file)
+            if not 0 < before.get(path, 0) <= offset:
+                file.passes, file.looks = file.passes + 1, 0
+            file.looks += 1
+            if offset < file.furthest + STEADY_READ:
+                continue
+            is_new, file.furthest = not file.furthest, offset
+            began |= is_new
+            if file.stays_open or (is_new and any(self._began)):
                 detail = f"read {format_size(offset)} of {excerpt(os.path.basename(path), 60)}"
                 changes.append(Change(Source.FILE_CHANGE, Grade.LIKELY, detail))
-        self._open = {path for path, _ in offsets}
         self._began.append(began)
         return changes
