@@ -191,3 +191,29 @@ def test_reading_is_progress_only_while_it_goes_on(looks, counted):
     reading = Reading()
     found = [reading.changes([(look[0], look[1] << 20)] if look else []) for look in looks]
     assert [n for n, changes in enumerate(found) if changes] == counted
+
+
+@pytest.mark.parametrize("held_open", [False, True])
+def test_a_clock_set_back_shows_a_new_supervisor_no_old_file_as_new(
+    tmp_path, monkeypatch, held_open
+):
+    old = tmp_path / "notes"
+    old.write_text("apple")
+    monkeypatch.setattr(time, "time_ns", lambda: old.stat().st_ctime_ns - 5 * 10**9)
+    sensor = FileSensor(str(tmp_path), str(tmp_path / "state"), time.time_ns(), late=True)
+    grades = set()
+    for at in (1, 2, 3):
+        sensor.scan(progressing=False)
+        writing = frozenset([str(old)] * held_open)
+        look = Look(Tree(1, 0.0), written=9000 + at * 9, stored=0, writing=writing)
+        grades |= {change.grade for change in sensor.changes(look, 0, at)}
+    assert not grades & PROGRESS
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_bytes_written_before_a_new_supervisor_pay_for_nothing(tmp_path, late):
+    sensor = FileSensor(str(tmp_path), str(tmp_path / "state"), time.time_ns(), late=late)
+    (tmp_path / "notes").write_text("apple")
+    sensor.scan(progressing=False)
+    [change] = sensor.changes(Look(Tree(1, 0.0), written=9000, stored=0), 0, 1)
+    assert (change.grade in PROGRESS) is not late

@@ -100,6 +100,7 @@ class Briefing(Message, frozen=True):
     keeper: int
     marker: str
     progress_age: float | None
+    replacing: bool = False
 
 
 class Facts(Message, frozen=True):

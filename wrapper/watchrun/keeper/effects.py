@@ -186,6 +186,7 @@ class Effects:
                 keeper=os.getpid(),
                 marker=self.worker.marker,
                 progress_age=verdict.assessment.progress_age if verdict else None,
+                replacing=replacing,
             ),
         )
         if replacing:

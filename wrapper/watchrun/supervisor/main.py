@@ -108,7 +108,7 @@ def _take_over(run: Run, briefing: Briefing, facts: Facts) -> tuple[Observer, Fo
         samples = [each for each in read_samples(stored) if each[0] >= facts.launched_at]
     observer = Observer(briefing.policy, samples[0][0] if samples else facts.launched_at)
     reader: LogReader = run.reader()
-    if not samples and briefing.progress_age is None and facts.attempt == 1:
+    if not briefing.replacing and facts.attempt == 1:
         return observer, Follower(run, reader, observer, facts.launched_at)  # there is no past
     opening: list[Record] = []
     if reader.skip_to_last(OUTPUT_RELEARNED):

@@ -48,12 +48,12 @@ class Sampler:
 
     def _file_sensor(self, facts: Facts) -> FileSensor:
         """A replacement supervisor looks only at what changes from now on."""
-        cwd, first = "", self._briefing.progress_age is None or self._attempt
+        cwd, late = "", self._briefing.replacing and not self._attempt
         with contextlib.suppress(OSError):
             cwd = os.getcwd()
-        age = clock.now() - facts.launched_at if first else 0.0
+        age = 0.0 if late else clock.now() - facts.launched_at
         home = os.path.realpath(self._run.path.parent.parent)
-        return FileSensor(cwd, home, time.time_ns() - int(age * 1e9))
+        return FileSensor(cwd, home, time.time_ns() - int(age * 1e9), late)
 
     def finish(self, facts: Facts, output: int | None, blind: str, woke: bool) -> Sample:
         look, files, failed = self._look, self._files, self._failed

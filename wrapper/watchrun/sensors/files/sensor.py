@@ -9,6 +9,7 @@ import contextlib
 import os
 import re
 import stat
+import time
 from collections import deque
 
 from watchrun.core.model import Source
@@ -18,7 +19,7 @@ from watchrun.core.units import format_size
 from watchrun.sensors.files.contents import Contents, Edit
 from watchrun.sensors.files.git import Head
 from watchrun.sensors.files.reading import Reading
-from watchrun.sensors.files.scanner import Found, Scanner
+from watchrun.sensors.files.scanner import CLOCK_SLACK, Found, Scanner
 from watchrun.system.inspection.look import Look
 
 IDLE_BUDGET = 0.001
@@ -34,9 +35,13 @@ _RANK = list(Grade)
 
 
 class FileSensor:
-    """Call `scan` before the look at the tree, so that a change never precedes its bytes."""
+    """Call `scan` before the look at the tree, so that a change never precedes its bytes.
 
-    def __init__(self, cwd: str, state_folder: str, started_ns: int) -> None:
+    `late` says that the worker has a past, which an earlier supervisor has judged.
+    """
+
+    def __init__(self, cwd: str, state_folder: str, started_ns: int, late: bool = False) -> None:
+        self._late = late
         self._cwd, self._state_folder, self._started = cwd, state_folder, started_ns
         self._scanner = Scanner(cwd, state_folder, started_ns)
         self._contents = Contents()
@@ -71,8 +76,11 @@ class FileSensor:
         self._scanner.suggest(look.folders - self._folders)
         self._folders = look.folders
         own = self._open_files(look)
-        found = (self._found | own).items()
-        edits = [edit for path, status in found if (edit := self._contents.edit(path, status))]
+        found = self._found | own
+        edits = [edit for path in found if (edit := self._contents.edit(path, found[path]))]
+        if self._late:  # after the clock was set back, old files are dated ahead of it
+            ahead = time.time_ns() + CLOCK_SLACK
+            edits = [e for e in edits if not (e.first and found[e.path].st_ctime_ns > ahead)]
         mine = [edit for edit in edits if edit.path in own]
         others = [edit for edit in edits if edit.path not in own]
         for edit in mine:
@@ -103,7 +111,7 @@ class FileSensor:
         elif self._mark is not None:
             earned, self._mark = max(0, surplus - self._mark), max(self._mark, surplus)
         else:
-            earned, self._mark = max(0, surplus) * (not self._written), surplus
+            earned, self._mark = max(0, surplus) * (not self._written and not self._late), surplus
         stored = max(0, look.stored - self._stored) * bool(self._written)
         self._written, self._stored = max(1, look.written), look.stored
         self._credit += earned
