@@ -3,15 +3,21 @@
 import random
 import sys
 
+import pytest
+
 from harness import WATCHRUN
 
 FILL = "head -c 300000 /dev/zero | tr '\\0' x"
 
 
-def test_a_flood_reaches_the_terminal_and_the_log_byte_for_byte(box):
+@pytest.mark.parametrize("blocking", [True, False])
+def test_a_flood_reaches_the_terminal_and_the_log_byte_for_byte(box, blocking):
+    """A terminal that another program has made non-blocking takes parts of writes, or none."""
     data = random.Random(1).randbytes(3_000_000).replace(b"\x1b", b"").replace(b"\n", b"")
     (box.work / "data").write_bytes(data)
-    terminal = box.terminal(WATCHRUN, "--name", "job", "--", "cat", "data")
+    prepare = f"import os, sys; os.set_blocking(1, {blocking}); os.execv(sys.argv[1], sys.argv[1:])"
+    command = WATCHRUN, "--name", "job", "--", "cat", "data"
+    terminal = box.terminal(sys.executable, "-c", prepare, *command)
     assert (terminal.finish(), terminal.output) == (0, data)
     assert box.watchrun("logs", "job").stdout == data
 

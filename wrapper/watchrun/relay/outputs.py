@@ -22,7 +22,9 @@ class Outputs:
 
     def __init__(self, wiring: Wiring, master: int, screen: Screen, journal: Journal) -> None:
         self.screen = screen
-        self.terminal = Pump(Kind.TERMINAL, master, journal, screen.deliver, screen.observe)
+        self.terminal = Pump(
+            Kind.TERMINAL, master, journal, screen.deliver, screen.observe, screen.shortcut
+        )
         self.pumps = [self.terminal]
         for kind, source, sink in wiring.pipes:
             self.pumps.append(Pump(kind, source, journal, functools.partial(write_all, sink)))

@@ -29,7 +29,8 @@ def write_all(fd: int, data: bytes) -> None:
 class Pump(threading.Thread):
     """`deliver` takes each chunk to its reader, and raises OSError when there is none.
 
-    `observe` gets the same bytes afterwards, in a flood many chunks at a time.
+    `observe` gets the same bytes afterwards, in a flood many chunks at a time. `shortcut` names
+    the descriptor to which `deliver` would write them unchanged just now, if there is one.
     """
 
     def __init__(
@@ -39,10 +40,12 @@ class Pump(threading.Thread):
         journal: Journal,
         deliver: Callable[[bytes], None],
         observe: Callable[[bytes], None] = lambda data: None,
+        shortcut: Callable[[], int | None] = lambda: None,
     ) -> None:
         super().__init__(daemon=True, name=kind.name.lower())
         self.kind, self.source = kind, source
         self._journal, self._deliver, self._observe = journal, deliver, observe
+        self._shortcut = shortcut
         self._chunk = PTY_CHUNK if kind is Kind.TERMINAL else CHUNK
         self._wake, self._waker = os.pipe()
         self._settled = threading.Event()
@@ -92,22 +95,34 @@ class Pump(threading.Thread):
 
     def _deliver_burst(self, data: bytes) -> bytes:
         """Deliver a chunk and those that are ready behind it. Gives them all, joined."""
-        source, deliver, chunks, size = self.source, self._deliver, [data], len(data)
+        chunks = [data]
         self.writing_since = began = now()
         try:
-            deliver(data)
-            while len(data) >= LARGE and size < CHUNK and now() - began < BURST:
-                try:
-                    data = os.read(source, self._chunk)
-                except OSError:  # the next read meets the same, and knows what it means
-                    break
-                chunks.append(data)
-                size += len(data)
-                deliver(data)
+            self._deliver(data)
+            if len(data) >= LARGE:
+                self._deliver_more(chunks, CHUNK - len(data), began + BURST)
         except OSError as error:
             self.error = error
         self.writing_since = 0.0
         return b"".join(chunks)
+
+    def _deliver_more(self, chunks: list[bytes], room: int, until: float) -> None:
+        """A flood goes at the pace of this loop, so on the shortcut it calls no Python function."""
+        source, sink, most = self.source, self._shortcut(), self._chunk
+        read, write, size = os.read, os.write, LARGE
+        while size >= LARGE and room > 0 and now() < until:
+            try:
+                data = read(source, most)
+            except OSError:  # the next read meets the same, and knows what it means
+                return
+            chunks.append(data)
+            room -= (size := len(data))
+            try:
+                written = 0 if sink is None else write(sink, data)
+            except BlockingIOError:
+                written = 0
+            if written < size:
+                self._deliver(data[written:])
 
     def settle(self, seconds: float) -> None:
         """Wait until everything written so far has been copied."""

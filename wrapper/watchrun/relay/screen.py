@@ -39,6 +39,11 @@ class Screen:
         else:
             self._write(self._without_echo(data))
 
+    def shortcut(self) -> int | None:
+        keyboard = self._keyboard
+        settled = keyboard and keyboard.exclusive and keyboard.taken and not keyboard.expected_echo
+        return self.sink if settled else None
+
     def observe(self, data: bytes) -> None:
         """Follow the modes that delivered output sets, and answer what it asks."""
         queries = self.modes.scan(data)
