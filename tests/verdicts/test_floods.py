@@ -95,6 +95,16 @@ def test_the_logs_own_bookkeeping_does_not_cut_a_frame_in_two(size):
     assert seen == ['new content: "half a line"']
 
 
+def test_what_follows_a_gap_is_one_frame():
+    seen = []
+    sensor = ScreenSensor((), lambda grade, sign: seen.append(sign.detail))
+    sensor.read(Record(Kind.GAP, 9.0), 9.0)
+    for data in (b"cut\r\nshort\r\nhalf a ", b"line\r\n"):
+        sensor.read(Record(Kind.TERMINAL, 9.0, data), 9.0)
+    sensor.end_frame()
+    assert seen == ['new content: "half a line"']
+
+
 def test_an_export_has_one_event_for_each_real_resize(log):
     log.flood()
     log.journal.resize(40, 150)

@@ -80,7 +80,7 @@ class ScreenSensor:
         elif record.kind is Kind.INPUT:
             self._typed(at)
         elif record.kind is Kind.GAP:
-            self.skipped_at, self._after_gap = at, True
+            self.skipped_at, self._framed_at, self._after_gap = at, at, True
         elif size != (self.emulator.rows, self.emulator.columns) and last is not None:
             self._reflow_until = at + REFLOW_WITHIN
 

@@ -8,12 +8,16 @@ from watchrun.sensors.content.vocabulary import TIME_UNIT
 LONGEST = 600
 NUMBER = "#"
 _N = r"\d+(?:[.,]\d+)*"
-_LETTER = r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e])"
+_MARKS = r"\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e"
+_LETTER = rf"(?-i:[^\W\d_]|[{_MARKS}])"
 _PER = rf"\s?(?:/|per\s)\s?(?:{TIME_UNIT}|it(?:er)?\b|step\b|op\b)"
 _AFTER_ID_LABEL = r"""(?:(?<=request[ =])|(?<=[\W_]id[ =])|(?<=id:[ ])|(?<=id":")|(?<=id":[ ]"))"""
 _TOKEN = re.compile(
     rf"""(?ix)
-    (?P<labelled_id>{_AFTER_ID_LABEL}(?-i:(?=[\w-]*[A-Z\d])(?=[\w-]*[a-z]))[a-z0-9_-]{{16,}})
+    (?-i:^|(?=[\w{_MARKS}-]))  # most places start no token, and most tokens are plain words
+    (?:
+    (?P<plain>(?!eta|tmp)[a-z]{{1,15}}+(?=\ |$))
+  | (?P<labelled_id>{_AFTER_ID_LABEL}(?-i:(?=[\w-]*[A-Z\d])(?=[\w-]*[a-z]))[a-z0-9_-]{{16,}})
   | (?P<date>\d{{4}}[-/]\d\d[-/]\d\d|\d{{1,3}}(?:\.\d{{1,3}}){{3}})T?
   | (?P<clock>\d+(?::\d{{2,3}}){{1,3}}(?:[.,]\d+)?(?:Z\b|\s?[ap]m\b)?)
   | (?P<stamp>(?<![\d.])(?:1[6-9]|2[01])\d{{8}}(?:\d{{3}}){{0,3}}(?:\.\d+)?(?!\d)
@@ -29,6 +33,7 @@ _TOKEN = re.compile(
       | (?<![a-z0-9])(?=[a-z0-9]{{6}})[a-z]*\d+[a-z]+\d[a-z0-9]*(?![a-z0-9]))
   | (?P<number>{_N}(?:e[-+]?\d{{1,2}})?)(?:\s?(?P<unit>%|(?:[kmgt]i?b?|b|bytes)\b))?
   | (?P<word>{_LETTER}+)
+    )
     """
 )
 _OFFSET = re.compile(r"0x[0-9a-fA-F]{1,8}")  # a longer one is an address in memory
@@ -63,7 +68,7 @@ def tokenize(text: str) -> Tokens:
     shape, numbers, clocks, times = [], [], [], []
     for found in _TOKEN.finditer(text):
         kind = found.lastgroup
-        if kind == "word":
+        if kind in ("plain", "word"):
             shape.append(found[0])
         elif kind == "date":  # a date or an address names something, as a word does
             shape.append(found["date"])
