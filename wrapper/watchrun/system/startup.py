@@ -4,7 +4,7 @@ import contextlib
 import gc
 import importlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 
@@ -25,3 +25,24 @@ def _import_without(name: str, optional: str) -> None:
     importlib.import_module(name)
     if modules[optional] is None:
         del modules[optional]
+
+
+def import_pyte() -> None:
+    """With wcwidth put off until it is called: it is slow to load, and ASCII needs none of it."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault("wcwidth", stand_in := _Deferred("wcwidth"))
+    importlib.import_module("pyte")
+    if modules["wcwidth"] is stand_in:
+        del modules["wcwidth"]
+
+
+class _Deferred:
+    """Stands in for a module of functions, and loads it when one is called."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Callable[..., object]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return lambda *args: getattr(importlib.import_module(self._module), name)(*args)

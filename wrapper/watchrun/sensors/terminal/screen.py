@@ -9,7 +9,6 @@ import msgspec
 import pyte
 from pyte.charsets import LAT1_MAP, VT100_MAP
 from pyte.screens import Margins
-from wcwidth import wcwidth
 
 from .grid import Change, Grid
 from .limits import MAX_LINES, MAX_REPEAT
@@ -22,7 +21,12 @@ ASCII = LAT1_MAP
 LINE_DRAWING = LAT1_MAP[:0x60] + VT100_MAP[0x60:0x7F].replace("░", "␤")
 TAB_WIDTH = 8
 
-_width = lru_cache(maxsize=4096)(wcwidth)
+
+@lru_cache(maxsize=4096)
+def _width(character: str) -> int:
+    from wcwidth import wcwidth  # slow to load, and ASCII needs none of it
+
+    return wcwidth(character)
 
 
 class CursorState(msgspec.Struct, frozen=True):
