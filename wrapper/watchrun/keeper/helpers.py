@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from watchrun.system.clock import now
 from watchrun.system.family import HELPER_VARIABLE, MARKER_VARIABLE
+from watchrun.system.forking import fork_package
 from watchrun.system.inheritance import restore_signals
 
 
@@ -52,6 +53,18 @@ class Helpers:
         )  # fmt: skip
         pid, process.returncode = process.pid, 0  # the keeper reaps it, so Popen must not
         self._running[pid] = _Helper(on_exit, None if limit is None else now() + limit)
+        return pid
+
+    def fork(
+        self,
+        package: str,
+        arguments: Sequence[str],
+        on_exit: Callable[[int], None],
+        stdio: tuple[int | None, int | None, int | None],
+    ) -> int:
+        """It has no helper's mark in its environment, so it must start no process."""
+        pid = fork_package(package, arguments, stdio)
+        self._running[pid] = _Helper(on_exit, None)
         return pid
 
     def spawn_fed(

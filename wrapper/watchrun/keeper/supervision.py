@@ -11,8 +11,10 @@ from watchrun.core.messages import Briefing, Facts
 from watchrun.keeper.helpers import Helpers, own_module
 from watchrun.runs.channel import Channel
 from watchrun.runs.directory import Run
+from watchrun.system import forking
 from watchrun.system.clock import now
 
+PACKAGE = "watchrun.supervisor"
 FIRST_DELAY = 0.15  # a command that is over by then never pays for a supervisor
 SILENCE_LIMIT = 12.0
 BACKOFF, BACKOFF_MAX, STEADY_AFTER = 0.1, 10.0, 10.0
@@ -45,9 +47,7 @@ class Supervision:
             errors = os.open(self._errors, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         self.channel = Channel(ours, Report)
         try:
-            argv = [*own_module("watchrun.supervisor"), str(self._run.path)]
-            stdio = theirs.fileno(), None, errors
-            self.pid = self._helpers.spawn(argv, self._environment, self._exited, stdio)
+            self.pid = self._launch((theirs.fileno(), None, errors))
             self.started += 1
             self.channel.send(briefing)
         except OSError as error:
@@ -56,6 +56,14 @@ class Supervision:
             theirs.close()
             if errors is not None:
                 os.close(errors)
+
+    def _launch(self, stdio: tuple[int, None, int | None]) -> int:
+        """A replacement is a new interpreter: it shares no fault, and loads the code anew."""
+        arguments = [str(self._run.path)]
+        if forking.SAFE and not self.started:
+            return self._helpers.fork(PACKAGE, arguments, self._exited, stdio)
+        argv = [*own_module(PACKAGE), *arguments]
+        return self._helpers.spawn(argv, self._environment, self._exited, stdio)
 
     @property
     def _errors(self) -> str:

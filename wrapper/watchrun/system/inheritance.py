@@ -9,6 +9,7 @@ from typing import NoReturn
 from watchrun.system.platform import LINUX
 
 CATCHABLE = frozenset(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP})
+IGNORED_BY_PYTHON = frozenset({signal.SIGPIPE, signal.SIGXFSZ})
 
 
 def environment() -> dict[str, str]:
@@ -23,8 +24,8 @@ def environment() -> dict[str, str]:
 
 
 def ignored_signals() -> frozenset[int]:
-    """Such as nohup's SIGHUP. Python itself ignores SIGPIPE and SIGXFSZ, so those do not count."""
-    candidates = CATCHABLE - {signal.SIGPIPE, signal.SIGXFSZ}
+    """Such as nohup's SIGHUP. Those that Python itself ignores do not count."""
+    candidates = CATCHABLE - IGNORED_BY_PYTHON
     return frozenset(n for n in candidates if signal.getsignal(n) is signal.SIG_IGN)
 
 
