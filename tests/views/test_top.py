@@ -5,13 +5,18 @@ import re
 import threading
 import time
 
+import pytest
+
 from harness import PATIENCE, WATCHRUN
 from views.staging import MARKUP
 from watchrun.core.model import Moment, State
 from watchrun.runs.home import Home
 from watchrun.system import clock
 from watchrun.views.board import Board
+from watchrun.views.detail import Inspector
 from watchrun.views.top.app import Top
+from watchrun.views.top.pane import Part
+from watchrun.views.top.runlist import RunList
 
 
 class Seat:
@@ -164,6 +169,31 @@ def test_a_verdict_expires_in_sleep_even_while_reading_hangs(stage, monkeypatch)
         drive(board, script)
     finally:
         released.set()
+
+
+@pytest.mark.parametrize(
+    ("kind", "last", "reader"), [(RunList, None, Board), (Part, "evidence", Inspector)]
+)
+def test_a_read_that_ends_while_it_closes_is_harmless(stage, monkeypatch, kind, last, reader):
+    """Textual removes a widget's children before it cancels that widget's workers."""
+    reads, read, reads_while_closing = [], reader.read, []
+
+    async def linger(widget):
+        if widget.id == last:
+            before, deadline = len(reads), time.monotonic() + PATIENCE
+            # The second read begins only once the first has been drawn.
+            while len(reads) < before + 2 and time.monotonic() < deadline:
+                await asyncio.sleep(0.05)
+            reads_while_closing.extend(reads[before:])
+
+    async def script(top):
+        await top.sees("output +━+ +100%")
+        monkeypatch.setattr(reader, "read", lambda *args: reads.append(args) or read(*args))
+        monkeypatch.setattr(kind, "on_unmount", linger, raising=False)
+
+    stage.spinner()
+    drive(Board(stage.home), script)
+    assert len(reads_while_closing) >= 2
 
 
 def test_hostile_text_stays_text(stage):

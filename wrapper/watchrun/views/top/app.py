@@ -68,16 +68,18 @@ class Overview(Screen[None]):
         self._board = board
         self._reading: Reading | None = None
         self._offered: tuple[Verb, ...] | None = None
+        self._summary, self._problems = Part("summary"), Part("problems")
+        self._heading, self._empty = Part("heading"), Part("empty")
         self._runs, self._pane = RunList(), RunPane(board.home)
         self._filter = Input(placeholder="Filter by name, command or state", compact=True)
 
     def compose(self) -> ComposeResult:
-        yield Part("summary")
-        yield Part("problems")
+        yield self._summary
+        yield self._problems
         yield self._filter
-        yield Part("heading")
+        yield self._heading
         yield self._runs
-        yield Part("empty")
+        yield self._empty
         yield self._pane
         yield Footer()
 
@@ -114,11 +116,11 @@ class Overview(Screen[None]):
         shown = in_order([card for card in cards if _matches(card, words)])
         self.set_class(not shown, "-empty")
         self._runs.show(shown, now)
-        self._part("summary").draw(drawing.summary(cards), lambda text: text)
-        self._part("heading").draw(self._runs.row_width, drawing.heading)
-        self._part("empty").draw(bool(cards), lambda some: "No run matches." if some else _NO_RUNS)
-        self._part("problems").draw(problems, "\n".join)
-        self._part("problems").display = bool(problems)
+        self._summary.draw(drawing.summary(cards), lambda text: text)
+        self._heading.draw(self._runs.row_width, drawing.heading)
+        self._empty.draw(bool(cards), lambda some: "No run matches." if some else _NO_RUNS)
+        self._problems.draw(problems, "\n".join)
+        self._problems.display = bool(problems)
         self._draw_chosen()
 
     @on(RunList.Moved)
@@ -129,9 +131,6 @@ class Overview(Screen[None]):
         if self._offered != (offered := card.actions if card else None):
             self._offered = offered
             self.refresh_bindings()
-
-    def _part(self, name: str) -> Part:
-        return self.query_one(f"#{name}", Part)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         card, opened = self._runs.chosen, self.has_class("-opened")

@@ -52,18 +52,21 @@ class RunPane(VerticalScroll):
         self._number: int | None = None
         self._spans = cycle(SPANS)
         self._span = next(self._spans)
+        # Held, not looked up: Textual removes children before it cancels their parent's workers.
+        self._verdict = Part("verdict")
+        self._timeline = Part("timeline", f"Timeline, up to {self._span}")
+        self._terminal = Part("screen", "Screen")
+        self._gate_output = Part("gate-output", "Gate output")
+        self._events = Part("events", "Events")
+        self._last_kill = Part("last-kill", "Just before the last kill")
+        self._evidence = Part("evidence", "Evidence")
 
     def compose(self) -> ComposeResult:
-        yield Part("verdict")
-        yield Part("timeline", f"Timeline, up to {self._span}")
+        yield self._verdict
+        yield self._timeline
         with Container(id="columns"):
-            with Container():
-                yield Part("screen", "Screen")
-                yield Part("gate-output", "Gate output")
-                yield Part("events", "Events")
-                yield Part("last-kill", "Just before the last kill")
-            with Container():
-                yield Part("evidence", "Evidence")
+            yield Container(self._terminal, self._gate_output, self._events, self._last_kill)
+            yield Container(self._evidence)
 
     def show(self, card: Card | None, now: float) -> None:
         number = card.id if card else None
@@ -73,12 +76,12 @@ class RunPane(VerticalScroll):
             self.scroll_home(animate=False)
             self._follow_anew()
         if card:
-            self._part("verdict").draw(drawing.verdict(card, now), lambda text: text)
-            self._part("evidence").draw(card.evidence, drawing.evidence)
+            self._verdict.draw(drawing.verdict(card, now), lambda text: text)
+            self._evidence.draw(card.evidence, drawing.evidence)
 
     def next_span(self) -> None:
         self._span = next(self._spans)
-        self._part("timeline").border_title = f"Timeline, up to {self._span}"
+        self._timeline.border_title = f"Timeline, up to {self._span}"
         self._follow_anew()
 
     def _follow_anew(self) -> None:
@@ -94,21 +97,21 @@ class RunPane(VerticalScroll):
             return
         with contextlib.closing(Inspector(run)) as inspector:
             while True:
-                width = self._part("timeline").content_size.width or self.app.size.width - 4
+                width = self._timeline.content_size.width or self.app.size.width - 4
                 cells = max(20, width - drawing.TIMELINE_MARGINS)
                 self._draw(await offload(partial(inspector.read, SPANS[self._span], cells)))
                 await asyncio.sleep(REFRESH)
 
     def _draw(self, detail: Detail) -> None:
-        self._part("timeline").draw(detail.timeline, drawing.timeline)
-        self._part("events").draw(detail.events[:MAX_EVENTS], drawing.events)
-        self._part("screen").draw(detail.screen, _screen)
-        for name, lines in (("gate-output", detail.gate_output), ("last-kill", detail.last_kill)):
-            self._part(name).display = bool(lines)
-            self._part(name).draw(lines, lambda lines: Text("\n".join(lines)))
-
-    def _part(self, name: str) -> Part:
-        return self.query_one(f"#{name}", Part)
+        self._timeline.draw(detail.timeline, drawing.timeline)
+        self._events.draw(detail.events[:MAX_EVENTS], drawing.events)
+        self._terminal.draw(detail.screen, _screen)
+        for part, lines in (
+            (self._gate_output, detail.gate_output),
+            (self._last_kill, detail.last_kill),
+        ):
+            part.display = bool(lines)
+            part.draw(lines, lambda lines: Text("\n".join(lines)))
 
 
 def _shape(content: RenderableType, width: int) -> tuple[int, int] | None:
