@@ -46,8 +46,15 @@ def read(size: int, last: int | None = None) -> list[Record]:
         return list(itertools.chain.from_iterable(iter(lambda: reader.read(size), [])))
 
 
-def without_gaps(records: list[Record]) -> list[Record]:
-    return [record for record in records if record.kind is not Kind.GAP]
+def content(records: list[Record]) -> list[Record]:
+    """Without what a reader adds where it lost its place: a gap, and a copy of the next size."""
+    return [record for record in records if record.kind not in (Kind.GAP, Kind.RESIZE)]
+
+
+def sizes(records: list[Record]) -> list[bytes]:
+    """Each change of size, in order."""
+    told = (record.data for record in records if record.kind is Kind.RESIZE)
+    return [size for size, _ in itertools.groupby(told)]
 
 
 def check(data: bytes) -> None:
@@ -60,10 +67,11 @@ def check(data: bytes) -> None:
     for number, segment in enumerate(segments, 1):
         (FOLDER / f"output.{number:06d}.log").write_bytes(segment)
 
-    whole = read(1 << 18)
+    whole, in_pieces = read(1 << 18), read(piece)
     assert whole[:intact] == written[:intact]
-    assert without_gaps(read(piece)) == without_gaps(whole)
-    assert sum(HEADER.size + len(record.data) for record in without_gaps(read(piece, last))) <= last
+    assert content(in_pieces) == content(whole)
+    assert sizes(in_pieces) == sizes(whole)
+    assert sum(HEADER.size + len(record.data) for record in content(read(piece, last))) <= last
     list(read_samples(whole))
     for record in whole:
         assert min(unpack_size(record.data)) >= 0
