@@ -47,7 +47,7 @@ def read(size: int, last: int | None = None) -> list[Record]:
 
 
 def content(records: list[Record]) -> list[Record]:
-    """Without what a reader adds where it lost its place: a gap, and a copy of the next size."""
+    """All but gaps and sizes, which a reader adds where it lost its place."""
     return [record for record in records if record.kind not in (Kind.GAP, Kind.RESIZE)]
 
 
@@ -55,6 +55,16 @@ def sizes(records: list[Record]) -> list[bytes]:
     """Each change of size, in order."""
     told = (record.data for record in records if record.kind is Kind.RESIZE)
     return [size for size, _ in itertools.groupby(told)]
+
+
+def stored_bytes(records: list[Record]) -> int:
+    """A size that directly follows a gap may be the reader's copy, and is not counted."""
+    total, after_gap = 0, False
+    for record in records:
+        if record.kind is not Kind.GAP and not (after_gap and record.kind is Kind.RESIZE):
+            total += HEADER.size + len(record.data)
+        after_gap = record.kind is Kind.GAP
+    return total
 
 
 def check(data: bytes) -> None:
@@ -71,7 +81,7 @@ def check(data: bytes) -> None:
     assert whole[:intact] == written[:intact]
     assert content(in_pieces) == content(whole)
     assert sizes(in_pieces) == sizes(whole)
-    assert sum(HEADER.size + len(record.data) for record in content(read(piece, last))) <= last
+    assert stored_bytes(read(piece, last)) <= last
     list(read_samples(whole))
     for record in whole:
         assert min(unpack_size(record.data)) >= 0
