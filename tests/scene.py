@@ -6,7 +6,7 @@ from watchrun.core.assessment.rules import assess
 from watchrun.core.declared import Declared, hear
 from watchrun.core.policy import DEFAULT_TIMEOUTS, Policy
 from watchrun.core.records import Kind, Record, pack_size
-from watchrun.core.samples import Connection, Link, Network, On, Sample, Tree, Tty, Wait
+from watchrun.core.samples import Connection, Network, On, Sample, TcpState, TreeSample, Tty, Wait
 from watchrun.sensors.observer import Observer
 
 COOKED, RAW, SECRET = Tty(True, True), Tty(False, False), Tty(True, False)
@@ -46,7 +46,7 @@ class Scene:
 
     def send(self, count, port=50000):
         if self.connection is None or self.connection.local != f"here:{port}":
-            self.connection = Connection(f"here:{port}", PEER, Link.OPEN, 7)
+            self.connection = Connection(f"here:{port}", PEER, TcpState.OPEN, 7)
         return self.link(sent=self.connection.sent + count, sent_last=True)
 
     def receive(self, count, packets=1):
@@ -81,7 +81,7 @@ class Scene:
 
     def _take_sample(self):
         self.used += self.cpu
-        tree = Tree(self.count, self.used, self.waits, self.opaque, self.watches_files)
+        tree = TreeSample(self.count, self.used, self.waits, self.opaque, self.watches_files)
         network = Network((self.connection,) if self.connection else (), self.listening)
         changes, self.changes = tuple(self.changes), []
         sample = Sample(tree, self.tty, network, changes, declared=self.declared, **self.sample)

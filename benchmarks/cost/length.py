@@ -17,7 +17,7 @@ from watchrun.core.declared import Declared, hear
 from watchrun.core.model import State
 from watchrun.core.policy import Policy
 from watchrun.core.records import Kind, pack_size
-from watchrun.core.samples import Connection, Link, Network, On, Sample, Tree, Wait
+from watchrun.core.samples import Connection, Network, On, Sample, TcpState, TreeSample, Wait
 from watchrun.runs.directory import OUTPUT, SHARE_OF_CAP, Run
 from watchrun.runs.log import LogWriter, encode
 from watchrun.runs.samples import SampleWriter
@@ -69,9 +69,9 @@ class Day:
         (turn, into), now = divmod(second, TURN), second + 1.0
         self._draw(second, thinking := into < THINKING)
         output = self._follower.catch_up(0.0)
-        tree = Tree(2, second / 100, (Wait(1000 + turn, "tool", On.SOCKET),))
+        tree = TreeSample(2, second / 100, (Wait(1000 + turn, "tool", On.SOCKET),))
         request = Connection(
-            f"10.0.0.2:{1024 + turn}", "192.0.2.1:443", Link.OPEN, 1000 + turn, sent=900,
+            f"10.0.0.2:{1024 + turn}", "192.0.2.1:443", TcpState.OPEN, 1000 + turn, sent=900,
             received=0 if thinking else 800 * into, segments=into, sent_last=thinking,
         )  # fmt: skip
         sample = Sample(tree, network=Network((request,)), declared=self._declared)

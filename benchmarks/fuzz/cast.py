@@ -17,8 +17,8 @@ import msgspec
 with atheris.instrument_imports(include=["watchrun"]):
     from watchrun.core.errors import UserError
     from watchrun.core.samples import On
+    from watchrun.formats.cast import of_cast
     from watchrun.supervisor.replay import replay
-    from watchrun.views.cast import of_cast
 
 SCRATCH = tempfile.TemporaryDirectory(prefix="fuzz-")
 FILE = Path(SCRATCH.name, "input.cast")

@@ -17,7 +17,7 @@ with atheris.instrument_imports(include=["watchrun"]):
     from watchrun.core.messages import Reply, Request
     from watchrun.core.model import State
     from watchrun.core.policy import Policy
-    from watchrun.core.samples import Sample, Tree
+    from watchrun.core.samples import Sample, TreeSample
     from watchrun.core.text import printable
     from watchrun.runs.channel import Channel
     from watchrun.sensors.observer import Observer
@@ -40,7 +40,7 @@ def check_datagrams(datagrams: list[bytes]) -> None:
         encoded = msgspec.json.encode(declared)
         assert len(encoded) < MAX_MESSAGE
         assert msgspec.json.decode(encoded, type=Declared) == declared
-        sample = Sample(Tree(1, 0.0, opaque=True), declared=declared)
+        sample = Sample(TreeSample(1, 0.0, opaque=True), declared=declared)
         found = assess(observer.sample(now, sample), POLICY, observer.now)
         msgspec.json.encode(found)
         for text in (found.reason, *(each.detail for each in found.evidence)):

@@ -13,7 +13,7 @@ import atheris
 from shorthand import expand
 
 with atheris.instrument_imports(include=["watchrun", "pyte"]):
-    from watchrun.sensors.terminal.emulator import Emulator
+    from watchrun.terminal.emulator import Emulator
 
 CSI = "@ A B 2C D 99G 2;2H 99;99H J 1J 2J K 1K L M P S T X 9b s u 2;3r r 4h 41m m 3g >1u <u !p"
 MODES = "?6h ?6l ?7h ?7l ?47h ?47l ?1049h ?1049l"

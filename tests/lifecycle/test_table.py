@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from lifecycle.driver import STALLED, Driver
 from watchrun.core.lifecycle import machine, state
-from watchrun.core.lifecycle.state import Action, Command, Happening, Intent, Life, Phase, Verb
+from watchrun.core.lifecycle.state import Action, Command, Input, Intent, Lifecycle, Phase, Verb
 from watchrun.core.model import Gate
 
 
@@ -29,7 +29,7 @@ def inputs(run):
 
 
 def test_every_input_has_an_answer_in_every_phase():
-    assert set(machine.TABLE) == {*Verb, *Happening.__subclasses__()} - {Command}
+    assert set(machine.TABLE) == {*Verb, *Input.__subclasses__()} - {Command}
     assert [key for key, row in machine.TABLE.items() if set(row) != set(Phase)] == []
 
 
@@ -41,10 +41,10 @@ def test_a_row_cannot_answer_for_a_phase_twice():
 @pytest.mark.parametrize("phase", Phase)
 def test_every_answer_can_be_given_and_never_turns_the_generation_back(phase):
     run = Driver()
-    assert {type(event) for event in inputs(run)} == set(Happening.__subclasses__())
+    assert {type(event) for event in inputs(run)} == set(Input.__subclasses__())
     for intent in (None, *Intent):
         for event in inputs(run):
-            run.life = Life(phase, intent=intent, review=Gate.PENDING)
+            run.life = Lifecycle(phase, intent=intent, review=Gate.PENDING)
             run.step(event)
             assert run.life.generation >= 1
 

@@ -1,6 +1,6 @@
 """Generated terminal output, and helpers that the emulator's tests share."""
 
-from watchrun.sensors.terminal.emulator import Emulator
+from watchrun.terminal.emulator import Emulator
 
 TEXT = ["a", "bc", "hello", "0123456789", " ", "é", "漢", "漢字", "😀", "x\u0301", "qx"]
 CONTROLS = ["\r", "\n", "\r\n", "\b", "\t", "\x1bD", "\x1bE", "\x1bM", "\x1b7", "\x1b8"]

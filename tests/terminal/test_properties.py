@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from terminal.sequences import EVERYTHING, emulate, state
-from watchrun.sensors.terminal.emulator import Emulator
+from watchrun.terminal.emulator import Emulator
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 sizes = st.tuples(st.integers(1, 6), st.integers(1, 12))

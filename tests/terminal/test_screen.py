@@ -1,7 +1,7 @@
 import pytest
 
 from terminal.sequences import emulate, shown
-from watchrun.sensors.terminal.emulator import Emulator
+from watchrun.terminal.emulator import Emulator
 
 SCREENS = {
     "alternate screen": ("shell\x1b[?1049h\x1b[Heditor\x1b[?1049l$", "shell$"),

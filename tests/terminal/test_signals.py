@@ -1,7 +1,7 @@
 import pytest
 
 from terminal.sequences import emulate
-from watchrun.sensors.terminal.emulator import Signal, SignalKind
+from watchrun.terminal.emulator import Signal, SignalKind
 
 
 @pytest.mark.parametrize("end", ["\a", "\x1b\\"])

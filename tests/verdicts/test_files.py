@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from watchrun.core.samples import Grade, Tree
+from watchrun.core.samples import Grade, TreeSample
 from watchrun.sensors.files.git import Head
 from watchrun.sensors.files.reading import Reading
 from watchrun.sensors.files.sensor import FileSensor
@@ -33,7 +33,7 @@ class Watched:
     def tick(self):
         self.at += 1
         self.sensor.scan(progressing=False)
-        look = Look(Tree(1, 0.0), written=self.written, stored=0)
+        look = Look(TreeSample(1, 0.0), written=self.written, stored=0)
         return self.sensor.changes(look, 0, self.at)
 
     def grades(self):
@@ -205,7 +205,7 @@ def test_a_clock_set_back_shows_a_new_supervisor_no_old_file_as_new(
     for at in (1, 2, 3):
         sensor.scan(progressing=False)
         writing = frozenset([str(old)] * held_open)
-        look = Look(Tree(1, 0.0), written=9000 + at * 9, stored=0, writing=writing)
+        look = Look(TreeSample(1, 0.0), written=9000 + at * 9, stored=0, writing=writing)
         grades |= {change.grade for change in sensor.changes(look, 0, at)}
     assert not grades & PROGRESS
 
@@ -215,5 +215,5 @@ def test_bytes_written_before_a_new_supervisor_pay_for_nothing(tmp_path, late):
     sensor = FileSensor(str(tmp_path), str(tmp_path / "state"), time.time_ns(), late=late)
     (tmp_path / "notes").write_text("apple")
     sensor.scan(progressing=False)
-    [change] = sensor.changes(Look(Tree(1, 0.0), written=9000, stored=0), 0, 1)
+    [change] = sensor.changes(Look(TreeSample(1, 0.0), written=9000, stored=0), 0, 1)
     assert (change.grade in PROGRESS) is not late

@@ -10,15 +10,15 @@ from watchrun.core.policy import Launch, Policy
 from watchrun.core.records import Kind, Record
 from watchrun.core.samples import Sample
 from watchrun.core.stored import Keyframe
+from watchrun.formats import cast
 from watchrun.relay.journal import Journal
 from watchrun.runs.home import Home
 from watchrun.sensors.observer import Observer
-from watchrun.sensors.screen import ScreenSensor
-from watchrun.supervisor import autopsy
+from watchrun.sensors.output import ScreenSensor
+from watchrun.supervisor import kept
 from watchrun.supervisor.follower import Follower
 from watchrun.system.clock import now
-from watchrun.views import cast
-from watchrun.views.screen import LiveScreen
+from watchrun.views.mirror import ScreenMirror
 
 WIDE = "w" * 140
 BLOCKS = [40, 4096, 65536]
@@ -67,12 +67,12 @@ def test_the_end_of_a_flood_is_read_whatever_the_size_of_its_writes(log, block):
 
 @pytest.mark.parametrize("block", BLOCKS)
 def test_a_resize_within_a_flood_reaches_every_reader(log, block):
-    with LiveScreen(log.run) as opened_before:
+    with ScreenMirror(log.run) as opened_before:
         log.flood(block)
         log.journal.resize(40, 150)
         log.flood(block)
         assert opened_before.lines()[39] == WIDE
-    assert autopsy.screen(log.run)[39] == WIDE
+    assert kept.screen(log.run)[39] == WIDE
     log.tick()
     assert log.observer.screen.emulator.display()[39] == WIDE
 
@@ -135,7 +135,7 @@ def test_a_worker_that_opens_with_a_flood_is_emulated_at_its_terminals_size(box)
     box.terminal(WATCHRUN, "--name", "job", "--", sys.executable, "-c", script, size=(40, 150))
     box.until(lambda run: run["activity"] == "waiting_input")
     run = Home(box.home).find("job")
-    with LiveScreen(run) as screen:
+    with ScreenMirror(run) as screen:
         assert screen.lines()[38] == WIDE
     frame = until(lambda: run.load(Keyframe))
     assert (frame.rows, frame.columns) == (40, 150)

@@ -6,7 +6,7 @@ import pytest
 
 from scene import PEER, RAW, SECRET, Scene, spinner
 from watchrun.core.policy import Meaning, Rule
-from watchrun.core.samples import Link, On
+from watchrun.core.samples import On, TcpState
 
 
 def event_loop(**options):
@@ -171,7 +171,7 @@ def test_requests_do_not_excuse_a_loop_of_failures():
 
 
 def test_a_connection_that_the_peer_closed_is_a_dead_transport():
-    verdict = requesting().link(link=Link.PEER_CLOSED).blocked_on(On.LOCK).wait(15).verdict
+    verdict = requesting().link(link=TcpState.PEER_CLOSED).blocked_on(On.LOCK).wait(15).verdict
     assert (verdict.state, verdict.transport) == ("stalled", "dead")
     assert f"{PEER} has closed the connection" in verdict.reason
 

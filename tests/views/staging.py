@@ -21,7 +21,7 @@ from watchrun.core.model import (
 from watchrun.core.policy import Launch
 from watchrun.core.records import Kind, pack_size
 from watchrun.core.report import iso
-from watchrun.core.stored import Autopsy, Mark, Pids, Snapshot
+from watchrun.core.stored import KeptEvidence, Mark, Pids, Snapshot
 from watchrun.runs.directory import OUTPUT, TIMELINE
 from watchrun.runs.events import append_event
 from watchrun.runs.home import Home
@@ -113,7 +113,7 @@ class Stage:
         text = MARKUP + ESCAPES
         staged = self.add(HOSTILE_NAME, ["echo", text.replace("'", "")], cwd=text)
         staged.run.replace("gate.log", text.encode())
-        staged.run.store(Autopsy(time.time(), 1, text, (text,), (text,), {1: text}))
+        staged.run.store(KeptEvidence(time.time(), 1, text, (text,), (text,), {1: text}))
         found = {"evidence": (Evidence(Source.SCREEN, True, text),), "timeout": Timeout(text, 1, 9)}
         return staged.write(MARKUP).note(text, text).judge(State.IDLE, text, **found)
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from watchrun.core.lifecycle import machine
-from watchrun.core.lifecycle.state import Command, Life, Phase, Refuse, Verb
+from watchrun.core.lifecycle.state import Command, Lifecycle, Phase, Refuse, Verb
 from watchrun.core.model import Activity, Gate, Moment, Source, State
 from watchrun.core.policy import Guards
 from watchrun.core.report import report
@@ -78,7 +78,7 @@ def test_no_action_is_offered_that_the_lifecycle_would_refuse(review):
         assert (Verb.STOP in verbs) == (phase is not Phase.ENDED)
         assert (Verb.APPROVE in verbs) == (review is Gate.PENDING)
         for verb in verbs:
-            life = Life(phase, review=review, exit_code=0)
+            life = Lifecycle(phase, review=review, exit_code=0)
             _, effects = machine.step(life, Command(verb, 1), 0.0, now, Guards())
             assert not any(isinstance(effect, Refuse) for effect in effects), (phase, verb)
 

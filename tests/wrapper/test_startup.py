@@ -27,7 +27,7 @@ import sys
 from watchrun.system.startup import import_pyte
 import_pyte()
 import pyte
-from watchrun.sensors.terminal.emulator import Emulator
+from watchrun.terminal.emulator import Emulator
 emulator, plain = Emulator(), pyte.Screen(9, 2)
 emulator.feed(b"ab")
 print("wcwidth" in sys.modules)

@@ -20,10 +20,10 @@ from watchrun.core.samples import On
 from watchrun.core.text import printable
 from watchrun.runs.home import Home
 from watchrun.sensors.files.git import Head
-from watchrun.sensors.terminal.emulator import Emulator
 from watchrun.system import desktop, family
 from watchrun.system.inspection.choose import inspector
 from watchrun.system.inspection.look import Look
+from watchrun.terminal.emulator import Emulator
 from watchrun.views.style import GREEN, RED, YELLOW, Style, wrap
 
 PATIENCE = 3.0

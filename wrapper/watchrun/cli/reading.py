@@ -11,7 +11,7 @@ import msgspec
 from watchrun.core.errors import UserError
 from watchrun.core.exits import TIMED_OUT
 from watchrun.core.model import Process, State
-from watchrun.core.stored import Autopsy
+from watchrun.core.stored import KeptEvidence
 from watchrun.core.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
@@ -46,12 +46,12 @@ def status(found: Namespace) -> int:
 
 def why(found: Namespace) -> int:
     run = Home().find(found.name)
-    report, autopsy = read_report(run), run.load(Autopsy)
+    report, kept = read_report(run), run.load(KeptEvidence)
     if found.json:
-        print_json(msgspec.structs.asdict(report) | {"before_kill": autopsy}, indent=2)
+        print_json(msgspec.structs.asdict(report) | {"before_kill": kept}, indent=2)
     else:
         style = Style.of(sys.stdout)
-        print(explanation.render(report, autopsy, run.gate_output(), style, time.time()))
+        print(explanation.render(report, kept, run.gate_output(), style, time.time()))
     return 0
 
 
@@ -72,7 +72,7 @@ def logs(found: Namespace) -> int:
     if found.gate:
         print("\n".join(map(printable, run.gate_output().splitlines())))
     elif found.cast:
-        from watchrun.views.cast import export
+        from watchrun.formats.cast import export
 
         sys.stdout.buffer.writelines(export(run))
     else:

@@ -11,10 +11,10 @@ from watchrun.cli.options import policy_from
 from watchrun.cli.reading import print_json
 from watchrun.core.errors import UserError
 from watchrun.core.text import printable
+from watchrun.formats import cast, probe_samples
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home, NoSuchRun
 from watchrun.supervisor import replay as engine
-from watchrun.views import cast, probe_samples
 from watchrun.views.style import DIM, STATE_COLOURS, Style, wrap
 
 

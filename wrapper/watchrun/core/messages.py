@@ -1,4 +1,7 @@
-"""What a run's processes, and the commands that control it, say to each other."""
+"""What a run's processes, and the commands that control it, say to each other.
+
+A tag is a message's name on the wire. It never changes, since a run may outlive an upgrade.
+"""
 
 from msgspec import Struct
 
@@ -90,7 +93,7 @@ class Reply(Message, frozen=True):
     pending: bool = False  # not done yet; another reply follows
 
 
-class Briefing(Message, frozen=True):
+class Setup(Message, frozen=True, tag="Briefing"):
     """What a new supervisor needs. `progress_age` is as its predecessor last reported it."""
 
     policy: Policy
@@ -103,7 +106,7 @@ class Briefing(Message, frozen=True):
     replacing: bool = False
 
 
-class Facts(Message, frozen=True):
+class RunUpdate(Message, frozen=True, tag="Facts"):
     """What the keeper knows and the supervisor cannot see."""
 
     generation: int
@@ -116,7 +119,7 @@ class Facts(Message, frozen=True):
     helpers: tuple[int, ...]
 
 
-class Inquest(Message, frozen=True):
+class CaptureRequest(Message, frozen=True, tag="Inquest"):
     """Keep the evidence on these processes, which are about to be killed."""
 
     attempt: int

@@ -51,7 +51,7 @@ class Wait(Struct, frozen=True, omit_defaults=True):
     for_keys: bool = False  # a poll that nothing but the terminal can end
 
 
-class Tree(Struct, frozen=True, omit_defaults=True):
+class TreeSample(Struct, frozen=True, omit_defaults=True):
     """`cpu` is in seconds, ever growing. `opaque` means that threads' waits cannot be read."""
 
     count: int
@@ -67,7 +67,7 @@ class Tty(Struct, frozen=True):
     echo: bool
 
 
-class Link(StrEnum):
+class TcpState(StrEnum):
     CONNECTING = auto()
     OPEN = auto()
     PEER_CLOSED = auto()
@@ -78,7 +78,7 @@ class Connection(Struct, frozen=True, omit_defaults=True):
 
     local: str
     peer: str
-    link: Link
+    link: TcpState
     pid: int
     counted: bool = True
     sent: int = 0
@@ -105,7 +105,7 @@ class Change(Struct, frozen=True):
 class Sample(Struct, frozen=True, omit_defaults=True):
     """`held` says why no clock runs. `failed` gives the reason for each sensor that did."""
 
-    tree: Tree | None = None
+    tree: TreeSample | None = None
     tty: Tty | None = None
     network: Network | None = None
     changes: tuple[Change, ...] = ()

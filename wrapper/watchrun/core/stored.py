@@ -47,7 +47,7 @@ class Snapshot(Struct, frozen=True):
     verdict: Verdict | None = None
 
 
-class Autopsy(Struct, frozen=True):
+class KeptEvidence(Struct, frozen=True):
     """evidence.json: how things stood just before the latest kill."""
 
     time: float

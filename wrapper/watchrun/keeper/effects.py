@@ -17,29 +17,29 @@ from watchrun.core.lifecycle.state import (
     Exited,
     Forward,
     GateFinished,
-    Happening,
-    Life,
+    Input,
+    Lifecycle,
     Note,
     SupervisorReplaced,
 )
 from watchrun.core.messages import (
     READY_WITHIN,
-    Briefing,
+    CaptureRequest,
     FromRelay,
     Frozen,
-    Inquest,
     Launched,
     Launching,
     Notice,
     Ready,
+    Setup,
     Suspend,
     Typed,
 )
 from watchrun.core.stored import Pids
 from watchrun.keeper.alerts import Alerts
-from watchrun.keeper.chronicle import Chronicle
 from watchrun.keeper.gate import GateRun
 from watchrun.keeper.helpers import Helpers, own_module
+from watchrun.keeper.recorder import Recorder
 from watchrun.keeper.supervision import Supervision
 from watchrun.keeper.worker import Worker
 from watchrun.runs.channel import Channel
@@ -48,7 +48,7 @@ from watchrun.system.clock import now
 from watchrun.system.family import Family
 
 if TYPE_CHECKING:
-    from watchrun.keeper.tree import Tree
+    from watchrun.keeper.tree import ProcessTree
 
 SAID_ALOUD = {"backoff", "needs_review"}  # no worker is drawing on the terminal at these times
 
@@ -58,10 +58,10 @@ class Effects:
 
     def __init__(self, handover: Handover) -> None:
         self.handover, self.relay_pid = handover, os.getppid()
-        self.life = Life()
-        self.inbox: deque[Happening | FromRelay] = deque()
+        self.life = Lifecycle()
+        self.inbox: deque[Input | FromRelay] = deque()
         self.relay: Channel[FromRelay] = Channel(handover.relay, FromRelay)
-        self.chronicle = Chronicle(handover.run)
+        self.recorder = Recorder(handover.run)
         self.helpers = Helpers()
         self.worker = Worker(handover)
         self.family = Family(os.getpid(), self.worker.marker)
@@ -81,10 +81,10 @@ class Effects:
         return self.family.members(self.worker.pid, self.helpers.pids)
 
     @functools.cached_property
-    def tree(self) -> "Tree":
-        from watchrun.keeper.tree import Tree  # psutil is slow to import, and seldom needed
+    def tree(self) -> "ProcessTree":
+        from watchrun.keeper.tree import ProcessTree  # psutil is slow to import, and seldom needed
 
-        return Tree(self.members, lambda frozen: self.relay.send(Frozen(frozen)))
+        return ProcessTree(self.members, lambda frozen: self.relay.send(Frozen(frozen)))
 
     def perform(self, effect: Action | Forward | Note) -> None:
         guards, attempt = self.handover.launch.guards, self.life.attempt
@@ -125,7 +125,7 @@ class Effects:
                 assert_never(effect)
 
     def note(self, note: Note) -> None:
-        event = self.chronicle.note(self.life, note)
+        event = self.recorder.note(self.life, note)
         self.alerts.announce(event, self.worker.environment(self.life.attempt))
         if note.kind in SAID_ALOUD:
             hint = f" (watchrun approve {event.id})" if note.kind == "needs_review" else ""
@@ -155,20 +155,20 @@ class Effects:
 
     def store(self) -> None:
         pids = Pids(self.worker.pid, self.relay_pid, os.getpid(), self.supervision.pid)
-        self.chronicle.store(self.life, pids)
+        self.recorder.store(self.life, pids)
 
     def _capture(self) -> None:
         life, handover = self.life, self.handover
         self.helpers.kill_and_wait(self.capturer)
         pids = tuple(process.pid for process in self.tree.living()[:200])
-        inquest = Inquest(life.attempt, str(life.intent), pids, life.verdict)
+        request = CaptureRequest(life.attempt, str(life.intent), pids, life.verdict)
         done = Captured(life.attempt)
         try:
             self.capturer = self.helpers.spawn_fed(
-                [*own_module("watchrun.supervisor.autopsy"), str(handover.run.path)],
+                [*own_module("watchrun.supervisor.capture"), str(handover.run.path)],
                 handover.inherited.environment,
                 lambda _: self.inbox.append(done),
-                msgspec.json.encode(inquest),
+                msgspec.json.encode(request),
                 machine.CAPTURE_LIMIT,
             )
         except OSError:
@@ -178,7 +178,7 @@ class Effects:
         handover, verdict = self.handover, self.life.verdict
         replacing = self.supervision.started > 0
         self.supervision.start(
-            Briefing(
+            Setup(
                 policy=handover.launch.policy,
                 log_size=handover.launch.log_size,
                 terminal=self._tty,

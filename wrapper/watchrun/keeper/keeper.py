@@ -13,7 +13,7 @@ from watchrun.core.lifecycle import machine
 from watchrun.core.lifecycle.state import (
     Command,
     Exited,
-    Happening,
+    Input,
     Intent,
     Interrupted,
     Note,
@@ -26,7 +26,7 @@ from watchrun.core.lifecycle.state import (
     TreeGone,
     Verb,
 )
-from watchrun.core.messages import Facts, Finished, Health, Notice, Pulse, Reply, Typed
+from watchrun.core.messages import Finished, Health, Notice, Pulse, Reply, RunUpdate, Typed
 from watchrun.core.model import Gate, State
 from watchrun.core.policy import Restart
 from watchrun.keeper.clients import Client, Clients
@@ -76,7 +76,7 @@ class Keeper:
         self._clients = Clients(handover.listeners.control)
         self._declared = self._told = declared.Declared()
         self._pulse: Pulse | None = None
-        self._facts_due: float | None = None
+        self._update_due: float | None = None
         self._ending_signal = (0, 0.0)
         self._relay_gone = self._stalled = False
         self._suspend_key_at = -SUSPEND_KEY_MEMORY
@@ -101,7 +101,7 @@ class Keeper:
                 self._do.perform(effect)
         return refusal
 
-    def _step(self, event: Happening) -> str:
+    def _step(self, event: Input) -> str:
         return self._apply(machine.step(self._do.life, event, now(), clock.moment(), self._guards))
 
     def _drain(self) -> None:
@@ -109,12 +109,12 @@ class Keeper:
             item = self._do.inbox.popleft()
             if isinstance(item, Pulse):
                 self._pulse = item
-            elif isinstance(item, Happening) and not self._is_echo(item):
+            elif isinstance(item, Input) and not self._is_echo(item):
                 if item == Interrupted(signal.SIGTSTP):
                     self._suspend_key_at = now()
                 self._step(item)
 
-    def _is_echo(self, event: Happening) -> bool:
+    def _is_echo(self, event: Input) -> bool:
         if not isinstance(event, Signalled) or event.number not in machine.ENDING_SIGNALS:
             return False
         (last, at), self._ending_signal = self._ending_signal, (event.number, now())
@@ -157,7 +157,7 @@ class Keeper:
     def _next_deadline(self) -> float:
         do = self._do
         watching = now() + WATCH_TREE_EVERY if do.life.phase is Phase.TERMINATING else None
-        deadlines = (do.life.deadline, do.supervision.start_at, self._facts_due, watching)
+        deadlines = (do.life.deadline, do.supervision.start_at, self._update_due, watching)
         return min(at for at in (*deadlines, now() + LONGEST_NAP) if at is not None)
 
     def _hear_relay(self) -> None:
@@ -176,8 +176,8 @@ class Keeper:
                     self._declared,
                     declared.hear(self._declared, datagram, now()),
                 )
-                if self._declared != before and self._facts_due is None:
-                    self._facts_due = now() + HEAR_WORKER_EVERY
+                if self._declared != before and self._update_due is None:
+                    self._update_due = now() + HEAR_WORKER_EVERY
 
     def _reap(self) -> None:
         do = self._do
@@ -253,10 +253,10 @@ class Keeper:
             return
         do.store()
         do.relay.flush()
-        if self._facts_due is not None and now() >= self._facts_due:
-            self._facts_due, self._told = None, self._declared
+        if self._update_due is not None and now() >= self._update_due:
+            self._update_due, self._told = None, self._declared
         do.supervision.tell(
-            Facts(life.generation, life.attempt, life.phase, life.launched_at, do.worker.pid,
+            RunUpdate(life.generation, life.attempt, life.phase, life.launched_at, do.worker.pid,
                   self._told, self._pulse, tuple(do.helpers.pids))
         )  # fmt: skip
         verdict = life.verdict if life.phase is Phase.RUNNING else None

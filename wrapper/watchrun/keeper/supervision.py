@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from watchrun.core.exits import describe_exit
 from watchrun.core.lifecycle.state import Report
-from watchrun.core.messages import Briefing, Facts
+from watchrun.core.messages import RunUpdate, Setup
 from watchrun.keeper.helpers import Helpers, own_module
 from watchrun.runs.channel import Channel
 from watchrun.runs.directory import Run
@@ -36,9 +36,9 @@ class Supervision:
         self.started = 0
         self._heard_at = self._started_at = 0.0
         self._failures = 0
-        self._told: Facts | None = None
+        self._told: RunUpdate | None = None
 
-    def start(self, briefing: Briefing) -> None:
+    def start(self, setup: Setup) -> None:
         self.stop()
         self._heard_at = self._started_at = now()
         ours, theirs = socket.socketpair()
@@ -49,7 +49,7 @@ class Supervision:
         try:
             self.pid = self._launch((theirs.fileno(), None, errors))
             self.started += 1
-            self.channel.send(briefing)
+            self.channel.send(setup)
         except OSError as error:
             self._failed(f"could not start: {error.strerror}")
         finally:
@@ -75,13 +75,13 @@ class Supervision:
             self.channel.socket.close()
         self.pid = self.channel = self.start_at = self._told = None
 
-    def tell(self, facts: Facts) -> None:
+    def tell(self, update: RunUpdate) -> None:
         """While it is behind, it is spared all but the latest."""
         if self.channel:
             self.channel.flush()
-            if facts != self._told and not self.channel.backlog:
-                self._told = facts
-                self.channel.send(facts)
+            if update != self._told and not self.channel.backlog:
+                self._told = update
+                self.channel.send(update)
 
     def receive(self) -> list[Report]:
         reports = self.channel.receive() if self.channel else []

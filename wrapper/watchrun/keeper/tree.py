@@ -10,7 +10,7 @@ import psutil
 FREEZE_ROUNDS = 50
 
 
-class Tree:
+class ProcessTree:
     """Members are held as psutil processes, which check their start time before each signal."""
 
     def __init__(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from watchrun.system import terminal
 
 if TYPE_CHECKING:
-    from watchrun.sensors.terminal.emulator import Emulator
+    from watchrun.terminal.emulator import Emulator
 
 STATUS_QUERY = b"7501;?"
 STATUS_ANSWER = b"\x1b]7501;?\x1b\\"
@@ -51,7 +51,7 @@ class Answerer:
         return _FIXED.get(query) or _FIXED.get(query.replace(b"0", b""), b"")
 
     def _cursor(self, rows: int, columns: int) -> tuple[int, int]:
-        from watchrun.sensors.terminal.emulator import Emulator
+        from watchrun.terminal.emulator import Emulator
 
         emulator = self._emulator = self._emulator or Emulator(rows, columns)
         if (emulator.rows, emulator.columns) != (rows, columns):

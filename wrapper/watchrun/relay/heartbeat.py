@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from watchrun.core.messages import RELAY_BEAT, Pulse
 from watchrun.relay.journal import Journal
-from watchrun.relay.link import Link
+from watchrun.relay.link import KeeperLink
 from watchrun.relay.pump import Pump
 from watchrun.system.clock import now
 from watchrun.system.service import Watchdog
@@ -17,7 +17,7 @@ class Heartbeat:
     """Call `beat` at least once an `interval`."""
 
     def __init__(
-        self, keeper: Link, watchdog: Watchdog, journal: Journal, pumps: list[Pump]
+        self, keeper: KeeperLink, watchdog: Watchdog, journal: Journal, pumps: list[Pump]
     ) -> None:
         self._keeper, self._watchdog, self._journal, self._pumps = keeper, watchdog, journal, pumps
         self._pulse = Pulse(0.0)

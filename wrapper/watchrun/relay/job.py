@@ -8,7 +8,7 @@ from watchrun.core.lifecycle.state import Continued, Interrupted, Signalled
 from watchrun.relay.inbox import Inbox
 from watchrun.relay.journal import Journal
 from watchrun.relay.keyboard import Keyboard
-from watchrun.relay.link import Link
+from watchrun.relay.link import KeeperLink
 from watchrun.relay.wiring import Wiring
 from watchrun.system import terminal
 from watchrun.system.wakeup import SignalPipe
@@ -22,7 +22,12 @@ DEFAULT_WINDOW = (30, 120)
 
 class Job:
     def __init__(
-        self, wiring: Wiring, ignored: frozenset[int], keeper: Link, inbox: Inbox, journal: Journal
+        self,
+        wiring: Wiring,
+        ignored: frozenset[int],
+        keeper: KeeperLink,
+        inbox: Inbox,
+        journal: Journal,
     ) -> None:
         self._outer, self._master = wiring.terminal, inbox.master
         self._keeper, self._inbox, self._journal = keeper, inbox, journal

@@ -9,7 +9,7 @@ from watchrun.core.messages import ToRelay
 from watchrun.runs.channel import Channel
 
 
-class Link(Channel[ToRelay]):
+class KeeperLink(Channel[ToRelay]):
     def __init__(self, connection: socket.socket) -> None:
         super().__init__(connection, ToRelay)
         self._lock = threading.RLock()

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from watchrun.core.records import Kind
 from watchrun.core.text import printable
 from watchrun.relay.journal import Journal
+from watchrun.relay.outlet import Outlet
 from watchrun.relay.pump import Pump, write_all
-from watchrun.relay.screen import Screen
 from watchrun.relay.wiring import Wiring
 from watchrun.system import terminal
 
@@ -20,10 +20,10 @@ _READER_LEFT = (errno.EPIPE, errno.EIO, errno.ECONNRESET)
 class Outputs:
     """`notices` are for stderr, between workers. `notification` is for the terminal, any time."""
 
-    def __init__(self, wiring: Wiring, master: int, screen: Screen, journal: Journal) -> None:
-        self.screen = screen
+    def __init__(self, wiring: Wiring, master: int, outlet: Outlet, journal: Journal) -> None:
+        self.outlet = outlet
         self.terminal = Pump(
-            Kind.TERMINAL, master, journal, screen.deliver, screen.observe, screen.shortcut
+            Kind.TERMINAL, master, journal, outlet.deliver, outlet.observe, outlet.shortcut
         )
         self.pumps = [self.terminal]
         for kind, source, sink in wiring.pipes:
@@ -39,7 +39,7 @@ class Outputs:
 
     def try_to_notify(self) -> None:
         if self.notification and self.terminal.lock.acquire(timeout=LOCK_PATIENCE):
-            if self.screen.notify(self.notification):
+            if self.outlet.notify(self.notification):
                 self.notification = ""
             self.terminal.lock.release()
 
@@ -51,7 +51,7 @@ class Outputs:
             terminal.set_modes(self.terminal.source, self._initial_modes)
         if not any(pump.writing_since for pump in self.pumps):
             with self.terminal.lock:
-                self.screen.restore()
+                self.outlet.restore()
                 self.say_notices()
 
     def say_notices(self) -> None:
@@ -81,8 +81,8 @@ class Outputs:
             if pump.error and pump.error.errno not in _READER_LEFT
         ]
 
-    def bequeath(self) -> None:
+    def leave_to_cat(self) -> None:
         """Call it once the keeper, which holds every stream open, has exited."""
         for pump, sink in zip(self.pumps, self._sinks, strict=True):
             if not pump.is_alive():
-                pump.bequeath(sink)
+                pump.leave_to_cat(sink)

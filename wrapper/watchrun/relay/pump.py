@@ -136,7 +136,7 @@ class Pump(threading.Thread):
         self._finishing = True
         os.write(self._waker, b".")
 
-    def bequeath(self, sink: int | None) -> None:
+    def leave_to_cat(self, sink: int | None) -> None:
         """A process that outlives the worker may still write here. `cat` carries on for it."""
         if self.drained or self._is_unused(sink):
             return

@@ -27,9 +27,9 @@ from watchrun.relay.inbox import Inbox
 from watchrun.relay.job import Job
 from watchrun.relay.journal import Journal
 from watchrun.relay.keyboard import without_status_answer
-from watchrun.relay.link import Link
+from watchrun.relay.link import KeeperLink
+from watchrun.relay.outlet import Outlet
 from watchrun.relay.outputs import Outputs
-from watchrun.relay.screen import Screen
 from watchrun.relay.typist import Typist
 from watchrun.relay.wiring import Wiring
 from watchrun.runs.channel import Channel
@@ -49,7 +49,7 @@ class Relay:
         handover: Handover,
         wiring: Wiring,
         master: int,
-        keeper: Link,
+        keeper: KeeperLink,
         watchdog: Watchdog,
         on_launched: Callable[[], None],
     ) -> None:
@@ -60,8 +60,8 @@ class Relay:
         listener = handover.listeners.attach
         self._attachment = Attachment(listener) if listener else None
         self._job = Job(wiring, handover.inherited.ignored_signals, keeper, inbox, journal)
-        screen = Screen(wiring.screen, inbox, self._job.keyboard, self._attachment)
-        self.outputs = Outputs(wiring, master, screen, journal)
+        outlet = Outlet(wiring.screen, inbox, self._job.keyboard, self._attachment)
+        self.outputs = Outputs(wiring, master, outlet, journal)
         self._typist = Typist(keeper, inbox, journal)
         self._heartbeat = Heartbeat(keeper, watchdog, journal, self.outputs.pumps)
         self._frozen = Frozen(())
@@ -161,7 +161,7 @@ class Relay:
         outputs.drain(self._job.told_to_end)
         self._journal.flush()
         if not finished.tidy:
-            outputs.screen.restore()
+            outputs.outlet.restore()
         outputs.try_to_notify()
         self._job.give_back_terminal()
         outputs.notices += (failures := outputs.failures())

@@ -12,7 +12,7 @@ from watchrun.core.errors import UserError
 from watchrun.core.exits import OWN_FAILURE
 from watchrun.core.policy import Launch
 from watchrun.relay import wiring as wirings
-from watchrun.relay.link import Link
+from watchrun.relay.link import KeeperLink
 from watchrun.relay.relay import Relay
 from watchrun.relay.spawn import KeeperOnPty
 from watchrun.runs import retention, sockets
@@ -61,13 +61,13 @@ def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain)
         each.close()
     for fd in {lock, *inherited.descriptors, *(fd for fd in wiring.streams if fd >= 0)}:
         os.close(fd)
-    relay = Relay(handover, wiring, keeper.child_fd, Link(ours), watchdog, on_launched)
+    relay = Relay(handover, wiring, keeper.child_fd, KeeperLink(ours), watchdog, on_launched)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, inheritance.CATCHABLE - inherited.blocked_signals)
 
     status = relay.run()
     with contextlib.suppress(ChildProcessError):
         os.waitpid(keeper.pid or -1, 0)
-    relay.outputs.bequeath()
+    relay.outputs.leave_to_cat()
     sockets.remove(run, listeners.folder)
     retention.prune_if_due(home)
     inheritance.exit_as(status)

@@ -7,13 +7,13 @@ import threading
 
 from watchrun.core.lifecycle.state import StdinSpent
 from watchrun.relay.inbox import Inbox
-from watchrun.relay.link import Link
+from watchrun.relay.link import KeeperLink
 from watchrun.relay.pump import CHUNK, write_all
 from watchrun.relay.wiring import Wiring
 from watchrun.runs.handover import ON_PTY
 
 
-def start_copying(wiring: Wiring, keeper: Link, inbox: Inbox) -> None:
+def start_copying(wiring: Wiring, keeper: KeeperLink, inbox: Inbox) -> None:
     if wiring.feed is not None:
         arguments = wiring.feed, keeper, inbox
         threading.Thread(target=_copy, args=arguments, daemon=True, name="stdin").start()
@@ -21,7 +21,7 @@ def start_copying(wiring: Wiring, keeper: Link, inbox: Inbox) -> None:
         keeper.send(StdinSpent())
 
 
-def _copy(sink: int, keeper: Link, inbox: Inbox) -> None:
+def _copy(sink: int, keeper: KeeperLink, inbox: Inbox) -> None:
     last = b""
     with contextlib.suppress(OSError):
         while select.select([0], (), ()) and (data := os.read(0, CHUNK)):

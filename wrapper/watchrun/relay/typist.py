@@ -8,7 +8,7 @@ from watchrun.core.messages import Typed
 from watchrun.relay.inbox import Inbox
 from watchrun.relay.journal import Journal
 from watchrun.relay.keyboard import is_typing, signal_of
-from watchrun.relay.link import Link
+from watchrun.relay.link import KeeperLink
 from watchrun.system.clock import now
 
 STROKE_PAUSE = 0.15
@@ -16,7 +16,7 @@ BACKLOG = 4 << 20
 
 
 class Typist:
-    def __init__(self, keeper: Link, inbox: Inbox, journal: Journal) -> None:
+    def __init__(self, keeper: KeeperLink, inbox: Inbox, journal: Journal) -> None:
         self._keeper, self._inbox, self._journal = keeper, inbox, journal
         self.waiting: deque[bytes] = deque()
         self._due = 0.0

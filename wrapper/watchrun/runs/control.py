@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from watchrun.core.errors import UserError
 from watchrun.core.lifecycle import machine
-from watchrun.core.lifecycle.state import Command, Life, Note, Phase, Refuse
+from watchrun.core.lifecycle.state import Command, Lifecycle, Note, Phase, Refuse
 from watchrun.core.messages import Reply, Request, Typed
 from watchrun.core.model import Event
 from watchrun.core.policy import Guards
@@ -82,7 +82,7 @@ def _step_stored(run: Run, command: Command) -> Reply:
     stored = run.snapshot()
     if stored.phase is not Phase.ENDED and stored.exit_code is None:
         return Reply(f'cannot {command.verb}: "{run.name}" is lost, so its processes are not known')
-    life = Life(Phase.ENDED, stored.generation, stored.attempt, review=stored.review)
+    life = Lifecycle(Phase.ENDED, stored.generation, stored.attempt, review=stored.review)
     stale = bool(machine.staleness(life, command, clock.moment()))
     after, effects = machine.step(life, command, clock.now(), clock.moment(), Guards())
     if after.review is not stored.review:

@@ -13,7 +13,7 @@ from watchrun.core.errors import UserError
 from watchrun.core.lifecycle.state import Phase
 from watchrun.core.model import Moment
 from watchrun.core.records import Kind, Record, pack_size
-from watchrun.core.stored import FORMAT, Autopsy, Keyframe, Mark, Meta, Pids, Snapshot
+from watchrun.core.stored import FORMAT, KeptEvidence, Keyframe, Mark, Meta, Pids, Snapshot
 from watchrun.runs.log import LogReader
 
 OUTPUT, SAMPLES, TIMELINE = "output", "samples", "timeline"
@@ -22,10 +22,10 @@ SCREEN_TAIL = 128 << 10  # enough to rebuild a screen when no keyframe is nearer
 _FILES: dict[type, str] = {
     Meta: "run.json",
     Snapshot: "state.json",
-    Autopsy: "evidence.json",
+    KeptEvidence: "evidence.json",
     Keyframe: "screen.json",
 }
-Stored = TypeVar("Stored", Meta, Snapshot, Autopsy, Keyframe)
+Stored = TypeVar("Stored", Meta, Snapshot, KeptEvidence, Keyframe)
 
 
 class _Versioned(msgspec.Struct):
@@ -48,7 +48,7 @@ class Run:
         except (OSError, msgspec.DecodeError, UnicodeError):
             return None
 
-    def store(self, value: Meta | Snapshot | Autopsy | Keyframe) -> None:
+    def store(self, value: Meta | Snapshot | KeptEvidence | Keyframe) -> None:
         self.replace(_FILES[type(value)], msgspec.json.encode(value))
 
     def replace(self, name: str, data: bytes) -> None:

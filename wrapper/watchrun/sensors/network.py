@@ -6,7 +6,7 @@ from collections.abc import Callable
 from watchrun.core import thresholds
 from watchrun.core.model import Source
 from watchrun.core.observations import NetworkView, Reply, Sign, Stage
-from watchrun.core.samples import Connection, Grade, Link, Network
+from watchrun.core.samples import Connection, Grade, Network, TcpState
 from watchrun.core.units import format_size
 
 DOCUMENT_BYTES = 2048
@@ -63,7 +63,7 @@ class NetworkSensor:
         for talk in earlier.values():
             self._enter(talk, None, at)
         links = {found.link for found in network.connections}
-        closed = links == {Link.PEER_CLOSED}
+        closed = links == {TcpState.PEER_CLOSED}
         self._closed_at = (at if self._closed_at is None else self._closed_at) if closed else None
         return self._released
 
@@ -77,7 +77,7 @@ class NetworkSensor:
     def _follow(self, talk: _Conversation, found: Connection, at: float, elapsed: float) -> None:
         sent, received = found.sent - talk.last.sent, found.received - talk.last.received
         small = thresholds.KEEP_ALIVE_BYTES * elapsed
-        if found.link is Link.CONNECTING:
+        if found.link is TcpState.CONNECTING:
             talk.stage = Stage.CONNECTING
             return
         # In the midst of an answer, a few bytes out are a pong or an acknowledgement.
@@ -91,7 +91,7 @@ class NetworkSensor:
             self._enter(talk, None, at)
         if not sent:
             talk.uploads = 0
-        if found.link is Link.PEER_CLOSED and talk.stage:
+        if found.link is TcpState.PEER_CLOSED and talk.stage:
             self._enter(talk, None, at)
 
     def _request(
@@ -152,7 +152,7 @@ class NetworkSensor:
             if talk.stage and not talk.last.inbound
         ]  # fmt: skip
         replies.sort(key=lambda reply: (_SURE_FIRST.index(reply.stage) > 1, -reply.since))
-        live = [found for found in network.connections if found.link is not Link.PEER_CLOSED]
+        live = [found for found in network.connections if found.link is not TcpState.PEER_CLOSED]
         return NetworkView(
             len(live),
             tuple(replies[:8]),

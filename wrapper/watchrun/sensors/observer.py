@@ -13,8 +13,8 @@ from watchrun.core.records import OUTPUT, Kind, Record
 from watchrun.core.samples import Grade, On, Sample
 from watchrun.core.text import quote
 from watchrun.sensors.network import NetworkSensor
+from watchrun.sensors.output import ScreenSensor
 from watchrun.sensors.processes import ProcessSensor
-from watchrun.sensors.screen import ScreenSensor
 
 BEATS = 6
 BEAT_GRAIN = 0.4

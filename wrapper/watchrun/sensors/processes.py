@@ -5,7 +5,7 @@ from collections import deque
 from watchrun.core import thresholds
 from watchrun.core.model import Source
 from watchrun.core.observations import ProcessView, Sign, Sleep
-from watchrun.core.samples import On, Tree
+from watchrun.core.samples import On, TreeSample
 
 FEWEST_SAMPLES = 4
 
@@ -19,7 +19,7 @@ class ProcessSensor:
         self._computing_since: float | None = None
         self.view = ProcessView()
 
-    def read(self, tree: Tree, at: float) -> Sign | None:
+    def read(self, tree: TreeSample, at: float) -> Sign | None:
         """Gives what has just ended, if a long wait has. It is `sure` if the wait was explained."""
         cpu, before = self._cpu, self.view
         computed = self._computation_ended(tree, at)
@@ -60,7 +60,7 @@ class ProcessSensor:
             return Sign(Source.PID, at, "it sleeps for long spells", sure=False)
         return computed
 
-    def _computation_ended(self, tree: Tree, at: float) -> Sign | None:
+    def _computation_ended(self, tree: TreeSample, at: float) -> Sign | None:
         then, used = self._cpu[-1] if self._cpu else (at, tree.cpu)
         since = self._computing_since
         if at <= then:

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from watchrun.core.observations import Call, Summons
-from watchrun.sensors.terminal.emulator import Emulator
+from watchrun.terminal.emulator import Emulator
 
 LAST_ROWS = 16
 ROWS_UNDER_A_MENU = 3

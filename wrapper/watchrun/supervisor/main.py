@@ -8,7 +8,7 @@ from pathlib import Path
 
 from watchrun.core.assessment.rules import assess
 from watchrun.core.lifecycle.state import Report
-from watchrun.core.messages import Briefing, Facts
+from watchrun.core.messages import RunUpdate, Setup
 from watchrun.core.model import VERDICT_LIFETIME, Assessment, State, Verdict
 from watchrun.core.records import Kind, Record
 from watchrun.runs.channel import Channel
@@ -19,7 +19,7 @@ from watchrun.sensors.observer import Observer
 from watchrun.supervisor.follower import Follower
 from watchrun.supervisor.replay import interleave
 from watchrun.supervisor.sampler import Sampler
-from watchrun.supervisor.timeline import Timeline
+from watchrun.supervisor.timeline import TimelineWriter
 from watchrun.system import clock
 
 TICK, SHORTEST_TICK, LONGEST_TICK = 1.0, 0.25, 4.0
@@ -32,13 +32,13 @@ SLEPT = 2.0
 
 class Supervisor:
     def __init__(
-        self, run: Run, keeper: Channel[Briefing | Facts], briefing: Briefing, facts: Facts
+        self, run: Run, keeper: Channel[Setup | RunUpdate], setup: Setup, update: RunUpdate
     ):
-        self._keeper, self._facts, self._policy = keeper, facts, briefing.policy
-        self._sampler = Sampler(run, briefing)
-        self._observer, self._follower = _take_over(run, briefing, facts)
-        self._samples = SampleWriter(run, briefing.log_size)
-        self._timeline = Timeline(run, briefing.log_size)
+        self._keeper, self._update, self._policy = keeper, update, setup.policy
+        self._sampler = Sampler(run, setup)
+        self._observer, self._follower = _take_over(run, setup, update)
+        self._samples = SampleWriter(run, setup.log_size)
+        self._timeline = TimelineWriter(run, setup.log_size)
         self._last: Assessment | None = None
         self._reported = (0, 0.0)
         self._asleep = _time_asleep()
@@ -54,32 +54,32 @@ class Supervisor:
 
     def _listen(self, until: float) -> None:
         """A new generation has no verdict yet, so it cuts the pause short."""
-        while not self._keeper.closed and self._facts.generation == self._reported[0]:
+        while not self._keeper.closed and self._update.generation == self._reported[0]:
             left = until - clock.now()
             if not select.select([self._keeper], (), (), max(0.0, left))[0]:
                 return
             for message in self._keeper.receive():
-                self._facts = message if isinstance(message, Facts) else self._facts
+                self._update = message if isinstance(message, RunUpdate) else self._update
             if left <= 0:
                 return
 
     def _tick(self) -> None:
-        facts, made, last = self._facts, clock.moment(), self._last
+        update, made, last = self._update, clock.moment(), self._last
         fresh = (
             last is not None and last.state is State.PROGRESSING and (last.progress_age or 0) < 2
         )
-        self._sampler.look(facts, progressing=fresh)
-        output = self._follower.catch_up(facts.launched_at)
+        self._sampler.look(update, progressing=fresh)
+        output = self._follower.catch_up(update.launched_at)
         asleep, self._asleep = self._asleep, _time_asleep()
         sample = self._sampler.finish(
-            facts, output, self._follower.blind(facts.pulse), woke=self._asleep - asleep > SLEPT
+            update, output, self._follower.blind(update.pulse), woke=self._asleep - asleep > SLEPT
         )
         now = clock.now()
         found = assess(self._observer.sample(now, sample), self._policy, self._observer.now)
         if self._is_news(found, now):
-            verdict = Verdict(found, facts.generation, made.after(VERDICT_LIFETIME))
+            verdict = Verdict(found, update.generation, made.after(VERDICT_LIFETIME))
             self._keeper.send(Report(verdict))
-            self._reported = facts.generation, now
+            self._reported = update.generation, now
         self._last = found
         self._samples.append(now, sample)
         self._timeline.mark(now, found.state, self._observer.active)
@@ -87,7 +87,7 @@ class Supervisor:
     def _is_news(self, found: Assessment, now: float) -> bool:
         """Each report costs a rewrite of the state, so a verdict that only ages waits a little."""
         last, (generation, at) = self._last, self._reported
-        if last is None or generation != self._facts.generation or now - at > REPORT_EVERY:
+        if last is None or generation != self._update.generation or now - at > REPORT_EVERY:
             return True
         return _gist(found) != _gist(last)
 
@@ -101,39 +101,39 @@ def _time_asleep() -> float:
     return clock.moment().boot - clock.now()
 
 
-def _take_over(run: Run, briefing: Briefing, facts: Facts) -> tuple[Observer, Follower]:
+def _take_over(run: Run, setup: Setup, update: RunUpdate) -> tuple[Observer, Follower]:
     """Relearn the recent past at the times when it happened, so that none of it seems fresh."""
     with run.reader(SAMPLES) as stored:
         stored.skip_to_last(SAMPLES_RELEARNED)
-        samples = [each for each in read_samples(stored) if each[0] >= facts.launched_at]
-    observer = Observer(briefing.policy, samples[0][0] if samples else facts.launched_at)
+        samples = [each for each in read_samples(stored) if each[0] >= update.launched_at]
+    observer = Observer(setup.policy, samples[0][0] if samples else update.launched_at)
     reader: LogReader = run.reader()
-    if not briefing.replacing and facts.attempt == 1:
-        return observer, Follower(run, reader, observer, facts.launched_at)  # there is no past
+    if not setup.replacing and update.attempt == 1:
+        return observer, Follower(run, reader, observer, update.launched_at)  # there is no past
     opening: list[Record] = []
     if reader.skip_to_last(OUTPUT_RELEARNED):
         reader.__exit__()
         opening, reader = run.screen_source()
-    follower = Follower(run, reader, observer, facts.launched_at)
+    follower = Follower(run, reader, observer, update.launched_at)
     if not samples:
-        observer.record(Record(Kind.ATTEMPT, facts.launched_at))
+        observer.record(Record(Kind.ATTEMPT, update.launched_at))
     until = samples[-1][0] if samples else 0.0
     records = [*opening, *reader.read(2 * OUTPUT_RELEARNED)]
     for at, sample in interleave(observer, [r for r in records if r.time <= until], samples):
         observer.sample(at, sample)
     follower.count([record for record in records if record.time <= until])
-    if briefing.progress_age is not None:
-        observer.inherit(briefing.progress_age)
+    if setup.progress_age is not None:
+        observer.inherit(setup.progress_age)
     follower.feed([record for record in records if record.time > until])
     return observer, follower
 
 
 def main() -> None:
-    keeper: Channel[Briefing | Facts] = Channel(socket.socket(fileno=0), Briefing | Facts)
-    heard: dict[type, Briefing | Facts] = {}
+    keeper: Channel[Setup | RunUpdate] = Channel(socket.socket(fileno=0), Setup | RunUpdate)
+    heard: dict[type, Setup | RunUpdate] = {}
     while len(heard) < 2 and not keeper.closed:
         select.select([keeper], (), ())
         heard |= {type(message): message for message in keeper.receive()}
-    briefing, facts = heard.get(Briefing), heard.get(Facts)
-    if isinstance(briefing, Briefing) and isinstance(facts, Facts):
-        Supervisor(Run(Path(sys.argv[1])), keeper, briefing, facts).run()
+    setup, update = heard.get(Setup), heard.get(RunUpdate)
+    if isinstance(setup, Setup) and isinstance(update, RunUpdate):
+        Supervisor(Run(Path(sys.argv[1])), keeper, setup, update).run()

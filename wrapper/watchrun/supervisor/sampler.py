@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from watchrun.core.lifecycle.state import Phase
-from watchrun.core.messages import RELAY_BEAT, Briefing, Facts, Pulse
+from watchrun.core.messages import RELAY_BEAT, Pulse, RunUpdate, Setup
 from watchrun.core.model import Source
 from watchrun.core.samples import Change, On, Sample, Tty
 from watchrun.core.text import excerpt
@@ -22,9 +22,9 @@ WORKING = (Phase.RUNNING, Phase.CAPTURING, Phase.CONFIRMING)
 class Sampler:
     """`look`, then read the output, then `finish`: output must not be counted before its bytes."""
 
-    def __init__(self, run: Run, briefing: Briefing) -> None:
-        self._run, self._briefing = run, briefing
-        self._inspector = inspector(briefing.keeper, briefing.marker, briefing.terminal)
+    def __init__(self, run: Run, setup: Setup) -> None:
+        self._run, self._setup = run, setup
+        self._inspector = inspector(setup.keeper, setup.marker, setup.terminal)
         self._files: FileSensor | None = None
         self._attempt = 0
         self._look: Look | None = None
@@ -37,25 +37,25 @@ class Sampler:
         except Exception as error:  # whatever a sensor meets, the others must go on
             self._failed |= dict.fromkeys(sources, excerpt(f"{type(error).__name__}: {error}"))
 
-    def look(self, facts: Facts, progressing: bool) -> None:
+    def look(self, update: RunUpdate, progressing: bool) -> None:
         self._failed, self._look = {}, None
         with self._sensing(Source.FILE_CHANGE, Source.GIT_HEAD):
-            if self._files is None or facts.attempt != self._attempt:
-                self._files, self._attempt = self._file_sensor(facts), facts.attempt
+            if self._files is None or update.attempt != self._attempt:
+                self._files, self._attempt = self._file_sensor(update), update.attempt
             self._files.scan(progressing)
         with self._sensing(Source.PID, Source.CPU, Source.NETWORK):
-            self._look = self._inspector.look(facts.worker, frozenset(facts.helpers))
+            self._look = self._inspector.look(update.worker, frozenset(update.helpers))
 
-    def _file_sensor(self, facts: Facts) -> FileSensor:
+    def _file_sensor(self, update: RunUpdate) -> FileSensor:
         """A replacement supervisor looks only at what changes from now on."""
-        cwd, late = "", self._briefing.replacing and not self._attempt
+        cwd, late = "", self._setup.replacing and not self._attempt
         with contextlib.suppress(OSError):
             cwd = os.getcwd()
-        age = 0.0 if late else clock.now() - facts.launched_at
+        age = 0.0 if late else clock.now() - update.launched_at
         home = os.path.realpath(self._run.path.parent.parent)
         return FileSensor(cwd, home, time.time_ns() - int(age * 1e9), late)
 
-    def finish(self, facts: Facts, output: int | None, blind: str, woke: bool) -> Sample:
+    def finish(self, update: RunUpdate, output: int | None, blind: str, woke: bool) -> Sample:
         look, files, failed = self._look, self._files, self._failed
         changes: tuple[Change, ...] = ()
         if look and files:
@@ -65,7 +65,7 @@ class Sampler:
                 failed[Source.NETWORK] = look.network_error
         if blind:
             failed |= dict.fromkeys((Source.SCREEN, Source.OUTPUT), blind)
-        pulse = facts.pulse or Pulse(clock.now())
+        pulse = update.pulse or Pulse(clock.now())
         blocked = pulse.blocked or self._blocked(look)
         held = f"nobody reads its {blocked}" if blocked else ""
         return Sample(
@@ -74,8 +74,8 @@ class Sampler:
             network=look.network if look else None,
             changes=changes,
             repository=files.repository if files else None,
-            declared=facts.declared,
-            held=held if facts.phase in WORKING else str(facts.phase),
+            declared=update.declared,
+            held=held if update.phase in WORKING else str(update.phase),
             blocked=blocked,
             closed=pulse.closed,
             relay_silent=clock.now() - pulse.at > 3 * RELAY_BEAT,
@@ -85,14 +85,14 @@ class Sampler:
 
     def _blocked(self, look: Look | None) -> str:
         """A relay that is stopped, or a terminal stopped by Ctrl-S, cannot report it."""
-        if self._inspector.is_stopped(self._briefing.relay):
+        if self._inspector.is_stopped(self._setup.relay):
             return "output"
         stuck = look and not look.ran and any(wait.on is On.OUTPUT for wait in look.tree.waits)
         return "output" if stuck else ""
 
     def _tty(self) -> Tty | None:
         try:
-            fd = os.open(self._briefing.terminal, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+            fd = os.open(self._setup.terminal, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
         except OSError:
             return None
         modes = terminal.modes(fd)

@@ -13,7 +13,7 @@ from watchrun.runs.log import LogWriter
 GRAIN = 1.9
 
 
-class Timeline:
+class TimelineWriter:
     def __init__(self, run: Run, cap: int) -> None:
         self._log = LogWriter(run.path, TIMELINE, int(cap * SHARE_OF_CAP[TIMELINE]), lambda _: b"")
         self._last: Mark | None = None

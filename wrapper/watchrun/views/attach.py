@@ -13,11 +13,11 @@ from watchrun.core.messages import Attached, Finished, Notice, Output, Resized, 
 from watchrun.runs import sockets
 from watchrun.runs.channel import Channel
 from watchrun.runs.directory import Run
-from watchrun.sensors.display import play
 from watchrun.system import terminal
 from watchrun.system.escapes import ModeTracker
 from watchrun.system.wakeup import SignalPipe
-from watchrun.views.screen import LiveScreen
+from watchrun.terminal.playback import play
+from watchrun.views.mirror import ScreenMirror
 
 TYPING_BACKLOG = 1 << 20
 
@@ -110,6 +110,6 @@ class _Session:
         relay.send(Typed(keys[: min(places)] if places else keys))
 
     def _repaint(self, at: float) -> None:
-        with LiveScreen(self._run) as screen:
+        with ScreenMirror(self._run) as screen:
             play(screen.emulator, (record for record in screen.reader if record.time <= at))
             self.show(self.modes.undo() + screen.emulator.repaint())

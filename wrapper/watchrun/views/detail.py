@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from watchrun.core.lifecycle.state import Phase
 from watchrun.core.model import Event
-from watchrun.core.stored import Autopsy
+from watchrun.core.stored import KeptEvidence
 from watchrun.core.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
-from watchrun.views.screen import LiveScreen
+from watchrun.views.mirror import ScreenMirror
 from watchrun.views.timeline import Timeline, timeline
 
 MAX_EVENTS = 200
@@ -39,7 +39,7 @@ class Inspector:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._screen: LiveScreen | None = None
+        self._screen: ScreenMirror | None = None
         self._reader = EventReader(run)
         self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
         self._turn = threading.Lock()
@@ -47,7 +47,7 @@ class Inspector:
 
     def read(self, span: float, cells: int) -> Detail:
         with self._turn:
-            self._screen = self._screen or LiveScreen(self._run)
+            self._screen = self._screen or ScreenMirror(self._run)
             screen = tuple(map(printable, self._screen.lines()))
             self._events.extendleft(map(_safe, self._reader.read()[-MAX_EVENTS:]))
             events = tuple(self._events)
@@ -71,7 +71,7 @@ class Inspector:
         return timeline(list(marks), end, span, cells)
 
     def _last_kill(self) -> tuple[str, ...]:
-        found = self._run.load(Autopsy)
+        found = self._run.load(KeptEvidence)
         if found is None:
             return ()
         lines = [f"attempt {found.attempt}: {found.cause}", *found.processes]

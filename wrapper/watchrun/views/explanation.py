@@ -5,7 +5,7 @@ from datetime import datetime
 
 from watchrun.core.model import Evidence, Gate
 from watchrun.core.report import RunReport
-from watchrun.core.stored import Autopsy
+from watchrun.core.stored import KeptEvidence
 from watchrun.core.text import excerpt, printable
 from watchrun.core.units import format_duration, plural
 from watchrun.views.style import BOLD, DIM, GREEN, STATE_COLOURS, YELLOW, Style, wrap
@@ -21,7 +21,7 @@ _CAUSES = {
 
 
 def render(
-    run: RunReport, autopsy: Autopsy | None, gate_output: str, style: Style, now: float
+    run: RunReport, kept: KeptEvidence | None, gate_output: str, style: Style, now: float
 ) -> str:
     verdict = run.verdict
     state = style.paint(verdict.state, STATE_COLOURS[verdict.state])
@@ -37,8 +37,8 @@ def render(
     if gate_output and run.gate is not Gate.PENDING:
         lines += ["", style.paint("Gate output", BOLD)]
         lines += _quoted(gate_output.splitlines()[-GATE_LINES:])
-    if autopsy:
-        lines += _before_kill(autopsy, style, now)
+    if kept:
+        lines += _before_kill(kept, style, now)
     return "\n".join(lines)
 
 
@@ -83,17 +83,17 @@ def _quoted(lines: list[str] | tuple[str, ...]) -> list[str]:
     return [f"  | {printable(line)}".rstrip() for line in lines]
 
 
-def _before_kill(autopsy: Autopsy, style: Style, now: float) -> list[str]:
-    cause = _CAUSES.get(autopsy.cause, printable(autopsy.cause))
-    when = format_duration(now - autopsy.time)
-    lines = ["", style.paint(f"Kept from attempt {autopsy.attempt}, {when} ago: {cause}", BOLD)]
-    if autopsy.verdict:
-        found = autopsy.verdict.assessment
+def _before_kill(kept: KeptEvidence, style: Style, now: float) -> list[str]:
+    cause = _CAUSES.get(kept.cause, printable(kept.cause))
+    when = format_duration(now - kept.time)
+    lines = ["", style.paint(f"Kept from attempt {kept.attempt}, {when} ago: {cause}", BOLD)]
+    if kept.verdict:
+        found = kept.verdict.assessment
         lines.append("  " + wrap(f"{found.state}: {printable(found.reason)}", style, 2))
         lines += _evidence(found.evidence, style)
-    lines += ["", "  Processes", *(f"    {printable(line)}" for line in autopsy.processes)]
-    if autopsy.screen:
-        lines += ["", "  Screen", *_quoted(autopsy.screen)]
-    for pid, stack in autopsy.stacks.items():
+    lines += ["", "  Processes", *(f"    {printable(line)}" for line in kept.processes)]
+    if kept.screen:
+        lines += ["", "  Screen", *_quoted(kept.screen)]
+    for pid, stack in kept.stacks.items():
         lines += ["", f"  Python stacks of {pid}", *_quoted(stack.splitlines())]
     return lines

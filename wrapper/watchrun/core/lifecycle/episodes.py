@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from watchrun.core.lifecycle.state import Effect, Life, Note, Step
+from watchrun.core.lifecycle.state import Effect, Lifecycle, Note, Step
 from watchrun.core.model import Activity, Assessment, State, Verdict
 
 ALERTS = frozenset(
@@ -11,7 +11,7 @@ ALERTS = frozenset(
 PROMPT_PATIENCE = 2.0  # somebody who is typing needs no alert
 
 
-def accept(life: Life, verdict: Verdict) -> Step:
+def accept(life: Lifecycle, verdict: Verdict) -> Step:
     new, old = verdict.assessment, life.verdict and life.verdict.assessment
     effects: list[Effect] = []
     episode = _episode(life.episode, new)

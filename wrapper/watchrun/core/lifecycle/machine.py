@@ -17,10 +17,10 @@ from watchrun.core.lifecycle.state import (
     Exited,
     Forward,
     GateFinished,
-    Happening,
+    Input,
     Intent,
     Interrupted,
-    Life,
+    Lifecycle,
     Note,
     Phase,
     Refuse,
@@ -45,14 +45,14 @@ KILL_AGAIN = 1.0
 ENDING_SIGNALS = {signal.SIGHUP, signal.SIGTERM}
 KEYBOARD_SIGNALS = {signal.SIGINT, signal.SIGQUIT}
 
-Handler = Callable[[Life, Any, float, Guards], Step]
+Handler = Callable[[Lifecycle, Any, float, Guards], Step]
 
 
 def begin(now: float, guards: Guards) -> Step:
-    return _launch(Life(attempt=0), now, guards)
+    return _launch(Lifecycle(attempt=0), now, guards)
 
 
-def step(life: Life, event: Happening, now: float, moment: Moment, guards: Guards) -> Step:
+def step(life: Lifecycle, event: Input, now: float, moment: Moment, guards: Guards) -> Step:
     if stale := staleness(life, event, moment):
         refusal: list[Effect] = [Refuse(stale)] if isinstance(event, Command) else []
         return life, [Note("stale_dropped", stale), *refusal]
@@ -60,7 +60,7 @@ def step(life: Life, event: Happening, now: float, moment: Moment, guards: Guard
     return TABLE[key][life.phase](life, event, now, guards)
 
 
-def staleness(life: Life, event: Happening, moment: Moment) -> str:
+def staleness(life: Lifecycle, event: Input, moment: Moment) -> str:
     """The fence: why this input belongs to the past, if it does."""
     match event:
         case Command(verb, int(made)) if made != life.generation:
@@ -82,11 +82,13 @@ def staleness(life: Life, event: Happening, moment: Moment) -> str:
 # Moves that several inputs share.
 
 
-def _enter(life: Life, phase: Phase, deadline: float | None = None, **changes: object) -> Life:
+def _enter(
+    life: Lifecycle, phase: Phase, deadline: float | None = None, **changes: object
+) -> Lifecycle:
     return replace(life, phase=phase, deadline=deadline, **changes)
 
 
-def _fenced(life: Life) -> Life:
+def _fenced(life: Lifecycle) -> Lifecycle:
     return replace(life, generation=life.generation + 1)
 
 
@@ -94,9 +96,9 @@ def _then(first: list[Effect], following: Step) -> Step:
     return following[0], [*first, *following[1]]
 
 
-def _launch(life: Life, now: float, guards: Guards) -> Step:
+def _launch(life: Lifecycle, now: float, guards: Guards) -> Step:
     """Only the guards' memory and the open alert outlive an attempt."""
-    fresh = Life(
+    fresh = Lifecycle(
         generation=life.generation + bool(life.attempt),
         attempt=life.attempt + 1,
         launched_at=now,
@@ -113,13 +115,13 @@ def _launch(life: Life, now: float, guards: Guards) -> Step:
     return fresh, [Action.LAUNCH, Note("restarted", f"attempt {fresh.attempt} started{spent}")]
 
 
-def _end(life: Life, status: int, why: str) -> Step:
+def _end(life: Lifecycle, status: int, why: str) -> Step:
     said = life.gave_up and why == life.note  # by the alert just before
     note = Note("ended", f"ended with status {shell_status(status)}" if said else why)
     return _enter(life, Phase.ENDED, status=status, note=why), [note]
 
 
-def _end_early(life: Life, number: int, why: str) -> Step:
+def _end_early(life: Lifecycle, number: int, why: str) -> Step:
     """A run that was cut short never reports success for a gate that it did not pass."""
     check = Gate.FAILED if life.check is Gate.RUNNING else life.check
     unproven = combined_gate(check, life.review) not in (Gate.NONE, Gate.PASSED)
@@ -128,15 +130,15 @@ def _end_early(life: Life, number: int, why: str) -> Step:
     return _then(effects, _end(replace(life, check=check), status, why))
 
 
-def _capture(life: Life, intent: Intent, now: float) -> Step:
+def _capture(life: Lifecycle, intent: Intent, now: float) -> Step:
     return _enter(life, Phase.CAPTURING, now + CAPTURE_LIMIT, intent=intent), [Action.CAPTURE]
 
 
-def _terminate(life: Life, now: float, guards: Guards) -> Step:
+def _terminate(life: Lifecycle, now: float, guards: Guards) -> Step:
     return _enter(life, Phase.TERMINATING, now + guards.kill_after), [Action.TERM_TREE]
 
 
-def _call_off(life: Life, why: str) -> Step:
+def _call_off(life: Lifecycle, why: str) -> Step:
     return _enter(life, Phase.RUNNING, intent=None), [Note("restart_cancelled", why)]
 
 
@@ -147,7 +149,7 @@ def _limit_reached(guards: Guards) -> str:
     return f"gave up after {plural(guards.max_restarts, 'restart')} in {window}"
 
 
-def _conclude(life: Life) -> Step:
+def _conclude(life: Lifecycle) -> Step:
     """The worker succeeded and its gate command, if any, has passed."""
     if life.review is Gate.PENDING:
         note = Note("needs_review", "finished, and waits for approve or reject")
@@ -158,17 +160,17 @@ def _conclude(life: Life) -> Step:
     return _end(life, 0, f"exited 0{passed}")
 
 
-def _gate_failed(life: Life, status: int, why: str) -> Step:
+def _gate_failed(life: Lifecycle, status: int, why: str) -> Step:
     failed = replace(life, check=Gate.FAILED)
     return _then([Note("gate_failed", why)], _end(failed, status, f"exited 0, but {why}"))
 
 
-def _nothing(life: Life, *_: object) -> Step:
+def _nothing(life: Lifecycle, *_: object) -> Step:
     return life, []
 
 
 def _refuse(why: str) -> Handler:
-    def refuse(life: Life, command: Command, *_: object) -> Step:
+    def refuse(life: Lifecycle, command: Command, *_: object) -> Step:
         return life, [Refuse(f"cannot {command.verb}: {why}")]
 
     return refuse
@@ -182,7 +184,7 @@ def _if_automatic(automatic: Handler, asked: Handler) -> Handler:
 # Commands.
 
 
-def _pause(life: Life, *_: object) -> Step:
+def _pause(life: Lifecycle, *_: object) -> Step:
     dropped = [Note("stale_dropped", "a pending restart was dropped by the pause")]
     between = life.phase is Phase.BACKOFF
     paused = _enter(life, Phase.HELD if between else Phase.PAUSED, intent=None, nudged_at=None)
@@ -193,28 +195,28 @@ def _pause(life: Life, *_: object) -> Step:
     ]
 
 
-def _resume(life: Life, *_: object) -> Step:
+def _resume(life: Lifecycle, *_: object) -> Step:
     return _fenced(_enter(life, Phase.RUNNING)), [Action.THAW, Note("resumed", "resumed")]
 
 
-def _resume_held(life: Life, _: Command, now: float, guards: Guards) -> Step:
+def _resume_held(life: Lifecycle, _: Command, now: float, guards: Guards) -> Step:
     resumed = replace(_fenced(life), intent=Intent.RESTART)
     return _then([Note("resumed", "resumed")], _terminate(resumed, now, guards))
 
 
-def _asked(life: Life, command: Command) -> Step:
+def _asked(life: Lifecycle, command: Command) -> Step:
     intent = Intent.STOP if command.verb is Verb.STOP else Intent.RESTART
     note = Note(f"{command.verb}_requested", command.reason or f"{command.verb} was asked for")
     return replace(_fenced(life), intent=intent), [note]
 
 
-def _end_worker(life: Life, command: Command, now: float, _: Guards) -> Step:
+def _end_worker(life: Lifecycle, command: Command, now: float, _: Guards) -> Step:
     life, effects = _asked(life, command)
     assert life.intent
     return _then(effects, _capture(life, life.intent, now))
 
 
-def _end_leftovers(life: Life, command: Command, now: float, guards: Guards) -> Step:
+def _end_leftovers(life: Lifecycle, command: Command, now: float, guards: Guards) -> Step:
     """The worker is gone, but what it left behind may not be."""
     life, effects = _asked(life, command)
     if life.phase is Phase.GATING:
@@ -222,15 +224,15 @@ def _end_leftovers(life: Life, command: Command, now: float, guards: Guards) -> 
     return _then(effects, _terminate(life, now, guards))
 
 
-def _stop_instead(life: Life, command: Command, *_: object) -> Step:
+def _stop_instead(life: Lifecycle, command: Command, *_: object) -> Step:
     return (life, []) if life.intent in (Intent.STOP, Intent.GIVE_UP) else _asked(life, command)
 
 
-def _reload(life: Life, *_: object) -> Step:
+def _reload(life: Lifecycle, *_: object) -> Step:
     return life, [Action.REPLACE_SUPERVISOR]
 
 
-def decide(life: Life, command: Command, *_: object) -> Step:
+def decide(life: Lifecycle, command: Command, *_: object) -> Step:
     if life.review is Gate.NONE:
         return life, [Refuse(f"cannot {command.verb}: the run was not started with --review")]
     approved = command.verb is Verb.APPROVE
@@ -247,11 +249,11 @@ def decide(life: Life, command: Command, *_: object) -> Step:
 # Verdicts.
 
 
-def _record(life: Life, report: Report, *_: object) -> Step:
+def _record(life: Lifecycle, report: Report, *_: object) -> Step:
     return episodes.accept(life, report.verdict)
 
 
-def _judge(life: Life, report: Report, now: float, guards: Guards) -> Step:
+def _judge(life: Lifecycle, report: Report, now: float, guards: Guards) -> Step:
     life, effects = episodes.accept(life, report.verdict)
     if not restarts.stall_allows_action(life, report.verdict.assessment, now):
         return life, effects
@@ -267,7 +269,7 @@ def _judge(life: Life, report: Report, now: float, guards: Guards) -> Step:
     return _then(effects, _capture(life, Intent.STALL, now))
 
 
-def _confirm(life: Life, report: Report, now: float, guards: Guards) -> Step:
+def _confirm(life: Lifecycle, report: Report, now: float, guards: Guards) -> Step:
     life, effects = episodes.accept(life, report.verdict)
     found = report.verdict.assessment
     if life.stdin_spent or not restarts.stall_allows_action(life, found, now):
@@ -284,12 +286,12 @@ def _confirm(life: Life, report: Report, now: float, guards: Guards) -> Step:
 # The worker, its tree and its gate.
 
 
-def _note_exit(life: Life, exited: Exited, *_: object) -> Step:
+def _note_exit(life: Lifecycle, exited: Exited, *_: object) -> Step:
     note = Note("exited", f"attempt {life.attempt} {describe_exit(exited.code)}")
     return replace(life, exit_code=exited.code), [note]
 
 
-def _exited(life: Life, exited: Exited, now: float, guards: Guards) -> Step:
+def _exited(life: Lifecycle, exited: Exited, now: float, guards: Guards) -> Step:
     life, effects = _note_exit(replace(life, intent=None), exited)
     how, paused = describe_exit(exited.code), life.phase is Phase.PAUSED
     wanted = restarts.failure_wants_restart(life, now, guards)
@@ -317,12 +319,12 @@ def _exited(life: Life, exited: Exited, now: float, guards: Guards) -> Step:
     return _then(effects, _terminate(life, now, guards))
 
 
-def _await_confirmation(life: Life, _: Happening, now: float, __: Guards) -> Step:
+def _await_confirmation(life: Lifecycle, _: Input, now: float, __: Guards) -> Step:
     """The new generation shuts out any verdict that was begun before the evidence was kept."""
     return _fenced(_enter(life, Phase.CONFIRMING, now + CONFIRM_LIMIT)), []
 
 
-def _tree_gone(life: Life, _: TreeGone, now: float, guards: Guards) -> Step:
+def _tree_gone(life: Lifecycle, _: TreeGone, now: float, guards: Guards) -> Step:
     if life.intent is Intent.GIVE_UP:
         return _end(life, GAVE_UP, life.note)
     if life.intent is Intent.STOP or life.leaving:
@@ -335,11 +337,11 @@ def _tree_gone(life: Life, _: TreeGone, now: float, guards: Guards) -> Step:
     return _enter(life, Phase.BACKOFF, now + delay), [note]
 
 
-def _relaunch(life: Life, _: Timer, now: float, guards: Guards) -> Step:
+def _relaunch(life: Lifecycle, _: Timer, now: float, guards: Guards) -> Step:
     return _launch(restarts.charge(life, now, guards), now, guards)
 
 
-def _gate_finished(life: Life, gate: GateFinished, *_: object) -> Step:
+def _gate_finished(life: Lifecycle, gate: GateFinished, *_: object) -> Step:
     if gate.status == 0:
         passed = replace(life, check=Gate.PASSED)
         return _then([Note("gate_passed", "the gate passed")], _conclude(passed))
@@ -348,29 +350,29 @@ def _gate_finished(life: Life, gate: GateFinished, *_: object) -> Step:
     return _gate_failed(life, status, f"the gate {verb} ({describe_exit(gate.status)})")
 
 
-def _gate_timed_out(life: Life, _: Timer, __: float, guards: Guards) -> Step:
+def _gate_timed_out(life: Lifecycle, _: Timer, __: float, guards: Guards) -> Step:
     why = f"the gate timed out after {format_duration(guards.gate_timeout)}"
     return _then([Action.KILL_GATE], _gate_failed(life, TIMED_OUT, why))
 
 
-def _kill(life: Life, _: Timer, now: float, __: Guards) -> Step:
+def _kill(life: Lifecycle, _: Timer, now: float, __: Guards) -> Step:
     return replace(life, deadline=now + KILL_AGAIN), [Action.KILL_TREE]
 
 
 # The terminal and the relay.
 
 
-def _suspend(life: Life, *_: object) -> Step:
+def _suspend(life: Lifecycle, *_: object) -> Step:
     suspended = _fenced(_enter(life, Phase.SUSPENDED, intent=None, nudged_at=None))
     return suspended, [Action.SUSPEND_RELAY, Note("suspended", "suspended by job control")]
 
 
-def _continue(life: Life, *_: object) -> Step:
+def _continue(life: Lifecycle, *_: object) -> Step:
     effects: list[Effect] = [Forward(signal.SIGCONT), Note("resumed", "continued")]
     return _fenced(_enter(life, Phase.RUNNING)), effects
 
 
-def _signalled(life: Life, event: Signalled | Interrupted, now: float, _: Guards) -> Step:
+def _signalled(life: Lifecycle, event: Signalled | Interrupted, now: float, _: Guards) -> Step:
     """A signal that asks for an end must be able to arrive, so it wakes a paused worker."""
     effects: list[Effect] = [Forward(event.number)] if isinstance(event, Signalled) else []
     if event.number in ENDING_SIGNALS:
@@ -390,7 +392,7 @@ def _signalled(life: Life, event: Signalled | Interrupted, now: float, _: Guards
     return life, effects
 
 
-def _signalled_between(life: Life, event: Signalled | Interrupted, *_: object) -> Step:
+def _signalled_between(life: Lifecycle, event: Signalled | Interrupted, *_: object) -> Step:
     if event.number == signal.SIGTSTP and life.phase in (Phase.REVIEWING, Phase.HELD):
         return life, [Action.SUSPEND_RELAY]  # the person needs a shell for the next command
     if event.number not in ENDING_SIGNALS | KEYBOARD_SIGNALS:
@@ -400,16 +402,16 @@ def _signalled_between(life: Life, event: Signalled | Interrupted, *_: object) -
     return _then(thaw, _end_early(life, event.number, why))
 
 
-def _stdin_spent(life: Life, *_: object) -> Step:
+def _stdin_spent(life: Lifecycle, *_: object) -> Step:
     return replace(life, stdin_spent=True), []
 
 
-def _note_supervisor(life: Life, *_: object) -> Step:
+def _note_supervisor(life: Lifecycle, *_: object) -> Step:
     """A finished worker gets no verdict to shut out, and a decision on it stays good."""
     return life, [Note("supervisor_replaced", "a new supervisor took over")]
 
 
-def _supervisor_replaced(life: Life, *_: object) -> Step:
+def _supervisor_replaced(life: Lifecycle, *_: object) -> Step:
     return _note_supervisor(_fenced(life))
 
 
@@ -435,7 +437,7 @@ _signals = _row(
     ended=_nothing,
 )
 
-TABLE: dict[Verb | type[Happening], dict[Phase, Handler]] = {
+TABLE: dict[Verb | type[Input], dict[Phase, Handler]] = {
     Verb.PAUSE: _row(
         running_suspended_confirming_backoff=_pause,
         capturing=_if_automatic(_pause, _busy),

@@ -4,7 +4,7 @@ import signal
 
 from msgspec.structs import replace
 
-from watchrun.core.lifecycle.state import Life
+from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.model import Assessment, State
 from watchrun.core.policy import Guards, Restart
 
@@ -14,16 +14,16 @@ INTERRUPT_MEMORY = 60.0  # a failure this soon after Ctrl-C is the person's doin
 _WISHED = {code for n in (signal.SIGINT, signal.SIGQUIT, signal.SIGPIPE) for code in (-n, 128 + n)}
 
 
-def interrupted(life: Life, now: float) -> bool:
+def interrupted(life: Lifecycle, now: float) -> bool:
     return life.interrupted_at is not None and now - life.interrupted_at < INTERRUPT_MEMORY
 
 
-def failure_wants_restart(life: Life, now: float, guards: Guards) -> bool:
+def failure_wants_restart(life: Lifecycle, now: float, guards: Guards) -> bool:
     by_person = life.leaving or life.exit_code in _WISHED or interrupted(life, now)
     return guards.restart is not Restart.NO and life.exit_code != 0 and not by_person
 
 
-def stall_allows_action(life: Life, assessment: Assessment, now: float) -> bool:
+def stall_allows_action(life: Lifecycle, assessment: Assessment, now: float) -> bool:
     return (
         assessment.state is State.STALLED
         and assessment.restartable
@@ -33,21 +33,21 @@ def stall_allows_action(life: Life, assessment: Assessment, now: float) -> bool:
     )
 
 
-def _recent(life: Life, now: float, guards: Guards) -> tuple[float, ...]:
+def _recent(life: Lifecycle, now: float, guards: Guards) -> tuple[float, ...]:
     return tuple(at for at in life.history if now - at < guards.restart_window)
 
 
-def within_limit(life: Life, now: float, guards: Guards) -> bool:
+def within_limit(life: Lifecycle, now: float, guards: Guards) -> bool:
     return len(_recent(life, now, guards)) < guards.max_restarts
 
 
-def back_off(life: Life, now: float, guards: Guards) -> tuple[Life, float]:
+def back_off(life: Lifecycle, now: float, guards: Guards) -> tuple[Lifecycle, float]:
     """Gives the delay until the next attempt."""
     streak = life.streak if now - life.launched_at < guards.restart_window else 0
     delay = min(guards.backoff * 2.0 ** min(streak, 64), guards.backoff_max)
     return replace(life, streak=streak + 1), delay
 
 
-def charge(life: Life, now: float, guards: Guards) -> Life:
+def charge(life: Lifecycle, now: float, guards: Guards) -> Lifecycle:
     """Count a restart as it happens, which can be long after it was due."""
     return replace(life, history=(*_recent(life, now, guards), now))

@@ -31,7 +31,7 @@ class Intent(StrEnum):
     STOP = auto()
 
 
-class Life(Struct, frozen=True):
+class Lifecycle(Struct, frozen=True):
     """Exit codes are negative for death by a signal. Times are on the monotonic clock."""
 
     phase: Phase = Phase.RUNNING
@@ -72,11 +72,11 @@ class Verb(StrEnum):
     REJECT = auto()
 
 
-class Happening(Struct, frozen=True, tag=True):
+class Input(Struct, frozen=True, tag=True):
     """An input of the machine."""
 
 
-class Command(Happening, frozen=True):
+class Command(Input, frozen=True):
     """A person's request. Without a generation it means "whatever runs now"."""
 
     verb: Verb
@@ -84,57 +84,57 @@ class Command(Happening, frozen=True):
     reason: str = ""
 
 
-class Report(Happening, frozen=True):
+class Report(Input, frozen=True):
     verdict: Verdict
 
 
-class Timer(Happening, frozen=True):
+class Timer(Input, frozen=True):
     generation: int
 
 
-class Captured(Happening, frozen=True):
+class Captured(Input, frozen=True):
     attempt: int
 
 
-class Exited(Happening, frozen=True):
+class Exited(Input, frozen=True):
     code: int
     leftovers: bool = False
 
 
-class TreeGone(Happening, frozen=True):
+class TreeGone(Input, frozen=True):
     pass
 
 
-class GateFinished(Happening, frozen=True):
+class GateFinished(Input, frozen=True):
     attempt: int
     status: int
 
 
-class Suspended(Happening, frozen=True):
+class Suspended(Input, frozen=True):
     """The worker was stopped by job control."""
 
 
-class Continued(Happening, frozen=True):
+class Continued(Input, frozen=True):
     pass
 
 
-class Interrupted(Happening, frozen=True):
+class Interrupted(Input, frozen=True):
     """The terminal's key for this signal was typed. The PTY itself delivers the signal."""
 
     number: int
 
 
-class Signalled(Happening, frozen=True):
+class Signalled(Input, frozen=True):
     """The relay was sent a signal that is meant for the worker."""
 
     number: int
 
 
-class StdinSpent(Happening, frozen=True):
+class StdinSpent(Input, frozen=True):
     pass
 
 
-class SupervisorReplaced(Happening, frozen=True):
+class SupervisorReplaced(Input, frozen=True):
     pass
 
 
@@ -174,4 +174,4 @@ class Refuse(Struct, frozen=True):
 
 
 Effect = Action | Forward | Note | Refuse
-Step = tuple[Life, list[Effect]]
+Step = tuple[Lifecycle, list[Effect]]

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from watchrun.core.samples import Connection, Network, On, Tree, Wait
+from watchrun.core.samples import Connection, Network, On, TreeSample, Wait
 
 MAX_WAITS = 24
 MAX_CONNECTIONS = 64
@@ -15,7 +15,7 @@ _DULL = (On.CHILD, On.LOCK, On.SLEEP, On.POLL, On.EMPTY_PIPE, On.OTHER)
 class Look(NamedTuple):
     """Byte counts are totals for the tree, and None where the platform keeps none."""
 
-    tree: Tree
+    tree: TreeSample
     network: Network | None = None
     network_error: str = ""
     writing: frozenset[str] = frozenset()  # files open for writing

@@ -8,16 +8,16 @@ import contextlib
 
 import psutil
 
-from watchrun.core.samples import Connection, Link, On, Tree, Wait
+from watchrun.core.samples import Connection, On, TcpState, TreeSample, Wait
 from watchrun.core.text import excerpt
 from watchrun.system.family import Family
 from watchrun.system.inspection.look import Look, condense, endpoint, outward
 
 DEEP_EVERY = 30  # looks; reading every process's environment is dear
 _LINKS = {
-    psutil.CONN_ESTABLISHED: Link.OPEN,
-    psutil.CONN_SYN_SENT: Link.CONNECTING,
-    psutil.CONN_CLOSE_WAIT: Link.PEER_CLOSED,
+    psutil.CONN_ESTABLISHED: TcpState.OPEN,
+    psutil.CONN_SYN_SENT: TcpState.CONNECTING,
+    psutil.CONN_CLOSE_WAIT: TcpState.PEER_CLOSED,
 }
 
 
@@ -62,7 +62,9 @@ class PortableInspector:
                 continue
         spent = sum(used - before.get(process, 0.0) for process, used in self._used.items())
         self._cpu += spent
-        tree = Tree(len(self._used), round(self._cpu, 3), condense(self._waits.values()), True)
+        tree = TreeSample(
+            len(self._used), round(self._cpu, 3), condense(self._waits.values()), True
+        )
         return Look(
             tree, outward(connections, listening), error, frozenset(files), (), frozenset(folders),
             spawned=not self._used.keys() <= before.keys(),

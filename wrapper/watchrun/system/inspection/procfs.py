@@ -6,7 +6,7 @@ import stat
 import time
 from typing import NamedTuple
 
-from watchrun.core.samples import On, Tree, Wait
+from watchrun.core.samples import On, TreeSample, Wait
 from watchrun.core.text import excerpt
 from watchrun.system import family
 from watchrun.system.family import Family, read_proc
@@ -206,7 +206,7 @@ class ProcInspector:
         living = sum(not process.zombie for process in every)
         captured = next((p.name for p in fresh if p.spoke and self._is_captured(p)), "")
         return Look(
-            Tree(living, round(self._cpu, 3), waits, opaque, watches, captured),
+            TreeSample(living, round(self._cpu, 3), waits, opaque, watches, captured),
             network,
             error,
             frozenset(path for process in every for path in process.writing),

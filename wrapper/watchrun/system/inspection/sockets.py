@@ -2,12 +2,12 @@
 
 import socket
 
-from watchrun.core.samples import Connection, Link, Network
+from watchrun.core.samples import Connection, Network, TcpState
 from watchrun.system.inspection import sockdiag
 from watchrun.system.inspection.look import outward
 
 _FAMILIES = {"TCP": socket.AF_INET, "TCPv6": socket.AF_INET6}
-_LINKS = {sockdiag.SYN_SENT: Link.CONNECTING, sockdiag.CLOSE_WAIT: Link.PEER_CLOSED}
+_LINKS = {sockdiag.SYN_SENT: TcpState.CONNECTING, sockdiag.CLOSE_WAIT: TcpState.PEER_CLOSED}
 ASK_SINGLY_UP_TO = 16
 # A desktop's and a system's own services, to which a program stays connected for nothing.
 _AMBIENT = ("bus", "X11", "wayland", "journal", "nscd", "sss", "pulse", "pipewire", "/dev/log")
@@ -37,7 +37,7 @@ class Sockets:
         self._known = {each.inode: each.identity for each in found}
         self._follow_local(diag, held)
         connections = [
-            Connection(each.local, each.peer, _LINKS.get(each.state, Link.OPEN),
+            Connection(each.local, each.peer, _LINKS.get(each.state, TcpState.OPEN),
                        held[each.inode][1], True, each.sent, each.received, each.segments,
                        each.sent_last)
             for each in sorted(found)

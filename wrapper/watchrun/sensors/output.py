@@ -16,9 +16,9 @@ from watchrun.sensors.content.novelty import Novelty, Recent
 from watchrun.sensors.content.ticking import Ticker
 from watchrun.sensors.content.tokens import tokenize
 from watchrun.sensors.content.vocabulary import ASKS_FOR_PERSON, TIP
-from watchrun.sensors.display import play
 from watchrun.sensors.prompts import Prompt, read_prompt, read_status
-from watchrun.sensors.terminal.emulator import Emulator, Line, Signal, SignalKind
+from watchrun.terminal.emulator import Emulator, Line, Signal, SignalKind
+from watchrun.terminal.playback import play
 
 FRAME_EVERY = 0.19
 FRAME_SETTLES = 0.01  # output that is closer together than this is one frame

@@ -11,13 +11,27 @@ from msgspec import Struct
 
 from watchrun.core.errors import UserError
 from watchrun.core.model import Source
-from watchrun.core.samples import Change, Connection, Grade, Link, On, Sample, Tree, Tty, Wait
+from watchrun.core.samples import (
+    Change,
+    Connection,
+    Grade,
+    On,
+    Sample,
+    TcpState,
+    TreeSample,
+    Tty,
+    Wait,
+)
 from watchrun.core.text import excerpt
+from watchrun.formats.cast import Timed, json_lines
 from watchrun.system.inspection import threads
 from watchrun.system.inspection.look import condense, outward
-from watchrun.views.cast import Timed, json_lines
 
-_LINKS = {"ESTAB": Link.OPEN, "SYN-SENT": Link.CONNECTING, "CLOSE-WAIT": Link.PEER_CLOSED}
+_LINKS = {
+    "ESTAB": TcpState.OPEN,
+    "SYN-SENT": TcpState.CONNECTING,
+    "CLOSE-WAIT": TcpState.PEER_CLOSED,
+}
 
 
 class _Socket(Struct):
@@ -67,7 +81,7 @@ def read(path: Path) -> Iterator[Timed]:
             for name in row.files[:1]
         )
         yield row.t, Sample(
-            Tree(len(row.processes), cpu, waits),
+            TreeSample(len(row.processes), cpu, waits),
             Tty(row.tty.icanon, row.tty.echo) if row.tty else None,
             outward(connections, [each.local for each in row.sockets if each.state == "LISTEN"]),
             tuple(changes),

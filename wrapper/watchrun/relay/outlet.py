@@ -15,7 +15,7 @@ from watchrun.system.escapes import ModeTracker
 ANSWER_BACKLOG = 1 << 16  # a program that asks and never reads gets no more answers
 
 
-class Screen:
+class Outlet:
     def __init__(
         self,
         sink: int | None,

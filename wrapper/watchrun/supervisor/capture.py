@@ -16,13 +16,13 @@ import psutil
 from msgspec.structs import replace
 
 from watchrun.core.assessment.evidence import doing
-from watchrun.core.messages import Inquest
-from watchrun.core.stored import Autopsy
+from watchrun.core.messages import CaptureRequest
+from watchrun.core.stored import KeptEvidence
 from watchrun.core.text import excerpt
 from watchrun.runs.directory import Run
-from watchrun.sensors.display import play
-from watchrun.sensors.terminal.emulator import Emulator
 from watchrun.system.inspection.choose import inspector
+from watchrun.terminal.emulator import Emulator
+from watchrun.terminal.playback import play
 
 STACKS = 4
 STACK_LIMIT = 4.0
@@ -78,17 +78,17 @@ def _is_python(process: psutil.Process) -> bool:
 
 
 def main() -> None:
-    run, inquest = (
+    run, request = (
         Run(Path(sys.argv[1])),
-        msgspec.json.decode(sys.stdin.buffer.read(), type=Inquest),
+        msgspec.json.decode(sys.stdin.buffer.read(), type=CaptureRequest),
     )
     processes = []
-    for pid in inquest.pids:
+    for pid in request.pids:
         with contextlib.suppress(psutil.Error):
             processes.append(psutil.Process(pid))
-    kept = Autopsy(
-        time.time(), inquest.attempt, inquest.cause, screen(run), describe(processes), {},
-        inquest.verdict,
+    kept = KeptEvidence(
+        time.time(), request.attempt, request.cause, screen(run), describe(processes), {},
+        request.verdict,
     )  # fmt: skip
     run.store(kept)
     spy = shutil.which("py-spy") or shutil.which("py-spy", path=os.path.dirname(sys.executable))

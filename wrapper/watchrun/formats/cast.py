@@ -18,7 +18,7 @@ from watchrun.core.errors import UserError
 from watchrun.core.model import Source
 from watchrun.core.policy import DEFAULT_TIMEOUTS, Policy
 from watchrun.core.records import OUTPUT, Kind, Record, as_shown, pack_size, unpack_size
-from watchrun.core.samples import Sample, Tree
+from watchrun.core.samples import Sample, TreeSample
 from watchrun.core.stored import FORMAT
 from watchrun.runs.directory import SAMPLES, Run
 from watchrun.runs.samples import read_samples
@@ -188,6 +188,6 @@ def unsampled(start: float, records: Iterator[Record]) -> Iterator[Timed]:
     """A tick a second for a recording of output alone, in which all else is unknown."""
     end = max((record.time for record in records), default=start)
     missing = dict.fromkeys((Source.CPU, Source.FILE_CHANGE, Source.GIT_HEAD), "not recorded")
-    sample = Sample(Tree(1, 0.0, opaque=True), failed=missing)
+    sample = Sample(TreeSample(1, 0.0, opaque=True), failed=missing)
     for second in range(1, math.ceil(end - start) + 1):
         yield start + second, sample

@@ -5,7 +5,7 @@ import time
 
 from msgspec.structs import replace
 
-from watchrun.core.lifecycle.state import Life, Note
+from watchrun.core.lifecycle.state import Lifecycle, Note
 from watchrun.core.model import Event, Moment
 from watchrun.core.report import iso
 from watchrun.core.stored import Pids, Snapshot
@@ -18,13 +18,13 @@ REWRITE_EVERY = 5.0
 _NEVER = Moment(0.0, 0.0)
 
 
-class Chronicle:
+class Recorder:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._stored: Snapshot | None = None
         self.due_at = 0.0
 
-    def note(self, life: Life, note: Note) -> Event:
+    def note(self, life: Lifecycle, note: Note) -> Event:
         verdict = life.verdict
         found = verdict.assessment if verdict and verdict.generation == life.generation else None
         event = Event(
@@ -35,7 +35,7 @@ class Chronicle:
         append_event(self._run, event)
         return event
 
-    def store(self, life: Life, pids: Pids) -> None:
+    def store(self, life: Lifecycle, pids: Pids) -> None:
         snapshot = Snapshot(
             _NEVER, life.phase, life.generation, life.attempt, pids, life.exit_code, life.status,
             life.check, life.review, life.note, life.gave_up, life.verdict,

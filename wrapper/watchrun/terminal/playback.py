@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from watchrun.core.records import OUTPUT, Kind, Record, as_shown, unpack_size
-from watchrun.sensors.terminal.emulator import Emulator
+from watchrun.terminal.emulator import Emulator
 
 
 def play(emulator: Emulator, records: Iterable[Record]) -> Emulator:

@@ -1,18 +1,18 @@
 """A run's screen, rebuilt from its log and kept up to date."""
 
 from watchrun.runs.directory import SCREEN_TAIL, Run
-from watchrun.sensors.display import play
-from watchrun.sensors.terminal.emulator import Emulator
+from watchrun.terminal.emulator import Emulator
+from watchrun.terminal.playback import play
 
 
-class LiveScreen:
+class ScreenMirror:
     """Use it as a context manager: it holds the log open."""
 
     def __init__(self, run: Run) -> None:
         opening, self.reader = run.screen_source()
         self.emulator = play(Emulator(), opening)
 
-    def __enter__(self) -> "LiveScreen":
+    def __enter__(self) -> "ScreenMirror":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,0 +1,1 @@
+"""Recordings as files: asciicast, and the samples of other recorders."""
