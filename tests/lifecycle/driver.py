@@ -16,7 +16,7 @@ from watchrun.core.model import VERDICT_LIFETIME, Activity, Assessment, Moment, 
 from watchrun.core.policy import Guards
 
 WORKING = Assessment(State.PROGRESSING, 0.9, "new lines", Activity.BUSY)
-STALLED = Assessment(State.STALLED, 0.9, "waits on a lock", Activity.QUIET, restartable=True)
+STALLED = Assessment(State.STALLED, 0.9, "waits on a lock", Activity.QUIET, actionable=True)
 ASKING = Assessment(State.IDLE, 0.9, "asks a question", Activity.WAITING_INPUT)
 THINKING = Assessment(State.IDLE, 0.9, "waits for a reply", Activity.WAITING_REMOTE)
 DOUBT = Assessment(State.UNKNOWN, 0.3, "only CPU", Activity.BUSY)

@@ -111,10 +111,10 @@ def test_giving_up_on_a_stall_ends_the_tree_and_exits_124():
 
 @pytest.mark.parametrize(
     "assessment",
-    [WORKING, ASKING, THINKING, DOUBT, replace(STALLED, confidence=0.79),
-     replace(STALLED, restartable=False)],
+    [WORKING, ASKING, THINKING, DOUBT,
+     replace(STALLED, actionable=False)],
 )  # fmt: skip
-def test_only_a_confident_stall_is_acted_on_and_it_must_hold_twice(assessment):
+def test_only_an_actionable_stall_is_acted_on_and_it_must_hold_twice(assessment):
     run = eager()
     run.report(assessment)
     assert run.life.phase is Phase.RUNNING

@@ -15,7 +15,7 @@ def working(**options):
 
 def test_a_deadlock_behind_a_spinner_is_a_confident_stall_that_says_why():
     verdict = working().play(spinner, 15, every=0.1).verdict
-    assert (verdict.state, verdict.restartable) == ("stalled", True)
+    assert (verdict.state, verdict.actionable) == ("stalled", True)
     assert verdict.confidence >= ACTING
     assert "spinner" in verdict.reason and "lock" in verdict.reason
     fresh = {item.source: item.fresh for item in verdict.evidence}
@@ -92,7 +92,7 @@ def test_doubtful_files_do_not_hide_a_wait_for_a_reply():
 def test_a_lock_held_by_a_stranger_is_not_cured_by_a_restart():
     scene = working().blocked_on(On.FILE_LOCK, detail="db, held by apt, pid 9", foreign=True)
     verdict = scene.wait(30).verdict
-    assert (verdict.state, verdict.restartable) == ("stalled", False)
+    assert (verdict.state, verdict.actionable) == ("stalled", False)
     assert "held by apt" in verdict.reason
 
 

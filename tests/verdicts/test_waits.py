@@ -30,7 +30,7 @@ def test_a_prompt_past_its_timeout_is_for_a_person_and_never_for_a_restart():
     assert scene.wait(175).states(since=2) == {"idle"}
     verdict = scene.wait(10).verdict
     assert (verdict.state, verdict.timeout.kind) == ("stalled", "human_confirm")
-    assert not verdict.restartable
+    assert not verdict.actionable
 
 
 def test_processing_is_timed_from_the_answer():
@@ -105,7 +105,7 @@ def test_a_finished_turn_never_times_out():
 def test_giving_up_is_not_a_finished_turn():
     scene = event_loop().play(lambda n: f"stream error, retry {n}/9\n", 18, every=2)
     verdict = scene.write("\x1b]7501;state=error\x1b\\").wait(30).verdict
-    assert (verdict.state, verdict.restartable) == ("stalled", False)
+    assert (verdict.state, verdict.actionable) == ("stalled", False)
     assert "gave up" in verdict.reason
 
 

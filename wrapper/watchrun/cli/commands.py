@@ -87,6 +87,7 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add("--timeout", metavar="DUR", type=checked(positive_duration), help="then exit 124")
     add = command("check", "reading.check", "exit 1 if stalled, dead or lost; for probes", "agent")
     add("-q", "--quiet", **switch, help="print nothing")
+    add("--actionable", **switch, help="pass a stall that is only suspected")
 
     for word, about in (
         ("pause", "stop the whole process tree, and every timeout"),

@@ -115,4 +115,6 @@ def check(found: Namespace) -> int:
     lost = report.process is Process.LOST
     if not found.quiet:
         print(f"{'lost' if lost else report.verdict.state}: {printable(report.verdict.reason)}")
-    return int(lost or report.verdict.state in (State.STALLED, State.DEAD))
+    stalled = report.verdict.state is State.STALLED
+    failing = report.verdict.actionable if found.actionable else stalled
+    return int(lost or failing or report.verdict.state is State.DEAD)

@@ -1,12 +1,28 @@
 """What a worker has said of itself on $WATCHRUN_SOCKET, in sd_notify's format."""
 
+import math
+import zlib
+
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchrun.core.model import Cue, Statement
 from watchrun.core.text import excerpt
 from watchrun.core.units import MAX_DURATION
 
 MAX_MESSAGE = 4096  # systemd's own limit
+STEPS_KEPT = 16  # the supervisor is told five times a second
+_TURNS = {"start": Cue.WORKING, "done": Cue.DONE, "blocked": Cue.ASKS, "error": Cue.ERROR}
+
+
+class Step(Struct, frozen=True, array_like=True):
+    """One tool call, cut short. `digest` covers the whole of its action and result."""
+
+    number: int
+    at: float
+    action: str
+    result: str
+    digest: int
 
 
 class Declared(Struct, frozen=True, omit_defaults=True):
@@ -21,21 +37,55 @@ class Declared(Struct, frozen=True, omit_defaults=True):
     extension_at: float | None = None
     status: str = ""
     progress_digest: int = 0
+    steps: tuple[Step, ...] = ()
+    said: Statement | None = None
+    cost: float | None = None
+    session: str = ""
 
 
 def hear(declared: Declared, datagram: bytes, now: float) -> Declared:
     """Fold in one datagram. Unknown keys and bad values are ignored, as systemd ignores them."""
     if len(datagram) > MAX_MESSAGE:
         return declared
-    for line in datagram.decode("utf-8-sig", "replace").split("\n"):
-        key, equals, value = line.partition("=")
-        if equals:
-            declared = _apply(declared, key.strip().upper(), value.strip(), now)
+    lines = (line.partition("=") for line in datagram.decode("utf-8-sig", "replace").split("\n"))
+    pairs = [(key.strip().upper(), value.strip()) for key, equals, value in lines if equals]
+    fields = dict(pairs)
+    for key, value in pairs:
+        declared = _apply(declared, key, value, fields, now)
     return declared
 
 
-def _apply(declared: Declared, key: str, value: str, now: float) -> Declared:
+def _amount(text: str) -> float | None:
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return value if math.isfinite(value) and value >= 0 else None
+
+
+def _apply(
+    declared: Declared, key: str, value: str, fields: dict[str, str], now: float
+) -> Declared:
+    """`fields` has the whole datagram, for the keys that go together."""
     match key:
+        case "STEP":
+            result = fields.get("RESULT", "")
+            number = declared.steps[-1].number + 1 if declared.steps else 1
+            digest = zlib.crc32(f"{value}\n{result}".encode())
+            step = Step(number, now, excerpt(value, 160), excerpt(result, 160), digest)
+            return replace(declared, steps=(*declared.steps, step)[-STEPS_KEPT:])
+        case "TURN" if cue := _TURNS.get(value.lower()):
+            text = excerpt(fields.get("MESSAGE", ""), 1500)
+            return replace(declared, said=Statement(cue, now, text))
+        case "LIMIT":
+            resets = _amount(fields.get("RESETS", ""))
+            return replace(declared, said=Statement(Cue.LIMIT, now, excerpt(value, 300), resets))
+        case "FATAL":
+            return replace(declared, said=Statement(Cue.FATAL, now, excerpt(value, 300)))
+        case "COST" if (total := _amount(value)) is not None:
+            return replace(declared, cost=total)
+        case "SESSION":
+            return replace(declared, session=excerpt(value, 200))
         case "WATCHDOG" | "READY" if value == "1":
             return replace(declared, heartbeat_at=now)
         case "STATUS":

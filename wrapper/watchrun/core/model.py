@@ -2,7 +2,7 @@
 
 from enum import StrEnum, auto
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 
 class Process(StrEnum):
@@ -73,8 +73,49 @@ class Timeout(Struct, frozen=True):
     limit: float
 
 
+class Prompt(Struct, frozen=True):
+    """A question that waits for a person. Each asking has a new `id`.
+
+    `keys` has what to type for each of the `choices`, in the notation of `send --keys`.
+    """
+
+    id: str
+    text: str
+    choices: tuple[str, ...] = ()
+    secret: bool = False
+    keys: tuple[str, ...] = ()
+
+
+class Cue(StrEnum):
+    """Where a worker says that it stands."""
+
+    WORKING = auto()
+    DONE = auto()  # its turn is over
+    ASKS = auto()
+    ERROR = auto()  # its turn was cut short
+    LIMIT = auto()  # it has hit a usage or rate limit
+    FATAL = auto()  # no restart can help
+
+
+class Statement(Struct, frozen=True, omit_defaults=True):
+    """A cue, from a message or from the screen.
+
+    `at` is on the monotonic clock, and tells one statement from the next. `until` is the wall time
+    at which a limit resets, if that was said.
+    """
+
+    cue: Cue
+    at: float
+    text: str = ""
+    until: float | None = None
+
+
 class Assessment(Struct, frozen=True):
-    """What `assess` concludes. `restartable` is false when only a person should act on it."""
+    """What the judge concludes, and by which `rule`. Only an `actionable` stall may lead to a kill.
+
+    `said` is the worker's last statement, for as long as it holds. `cost` is this attempt's total,
+    and `repeats` quotes what keeps coming round.
+    """
 
     state: State
     confidence: float
@@ -84,7 +125,12 @@ class Assessment(Struct, frozen=True):
     evidence: tuple[Evidence, ...] = ()
     progress_age: float | None = None
     timeout: Timeout | None = None
-    restartable: bool = False
+    actionable: bool = field(default=False, name="restartable")
+    rule: str = ""
+    prompt: Prompt | None = None
+    said: Statement | None = None
+    cost: float | None = None
+    repeats: str = ""
 
 
 class Moment(Struct, frozen=True):

@@ -7,12 +7,16 @@ from msgspec import Struct, field
 REMOTE = "remote"
 M2M_EXTERNAL = "m2m_external"
 HUMAN_CONFIRM = "human_confirm"
+ANNOUNCED = "announced"
+UNDECIDED = "undecided"
 DEFAULT_TIMEOUTS = {
     "m2m_internal": 5.0,
     M2M_EXTERNAL: 30.0,
     REMOTE: 600.0,
     HUMAN_CONFIRM: 180.0,
     "human_biometric": 300.0,
+    ANNOUNCED: 86400.0,
+    UNDECIDED: 900.0,
 }
 
 
@@ -20,6 +24,10 @@ class Meaning(StrEnum):
     PHASE = auto()
     PROGRESS = auto()
     NOISE = auto()
+    TURN_DONE = auto()
+    COST = auto()
+    LIMIT = auto()
+    FATAL = auto()
 
 
 class Rule(Struct, frozen=True):
@@ -40,7 +48,8 @@ class Policy(Struct, frozen=True):
 
     def timeout(self, kind: str) -> float:
         """A kind that nobody defined gets the most patient inferred timeout."""
-        return self.timeouts.get(kind, self.timeouts[REMOTE])
+        timeouts = DEFAULT_TIMEOUTS | self.timeouts  # a stored policy may predate a kind
+        return timeouts.get(kind, timeouts[REMOTE])
 
 
 def is_human(kind: str) -> bool:

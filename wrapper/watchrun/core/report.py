@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from watchrun.core.exits import describe_exit, shell_status
+from watchrun.core.lifecycle.episodes import is_undecided
 from watchrun.core.lifecycle.state import Phase, combined_gate
 from watchrun.core.model import (
     VERDICT_LIFETIME,
@@ -14,11 +15,13 @@ from watchrun.core.model import (
     Gate,
     Moment,
     Process,
+    Prompt,
     Source,
     State,
     Timeout,
     Transport,
 )
+from watchrun.core.policy import UNDECIDED
 from watchrun.core.stored import Meta, Pids, Snapshot
 from watchrun.core.units import format_duration
 
@@ -33,6 +36,7 @@ class VerdictReport(Struct, frozen=True):
     expires_at: str | None
     reason: str
     evidence: tuple[Evidence, ...]
+    actionable: bool = False
 
 
 class RunReport(Struct, frozen=True):
@@ -61,6 +65,7 @@ class RunReport(Struct, frozen=True):
     progress_age: float | None
     timeout: Timeout | None
     attention: str | None
+    prompt: Prompt | None = None
 
     @property
     def live(self) -> bool:
@@ -102,11 +107,17 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         gate=Gate.PENDING if lost and gate is Gate.RUNNING else gate,
         review=snapshot.review,
         verdict=VerdictReport(
-            found.state, found.confidence, expires_at, found.reason, found.evidence
+            found.state,
+            found.confidence,
+            expires_at,
+            found.reason,
+            found.evidence,
+            found.actionable,
         ),
         progress_age=None if age is None else round(age + since, 1),
         timeout=timeout,
         attention=_attention(snapshot, found, lost, now),
+        prompt=found.prompt,
     )
 
 
@@ -183,4 +194,6 @@ def _attention(snapshot: Snapshot, found: Assessment, lost: bool, now: Moment) -
         return "gave up" if snapshot.gave_up else None
     if found.activity is Activity.WAITING_INPUT:
         return "needs input"
+    if is_undecided(found):
+        return UNDECIDED
     return "stalled" if found.state is State.STALLED else None

@@ -16,7 +16,7 @@ import msgspec
 
 from watchrun.core.errors import UserError
 from watchrun.core.model import Source
-from watchrun.core.policy import DEFAULT_TIMEOUTS, Policy
+from watchrun.core.policy import Policy
 from watchrun.core.records import OUTPUT, Kind, Record, as_shown, pack_size, unpack_size
 from watchrun.core.samples import Sample, TreeSample
 from watchrun.core.stored import FORMAT
@@ -110,8 +110,6 @@ class _Own(msgspec.Struct):
     def __post_init__(self) -> None:
         """msgspec reports a ValueError as a fault of the header."""
         policy = self.policy
-        if missing := DEFAULT_TIMEOUTS.keys() - policy.timeouts.keys():
-            raise ValueError(f"its policy has no timeout for {min(missing)}")
         if min(policy.stall_after, policy.heartbeat or 1, *policy.timeouts.values()) <= 0:
             raise ValueError("its policy has a duration that is not above zero")
         for rule in policy.rules:

@@ -27,7 +27,7 @@ from watchrun.core.lifecycle.state import (
     Verb,
 )
 from watchrun.core.messages import Finished, Health, Notice, Pulse, Reply, RunUpdate, Typed
-from watchrun.core.model import Gate, State
+from watchrun.core.model import Gate
 from watchrun.core.policy import Restart
 from watchrun.keeper.clients import Client, Clients
 from watchrun.keeper.effects import Effects
@@ -261,7 +261,7 @@ class Keeper:
         )  # fmt: skip
         verdict = life.verdict if life.phase is Phase.RUNNING else None
         current = verdict and clock.moment().until(verdict.expires) > 0
-        stalled = bool(verdict and current and verdict.assessment.state is State.STALLED)
+        stalled = bool(verdict and current and verdict.assessment.actionable)
         if stalled != self._stalled:
             self._stalled = stalled
             do.relay.send(Health(stalled))

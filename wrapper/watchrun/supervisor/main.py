@@ -94,7 +94,7 @@ class Supervisor:
 
 def _gist(found: Assessment) -> object:
     fresh = [item.fresh for item in found.evidence]
-    return found.state, found.activity, found.transport, found.restartable, found.confidence, fresh
+    return found.state, found.activity, found.transport, found.actionable, found.confidence, fresh
 
 
 def _time_asleep() -> float:

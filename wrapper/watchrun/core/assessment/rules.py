@@ -34,7 +34,7 @@ def assess(seen: Observations, policy: Policy, now: float) -> Assessment:
     return Assessment(
         found.state, round(found.confidence, 2), found.reason, found.activity, transport,
         evidence.gather(case, transport), round(case.progress_age, 1), found.timeout,
-        found.restartable,
+        found.restartable and found.state is State.STALLED and round(found.confidence, 2) >= 0.8,
     )  # fmt: skip
 
 

@@ -3,7 +3,7 @@
 from watchrun.core.lifecycle.episodes import ALERTS
 from watchrun.core.model import Event
 
-QUIET_FOR = {"stalled": 300.0, "needs_input": 20.0}
+QUIET_FOR = {"stalled": 300.0, "undecided": 300.0, "needs_input": 20.0}
 ENDING_TAKES = 60.0  # an end this soon after its cause was told is no news
 _FINAL = ("gate_failed", "gave_up")
 

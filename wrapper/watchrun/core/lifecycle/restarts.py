@@ -5,10 +5,9 @@ import signal
 from msgspec.structs import replace
 
 from watchrun.core.lifecycle.state import Lifecycle
-from watchrun.core.model import Assessment, State
+from watchrun.core.model import Assessment
 from watchrun.core.policy import Guards, Restart
 
-ACTING_CONFIDENCE = 0.8
 INTERRUPT_MEMORY = 60.0  # a failure this soon after Ctrl-C is the person's doing
 # Ended from the keyboard, or because the reader of its output left.
 _WISHED = {code for n in (signal.SIGINT, signal.SIGQUIT, signal.SIGPIPE) for code in (-n, 128 + n)}
@@ -24,13 +23,7 @@ def failure_wants_restart(life: Lifecycle, now: float, guards: Guards) -> bool:
 
 
 def stall_allows_action(life: Lifecycle, assessment: Assessment, now: float) -> bool:
-    return (
-        assessment.state is State.STALLED
-        and assessment.restartable
-        and assessment.confidence >= ACTING_CONFIDENCE
-        and not life.leaving
-        and not interrupted(life, now)
-    )
+    return assessment.actionable and not life.leaving and not interrupted(life, now)
 
 
 def _recent(life: Lifecycle, now: float, guards: Guards) -> tuple[float, ...]:
