@@ -1,0 +1,52 @@
+"""What the keeper needs to know of the agent that a command starts."""
+
+import re
+
+from msgspec import Struct
+
+# No real argument holds a NUL, so a word that the user typed is never taken for one of these.
+SESSION = "\0session"
+MESSAGE = "\0message"
+CARRY_ON = "You were interrupted. Carry on with the task from where you left off."
+
+
+class Agent(Struct, frozen=True, omit_defaults=True):
+    """A description, resolved for one command line.
+
+    `resume` is the argv of a later attempt, for the same program as the first. `resume_by_hand`
+    is what a person would type, with no hooks. Either is empty if the agent cannot resume.
+    """
+
+    name: str
+    interactive: bool = True
+    hooked: bool = False
+    resume: tuple[str, ...] = ()
+    resume_by_hand: tuple[str, ...] = ()
+    needs_session: bool = True
+    interrupt_keys: bytes = b""
+    clear_keys: bytes = b""
+    continue_keys: bytes = b""
+    environment: dict[str, str] = {}
+    note: str = ""
+
+    @property
+    def resume_takes_message(self) -> bool:
+        """If not, the message must be typed once the agent waits for input."""
+        return MESSAGE in self.resume
+
+    def resuming(self, session: str, message: str = CARRY_ON) -> tuple[str, ...]:
+        """The argv that goes on with this conversation, or () if the task must start afresh.
+
+        The message must begin with a plain word, lest it be read as a flag or a slash command.
+        """
+        return self._filled(self.resume, session, message)
+
+    def resuming_by_hand(self, session: str) -> tuple[str, ...]:
+        return self._filled(self.resume_by_hand, session, "")
+
+    def _filled(self, words: tuple[str, ...], session: str, message: str) -> tuple[str, ...]:
+        # Any process of the run can name a session, so the name must not be able to pass as a flag.
+        if self.needs_session and not re.fullmatch(r"\w[\w.:-]*", session):
+            return ()
+        values = {SESSION: session, MESSAGE: message.replace("\0", "")}
+        return tuple(values.get(word, word) for word in words)
