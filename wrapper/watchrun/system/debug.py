@@ -1,0 +1,63 @@
+"""Errors that are swallowed on purpose. With WATCHRUN_DEBUG=1 each leaves a line in debug.log."""
+
+import contextlib
+import os
+import sys
+import time
+from types import FrameType, TracebackType
+
+from watchrun.core.text import excerpt
+from watchrun.system import paths
+
+ENABLED = os.environ.get("WATCHRUN_DEBUG", "").strip().lower() in ("1", "true", "yes", "on")
+FOLDER_VARIABLE = "WATCHRUN_DEBUG_FOLDER"  # how a run's helpers learn where its log is
+LOG, MAX_SIZE = "debug.log", 4 << 20
+
+_folder = os.environ.get(FOLDER_VARIABLE, "")
+
+
+def log_into(folder: os.PathLike[str]) -> None:
+    """Name the run's folder. A process that has no run logs into the state folder."""
+    global _folder
+    _folder = os.fspath(folder)
+
+
+def helper_environment() -> dict[str, str]:
+    return {FOLDER_VARIABLE: _folder} if ENABLED else {}
+
+
+class suppress(contextlib.suppress):
+    """`contextlib.suppress`, with a line in the log."""
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> bool:
+        if error is None or not super().__exit__(kind, error, traceback):
+            return False
+        if ENABLED:
+            _log(error, sys._getframe(1))
+        return True
+
+
+def swallowed(error: BaseException) -> None:
+    """For an `except` block that carries on without telling anybody."""
+    if ENABLED:
+        _log(error, sys._getframe(1))
+
+
+def _log(error: BaseException, frame: FrameType) -> None:
+    """Not through `logging`: it is slow to import, and holds a descriptor across our forks."""
+    number = error.__traceback__.tb_lineno if error.__traceback__ else frame.f_lineno
+    where = f"{frame.f_globals['__name__']}:{number}"
+    what = excerpt(f"{type(error).__name__}: {error}", 500)
+    line = f"{time.strftime('%Y-%m-%dT%H:%M:%S')} {os.getpid()} {where} {what}\n"
+    path = f"{_folder or paths.state_folder()}/{LOG}"
+    with contextlib.suppress(OSError):
+        with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as log:
+            log.write(line.encode())
+            full = log.tell() > MAX_SIZE
+        if full:
+            os.replace(path, f"{path}.1")
