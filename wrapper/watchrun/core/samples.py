@@ -36,10 +36,25 @@ class On(StrEnum):
     STOPPED = auto()
     DISK = auto()
     OTHER = auto()
+    UNNAMED = auto()  # it is blocked, and the system does not say on what
+
+
+class Unread(StrEnum):
+    """The keys of `Sample.unread`. Each is one thing that cannot be read of this tree just now."""
+
+    WAITS = auto()  # what some thread is blocked on
+    TIMERS = auto()  # whether some wait has a time limit
+    BYTES = auto()  # how much has crossed a connection that it holds
+    WRITES = auto()  # how much it has written, and how far into its files it has read
+    GPU = auto()  # its use of a GPU that it has open
 
 
 class Wait(Struct, frozen=True, omit_defaults=True):
-    """`timer` is set for a wait with a time limit, and changes whenever the thread wakes."""
+    """`timer` is set for a wait with a time limit, and changes whenever the thread wakes.
+
+    `maybe_timed` marks a wait whose time limit, if it has one, cannot be read. Such a wait says in
+    `ran` whether the thread has run since the last sample: one that has not may be in a long sleep.
+    """
 
     pid: int
     name: str
@@ -49,10 +64,12 @@ class Wait(Struct, frozen=True, omit_defaults=True):
     timer: int | None = None
     foreign: bool = False  # held up by a process outside the tree
     for_keys: bool = False  # a poll that nothing but the terminal can end
+    maybe_timed: bool = False
+    ran: bool | None = None
 
 
 class TreeSample(Struct, frozen=True, omit_defaults=True):
-    """`cpu` is in seconds, ever growing. `opaque` means that threads' waits cannot be read."""
+    """`cpu` is in seconds, ever growing. `opaque` is the older form of `Unread.WAITS`."""
 
     count: int
     cpu: float
@@ -88,10 +105,31 @@ class Connection(Struct, frozen=True, omit_defaults=True):
     inbound: bool = False
 
 
+class Traffic(Struct, frozen=True, omit_defaults=True):
+    """Traffic for which the kernel keeps no byte count, so it is inferred and proves no progress.
+
+    `count` is the number of samples that have shown signs of it. `peer` is the latest, if known.
+    """
+
+    count: int
+    pid: int
+    peer: str = ""
+
+
 class Network(Struct, frozen=True, omit_defaults=True):
     connections: tuple[Connection, ...] = ()
     listening: tuple[str, ...] = ()  # on which nothing in the tree itself has called
     services: tuple[str, ...] = ()  # local sockets served from outside the tree
+    datagrams: Traffic | None = None  # UDP
+    local: Traffic | None = None  # Unix sockets that lead out of the tree
+
+
+class Gpu(Struct, frozen=True, omit_defaults=True):
+    """A process has a GPU open. `busy` is the tree's share of it in percent, or None if unread."""
+
+    pid: int
+    name: str
+    busy: int | None = None
 
 
 class Change(Struct, frozen=True):
@@ -117,3 +155,11 @@ class Sample(Struct, frozen=True, omit_defaults=True):
     relay_silent: bool = False
     woke: bool = False  # the machine has slept since the last sample
     failed: dict[Source, str] = field(default_factory=dict)
+    unread: dict[str, str] = field(default_factory=dict)  # an `Unread`, and why
+    gpu: Gpu | None = None
+
+    def all_unread(self) -> dict[str, str]:
+        """`unread`, and what a sample from before that field says in its place."""
+        if self.tree and self.tree.opaque:
+            return {Unread.WAITS: "this system does not say what a thread waits on"} | self.unread
+        return self.unread
