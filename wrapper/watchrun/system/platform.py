@@ -1,9 +1,60 @@
-"""Which kernel interfaces may be used."""
+"""The platform, chosen once. Other modules ask what it can do, never what it is called."""
 
 import os
 import sys
+from types import SimpleNamespace
 
-MACOS = sys.platform == "darwin"
 
-# WATCHRUN_PORTABLE=1 holds Linux to what macOS offers, so that those paths can be tested.
-LINUX = sys.platform == "linux" and os.environ.get("WATCHRUN_PORTABLE") != "1"
+class Platform(SimpleNamespace):
+    """A namespace, since every launch imports it and a NamedTuple takes longer to define."""
+
+    name: str
+    has_proc: bool  # Linux's /proc, with its lists of children and a process's first environment
+    adopts_orphans: bool  # a process can ask to be given its orphaned descendants
+    forks_safely: bool  # macOS's system libraries may crash in a fork that does not exec
+    inspector: str  # the module in system/inspection that looks at a tree
+    state_folder: str
+    notifier: str
+
+
+_LINUX = Platform(
+    name="Linux",
+    has_proc=True,
+    adopts_orphans=True,
+    forks_safely=True,
+    inspector="linux",
+    state_folder="~/.local/state",
+    notifier="notify-send",
+)
+_OTHER = Platform(
+    name=sys.platform,
+    has_proc=False,
+    adopts_orphans=False,
+    forks_safely=False,
+    inspector="basic",
+    state_folder=_LINUX.state_folder,
+    notifier=_LINUX.notifier,
+)
+
+
+def _choose() -> Platform:
+    if (system := str(sys.platform)) == "darwin":
+        state = "~/Library/Application Support"
+        return _like_other(
+            name="macOS", inspector="macos", state_folder=state, notifier="osascript"
+        )
+    if system != "linux":
+        return _OTHER
+    if os.environ.get("WATCHRUN_PORTABLE") == "1":
+        return _like_other(name="Linux, held to what macOS has", inspector="macos.imitation")
+    return _LINUX
+
+
+def _like_other(**differences: str) -> Platform:
+    return Platform(**vars(_OTHER) | differences)
+
+
+PLATFORM = _choose()
+
+MACOS = PLATFORM.name == "macOS"
+LINUX = PLATFORM is _LINUX
