@@ -13,6 +13,7 @@ from watchrun.cli.options import parse_kind, positive_duration
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.model import State
 from watchrun.core.units import parse_duration
+from watchrun.core.urls import parse_public_url
 from watchrun.runs.home import Home
 
 USAGE = "watchrun [OPTIONS] -- COMMAND [ARG ...]\n       watchrun SUBCOMMAND [ARG ...]"
@@ -114,6 +115,8 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add = command("dashboard", "tools.dashboard", "a live view in the browser", "--no-open", None)
     add("--port", metavar="N", type=int, help="on 127.0.0.1; 0 picks a free one")
     add("--no-open", **switch, help="only print the address")
+    add("--public-url", metavar="URL", type=checked(parse_public_url),
+        help="also answer as this address, for your own tunnel or proxy")  # fmt: skip
     add = command("replay", "tools.replay", "the verdicts of a recording", "hang.cast", None)
     add("file", metavar="FILE", help="an asciicast, a run directory, or a run's name")
     add("--samples", metavar="FILE", help="process samples (default: FILE's .samples.jsonl)")
