@@ -4,7 +4,9 @@ import msgspec
 
 from .dispatch import Dispatcher
 from .limits import DEFAULT_COLUMNS, DEFAULT_ROWS, MAX_COLUMNS, MAX_ROWS
+from .modes import APPLICATION_CURSOR_KEYS
 from .parser import Parser
+from .picture import Picture, picture
 from .repaint import repaint
 from .screen import Screen
 from .signals import Signal, SignalKind
@@ -70,6 +72,11 @@ class Emulator:
         """One right-stripped string for each row."""
         return self._screen.display
 
+    def picture(self, cursor: bool = True) -> Picture:
+        """The rows in their colours, with the cursor if it is wanted and the program shows it."""
+        shown = self.cursor if cursor and self.cursor_visible else None
+        return picture(self._screen.page.grid.rows, shown)
+
     def cursor_line(self) -> Line:
         """The logical line under the cursor, which may be blank."""
         return Line(*self._screen.page.grid.line_at(self._screen.cursor.y), True)
@@ -103,6 +110,11 @@ class Emulator:
     @property
     def cursor_visible(self) -> bool:
         return not self._screen.cursor.hidden
+
+    @property
+    def application_keys(self) -> bool:
+        """Whether the program wants its arrow keys as `ESC O A`, not `ESC [ A`."""
+        return APPLICATION_CURSOR_KEYS in self._screen.host.private
 
     @property
     def alternate(self) -> bool:

@@ -11,12 +11,12 @@ from itertools import islice
 PLAIN = ""
 
 # Each setting is filed under one SGR number, so that a later choice replaces an earlier one.
-_UNDERLINE, _FOREGROUND, _BACKGROUND, _UNDERLINE_COLOUR = 4, 38, 48, 58
+_UNDERLINE, FOREGROUND, BACKGROUND, _UNDERLINE_COLOUR = 4, 38, 48, 58
 _SETS = {
     **{code: code for code in (1, 2, 3, 4, 5, 7, 8, 9, 53)},
     6: 5,
-    **dict.fromkeys([*range(30, 38), *range(90, 98)], _FOREGROUND),
-    **dict.fromkeys([*range(40, 48), *range(100, 108)], _BACKGROUND),
+    **dict.fromkeys([*range(30, 38), *range(90, 98)], FOREGROUND),
+    **dict.fromkeys([*range(40, 48), *range(100, 108)], BACKGROUND),
 }
 _CLEARS = {
     22: (1, 2),
@@ -26,8 +26,8 @@ _CLEARS = {
     27: (7,),
     28: (8,),
     29: (9,),
-    39: (_FOREGROUND,),
-    49: (_BACKGROUND,),
+    39: (FOREGROUND,),
+    49: (BACKGROUND,),
     55: (53,),
     59: (_UNDERLINE_COLOUR,),
 }
@@ -39,38 +39,39 @@ _CHANNELS = {_INDEXED: 1, _DIRECT: 3}
 @lru_cache(maxsize=1024)
 def restyle(pen: str, parameters: str) -> str:
     """The pen after an SGR whose parameters are digits, colons and semicolons."""
-    settings = _settings(f"{pen};{parameters}")
-    return ";".join(settings[key] for key in sorted(settings))
+    chosen = settings(f"{pen};{parameters}")
+    return ";".join(chosen[key] for key in sorted(chosen))
 
 
 @lru_cache(maxsize=256)
 def eraser(pen: str) -> str:
     """Erased cells take the pen's background and nothing else."""
-    return _settings(pen).get(_BACKGROUND, PLAIN)
+    return settings(pen).get(BACKGROUND, PLAIN)
 
 
-def _settings(parameters: str) -> dict[int, str]:
-    settings: dict[int, str] = {}
+def settings(parameters: str) -> dict[int, str]:
+    """What these parameters leave in force, each under the SGR number of its kind."""
+    chosen: dict[int, str] = {}
     groups = ([int(part or 0) for part in group.split(":")] for group in parameters.split(";"))
     for code, *details in groups:
         if code == 0:
-            settings.clear()
-        elif code in (_FOREGROUND, _BACKGROUND, _UNDERLINE_COLOUR):
+            chosen.clear()
+        elif code in (FOREGROUND, BACKGROUND, _UNDERLINE_COLOUR):
             if colour := _colour(details, groups):
-                settings[code] = f"{code};{colour}"
+                chosen[code] = f"{code};{colour}"
         elif code == _UNDERLINE and details:
             if details[0] == 0:
-                settings.pop(_UNDERLINE, None)
+                chosen.pop(_UNDERLINE, None)
             else:
-                settings[_UNDERLINE] = _UNDERLINE_STYLES.get(details[0], "4")
+                chosen[_UNDERLINE] = _UNDERLINE_STYLES.get(details[0], "4")
         elif code == 21:
-            settings[_UNDERLINE] = _UNDERLINE_STYLES[2]
+            chosen[_UNDERLINE] = _UNDERLINE_STYLES[2]
         elif code in _SETS:
-            settings[_SETS[code]] = str(code)
+            chosen[_SETS[code]] = str(code)
         else:
             for key in _CLEARS.get(code, ()):
-                settings.pop(key, None)
-    return settings
+                chosen.pop(key, None)
+    return chosen
 
 
 def _colour(details: list[int], following: Iterator[list[int]]) -> str | None:

@@ -41,7 +41,7 @@ def _page(page: Page, columns: int) -> Iterator[str]:
     yield f"{_select(PLAIN)}{CSI}H{CSI}2J"
     rows = page.grid.rows
     for y, row in enumerate(rows):
-        end = len(row.cells) if row.wrapped else _visible_length(row)
+        end = len(row.cells) if row.wrapped else row.visible_length()
         if y and rows[y - 1].wrapped:
             yield _force_wrap(rows[y - 1], row, end, columns)
         elif end:
@@ -51,13 +51,6 @@ def _page(page: Page, columns: int) -> Iterator[str]:
     yield "\x1b7"
     yield from _undo(page.saved)
     yield from _keyboard(page.keyboard)
-
-
-def _visible_length(row: Row) -> int:
-    end = len(row.cells)
-    while end and row.cells[end - 1] == " " and row.pens[end - 1] == PLAIN:
-        end -= 1
-    return end
 
 
 def _force_wrap(above: Row, row: Row, length: int, columns: int) -> str:

@@ -73,6 +73,12 @@ class Row:
         self.cells += " " * missing
         self.pens += [PLAIN] * missing
 
+    def visible_length(self) -> int:
+        end = len(self.cells)
+        while end and self.cells[end - 1] == " " and self.pens[end - 1] == PLAIN:
+            end -= 1
+        return end
+
     def _cut(self, x: int) -> None:
         """Blank a wide character that an edit at the left edge of column `x` would halve."""
         if x < len(self.cells) and self.cells[x] == RIGHT_HALF:

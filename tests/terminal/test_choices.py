@@ -1,0 +1,97 @@
+"""The choices that are read from a screen, and the keys that would pick them."""
+
+import pytest
+
+from watchrun.sensors.choices import read_choices
+from watchrun.terminal.emulator import Emulator
+
+HIDE = "\x1b[?25l"
+
+
+def choices(screen, question=""):
+    emulator = Emulator(24, 80)
+    emulator.feed(screen.replace("\n", "\r\n").encode())
+    return dict(read_choices(emulator, question))
+
+
+@pytest.mark.parametrize(
+    ("line", "wanted"),
+    [
+        ("Delete it? [y/N] ", {"Yes": "y", "No": "n"}),
+        ("Proceed ([y]/n)? ", {"Yes": "y", "No": "n"}),
+        ("Ok to proceed? (Y/N): ", {"Yes": "Y", "No": "N"}),
+        ("Continue connecting (yes/no/[fingerprint])? ", {"Yes": "yes", "No": "no"}),
+        ("Overwrite? [y/n] (n): ", {"Yes": "y", "No": "n"}),
+        ("Fortfahren? [J/n] ", {"j": "j", "No": "n"}),
+        ("(1/2) Stage this hunk [y,n,j,J,?]? ", {"Yes": "y", "No": "n"} | {k: k for k in "jJ?"}),
+        (
+            "Run it? (Y)es/(N)o/(D)on't ask again [Yes]: ",
+            {"Yes": "y", "No": "n", "Don't ask again": "d"},
+        ),
+        ("replace a.txt? [y]es, [n]o, [r]ename: ", {"yes": "y", "no": "n", "rename": "r"}),
+        ("1) apples\n2) pears\n#? ", {"apples": "1", "pears": "2"}),
+        ("Steps:\n1. old\n\nPick:\n [0] dev\n [1] prod\n\nWhich? ", {"dev": "0", "prod": "1"}),
+    ],
+)
+def test_a_line_prompt_is_answered_with_its_letter_or_number(line, wanted):
+    assert choices(line) == {label: f"{key}<Enter>" for label, key in wanted.items()}
+
+
+@pytest.mark.parametrize(
+    "screen",
+    [
+        "Password: ",
+        "Delete it? [y/N] y",
+        "Delete it? [y/N] y\nName: ",
+        "Install to (usr/local): ",
+        "Read [3/10] files. Name: ",
+        "1. Fetched\n2. Built\nDone\nAll well\nName: ",
+        "1) a    3) c\n2) b    4) d\n#? ",
+        HIDE + "? Pick some\n❯ ◯ red\n  ◯ green\n",
+        HIDE + "Pick some\n❯ 1. [ ] red\n  2. [x] green\n",
+        HIDE + "● It is done, and\n  the tests pass.\n",
+        "› 1. do this\n  2. then that\nDone.\n› ",
+        "› a draft\n  in two lines",
+        "\x1b[7mTool 1.0\x1b[m\nModel: large\nReady\n",
+        "> a quotation\n> in two lines\n",
+        HIDE + "› 1. Yes\n  2. No\n" + "and then it went on\n" * 8,
+    ],
+)
+def test_what_is_doubtful_offers_nothing(screen):
+    assert choices(screen) == {}
+
+
+def test_a_menu_is_walked_from_its_pointer_and_a_wrapped_option_stays_one():
+    screen = (
+        f"{HIDE}› Tidy up\n\n Plan:\n   1. read\n   2. write\n"
+        "╭──────────────╮\n│ Do you want to proceed?\n│   1. Yes\n"
+        "│ ❯ 2. Yes, and do not ask\n│      again here\n│   3. No\n╰──────────────╯\n Esc to cancel"
+    )
+    assert choices(screen) == {
+        "Yes": "<Up><Enter>",
+        "Yes, and do not ask again here": "<Enter>",
+        "No": "<Down><Enter>",
+    }
+
+
+def test_a_menu_without_numbers_leaves_out_its_question_and_its_hint():
+    screen = f"{HIDE}  Choose a colour\n❯ red\n  green\n  blue\n  (Move up and down for more)"
+    assert choices(screen, "Choose a colour") == {
+        "red": "<Enter>",
+        "green": "<Down><Enter>",
+        "blue": "<Down><Down><Enter>",
+    }
+
+
+def test_a_curses_menu_gets_the_arrows_that_it_asked_for():
+    screen = f"\x1b[?1h{HIDE}Deploy where?\n\n  staging\n  \x1b[7mproduction\x1b[m\n"
+    assert choices(screen) == {"staging": r"\eOA<Enter>", "production": "<Enter>"}
+
+
+def test_buttons_side_by_side_are_told_apart_by_their_background():
+    screen = f"{HIDE}┃  \x1b[43m Once \x1b[m  Always   Reject          ⇆ select  enter confirm"
+    assert choices(screen) == {
+        "Once": "<Enter>",
+        "Always": "<Right><Enter>",
+        "Reject": "<Right><Right><Enter>",
+    }

@@ -1,0 +1,53 @@
+"""Plain words for what the JSON names in its own terms."""
+
+import signal
+
+from watchrun.core.lifecycle.state import Phase
+from watchrun.core.model import Event, Gate, Process, State
+from watchrun.core.policy import ANNOUNCED, HUMAN_CONFIRM, M2M_EXTERNAL, REMOTE, UNDECIDED
+from watchrun.core.report import RunReport
+from watchrun.core.text import excerpt, printable
+
+MAX_KIND = 24
+_TIMEOUTS = {
+    "stall_after": "no progress",
+    "heartbeat": "no heartbeat",
+    "m2m_internal": "local call",
+    M2M_EXTERNAL: "service call",
+    REMOTE: "remote reply",
+    HUMAN_CONFIRM: "your answer",
+    "human_biometric": "your sign-in",
+    ANNOUNCED: "announced wait",
+    UNDECIDED: "undecided",
+}
+_WITHOUT_A_WORKER = {
+    Phase.GATING: "checking",
+    Phase.REVIEWING: "finished",
+    Phase.BACKOFF: "restarting",
+}
+_ASKED_TO_END = {128 + number for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)}
+
+
+def state_word(run: RunReport) -> str:
+    """The verdict's state, except that a worker that has exited is said to have ended how."""
+    if run.verdict.state is not State.DEAD:
+        return run.verdict.state.value
+    if run.live:
+        return _WITHOUT_A_WORKER.get(run.phase, "ending")
+    if run.verdict.reason.startswith("was stopped") or run.exit_status in _ASKED_TO_END:
+        return "stopped"
+    return "failed" if run.exit_status or run.gate is Gate.FAILED else "finished"
+
+
+def process_word(run: RunReport) -> str:
+    return "exited" if run.process is Process.DEAD else run.process.value
+
+
+def timeout_label(kind: str) -> str:
+    """A worker may name a kind of its own."""
+    return _TIMEOUTS.get(kind) or excerpt(kind.replace("_", " "), MAX_KIND)
+
+
+def event_word(event: Event) -> str:
+    """A change of verdict is named after the state that it changed to."""
+    return printable(event.state if event.kind == "verdict" and event.state else event.kind)
