@@ -177,15 +177,14 @@ def _numbered_list(emulator: Emulator, rows: list[_Row]) -> Choices:
     places, labels = _numbered_around(above, last)
     numbers = [found[1] for n in places if (found := _NUMBER.match(above[n].text))]
     # A list in several columns would read as one with strange labels.
-    if int(numbers[0]) > 1 or any(re.search(r"\s\d+\) ", label) for label in labels):
+    columns = any(re.search(r"\s\d+\) ", label) for label in labels)
+    if columns or int(numbers[0]) > 1 or any(above[n].pointed for n in places):
         return ()
     return tuple((label, f"{n}<Enter>") for label, n in zip(labels, numbers, strict=True))
 
 
 def _highlighted_menu(emulator: Emulator, rows: list[_Row]) -> Choices:
     """Options that only colour tells apart: a column of them, or buttons side by side."""
-    if emulator.cursor_visible and not emulator.alternate:
-        return ()  # a banner in reverse video, above ordinary output
     drawn = emulator.picture(cursor=False)
     for at in range(len(rows))[: -ROWS_UNDER_A_MENU - MAX_CHOICES : -1]:
         row, spans = rows[at], [span for span in drawn[rows[at].y] if re.search(r"\w", span.text)]
@@ -193,7 +192,9 @@ def _highlighted_menu(emulator: Emulator, rows: list[_Row]) -> Choices:
             return _buttons(emulator, row, spans)
         if spans and all("reverse" in span.attributes for span in spans):
             places, labels = _column_around(rows, at)
-            if len(places) > 1 and len(rows) - 1 - places[-1] <= ROWS_UNDER_A_MENU:
+            # A banner above ordinary output looks the same, but follows no question.
+            asked = emulator.alternate or (places[0] and rows[places[0] - 1].text[-1:] in "?:")
+            if asked and len(places) > 1 and len(rows) - 1 - places[-1] <= ROWS_UNDER_A_MENU:
                 return _walk(emulator, labels, places.index(at), "Up", "Down")
     return ()
 
