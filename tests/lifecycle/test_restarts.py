@@ -244,7 +244,7 @@ def test_spent_input_leaves_a_stall_running_and_recovery_takes_back_the_giving_u
 
 
 def test_a_nudge_comes_first_and_gets_one_window():
-    run = eager(nudge=b"\x1b", nudge_wait=30.0)
+    run = eager(nudge=b"\x1b", patience=30.0)
     assert Action.NUDGE in run.report(STALLED)
     run.now += 29
     assert run.report(STALLED) == []

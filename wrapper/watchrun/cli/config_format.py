@@ -1,6 +1,7 @@
 """Reading one config file. Every error names the file and the key."""
 
 import contextlib
+import datetime
 import re
 import tomllib
 import unicodedata
@@ -8,11 +9,24 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from watchrun.cli.options import OPTIONS, Option, Settings, define_kind, positive_duration
+from watchrun.cli.options import (
+    OPTIONS,
+    Option,
+    Settings,
+    define_kind,
+    parse_pattern,
+    positive_duration,
+)
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.policy import Meaning, Rule
 
 MAX_RULES = 500
+# In the order in which they are tried.
+_MEANINGS = {
+    meaning.replace("_", "-"): meaning
+    for meaning in (Meaning.FATAL, Meaning.LIMIT, Meaning.TURN_DONE, Meaning.COST,
+                    Meaning.PROGRESS, Meaning.NOISE)
+}  # fmt: skip
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -108,7 +122,17 @@ def _text(value: object) -> str:
     return str(value)
 
 
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def _value(option: Option, value: object) -> object:
+    if option.parse and option.repeats:
+        return tuple(option.parse(_text(each)) for each in _listed(value))
+    if option.key == "no-restart-on":
+        value = ",".join(map(_text, _listed(value)))
+    if option.key == "deadline" and isinstance(value, datetime.time):
+        value = value.isoformat()
     if option.parse:
         return option.parse(_text(value))
     if (word := str(value).strip().lower()) not in _SWITCH:
@@ -117,26 +141,26 @@ def _value(option: Option, value: object) -> object:
 
 
 def _rules(table: object, where: str) -> tuple[Rule, ...]:
-    found = _entries(table, where, ["phases", "progress", "noise"])
+    found = _entries(table, where, ["phases", *_MEANINGS])
     rules = []
     for kind, patterns in _entries(found.get("phases", {}), f"{where}phases.").items():
         with _at(f"{where}phases.{kind}"):
             rules += [Rule(each, Meaning.PHASE, _kind(kind)) for each in _patterns(patterns)]
-    for meaning in (Meaning.PROGRESS, Meaning.NOISE):
+    for key, meaning in _MEANINGS.items():
         with _at(f"{where}{meaning}"):
-            rules += [Rule(each, meaning) for each in _patterns(found.get(meaning, []))]
+            patterns = _patterns(found.get(key, []))
+            if meaning is Meaning.COST and any(re.compile(p).groups != 1 for p in patterns):
+                raise UserError(r"needs one group, around the amount, as in 'Cost: \$([\d.]+)'")
+            rules += [Rule(each, meaning) for each in patterns]
     if len(rules) > MAX_RULES:
         raise UserError(f"{where.rstrip('.')}: more than the limit of {MAX_RULES} patterns")
     return tuple(rules)
 
 
 def _patterns(value: object) -> list[str]:
-    patterns: list[Any] = value if isinstance(value, list) else [value]
+    patterns = _listed(value)
     for pattern in patterns:
         if not isinstance(pattern, str) or not pattern:
             raise UserError("must be a regular expression, or a list of them")
-        try:
-            re.compile(pattern)
-        except (re.error, RecursionError, OverflowError) as error:
-            raise UserError(f'"{pattern}" is not a regular expression: {error}') from error
+        parse_pattern(pattern)
     return patterns

@@ -44,11 +44,12 @@ def checked(parse: Callable[[str], object]) -> Callable[[str], object]:
 
 
 def _add(group: argparse._ActionsContainer, options: Iterable[Option]) -> None:
-    for key, metavar, parse, text, _ in options:
+    for key, metavar, parse, text, _, repeats in options:
         if parse:
             action = group.add_argument(
-                f"--{key}", dest=key, metavar=metavar, type=checked(parse), help=text
-            )
+                f"--{key}", dest=key, metavar=metavar, type=checked(parse), help=text,
+                action="append" if repeats else "store",
+            )  # fmt: skip
             if key == "restart":
                 action.completer = lambda **_: list(Restart)  # type: ignore[attr-defined]
         else:
@@ -78,5 +79,9 @@ def add_launch_flags(parser: Parser) -> None:
 
 
 def settings_of(found: argparse.Namespace) -> Settings:
-    given = {key: value for key, value in vars(found).items() if value is not None}
-    return {key: given[key] for key in OPTIONS if key in given} | {"timeouts": dict(found.timeout)}
+    given = {
+        key: tuple(value) if OPTIONS[key].repeats else value
+        for key, value in vars(found).items()
+        if key in OPTIONS and value is not None
+    }
+    return given | {"timeouts": dict(found.timeout), "flags": tuple(given)}

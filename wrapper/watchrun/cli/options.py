@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,17 +12,19 @@ from watchrun.core.policy import (
     DEFAULT_LOG_SIZE,
     DEFAULT_TIMEOUTS,
     Alerting,
+    Answer,
     Guards,
     Launch,
     Policy,
     Restart,
 )
-from watchrun.core.units import parse_duration, parse_size
+from watchrun.core.units import Deadline, parse_deadline, parse_duration, parse_size
 
 MAX_NAME = 64
 MAX_NAME_BYTES = 200
 MIN_LOG_SIZE = 4 << 10
 MAX_RESTARTS = 100_000
+MIN_MEMORY = 1 << 20
 
 Settings = dict[str, Any]
 
@@ -104,14 +107,58 @@ def _url(text: str) -> str:
     return text.strip()
 
 
+def parse_pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise UserError(f'"{text}" is not a regular expression: {error}') from error
+
+
+def _answer(text: str) -> Answer:
+    pattern, _, keys = text.rpartition("=")
+    if not pattern or not keys:
+        raise UserError(f'"{text}" is not REGEX=KEYS, such as "^Overwrite=y<Enter>"')
+    return Answer(parse_pattern(pattern).pattern, parse_keys(keys))
+
+
+def _agent(text: str) -> str:
+    if not text.strip():
+        raise UserError("it needs the name of an agent, or auto")
+    return text.strip().lower()
+
+
+def _statuses(text: str) -> tuple[int, ...]:
+    words = text.replace(",", " ").split()
+    if not words or not all(re.fullmatch(r"\d{1,3}", w) and 0 < int(w) < 256 for w in words):
+        raise UserError(f'"{text}" is not a list of exit statuses from 1 to 255, such as 64,78')
+    return tuple(map(int, words))
+
+
+def _cost(text: str) -> float:
+    found = re.fullmatch(r"[$€£]?\s*(\d{1,12}(?:\.\d*)?|\.\d+)\s*[$€£]?", text.strip())
+    if not found or not float(found[1]):
+        raise UserError(f'"{text}" is not an amount above zero; write it like 5 or 12.50')
+    return float(found[1])
+
+
+def _memory(text: str) -> int:
+    if (size := parse_size(text)) < MIN_MEMORY:
+        raise UserError(f'"{text}" is below the minimum of 1M; write it like 512M or 4G')
+    return size
+
+
 class Option(NamedTuple):
-    """With no `parse` it is a switch. One that `acts` runs commands, types, or sends data out."""
+    """With no `parse` it is a switch. One that `acts` runs commands, types, or sends data out.
+
+    One that `repeats` may be given many times, and its setting is a tuple.
+    """
 
     key: str
     metavar: str
     parse: Callable[[str], object] | None
     help: str
     acts: bool = False
+    repeats: bool = False
 
 
 GROUPS = {
@@ -134,11 +181,23 @@ GROUPS = {
         Option("kill-after", "DUR", parse_duration, "from TERM to KILL (default 10s)"),
         Option("nudge", "KEYS", _keys, "on a stall, first type this: 'continue<Enter>'", True),
         Option("restart-command", "CMD", _command, "shell command for later attempts", True),
+        Option("no-restart-on", "CODES", _statuses, "give up on these exit statuses: 64,78"),
     ),
     "gates": (
         Option("gate", "CMD", _command, "shell command that must pass after exit 0", True),
         Option("gate-timeout", "DUR", positive_duration, "limit on the gate (default 10m)"),
+        Option("gate-rounds", "N", _count, "gate each turn too, and hand failures back", True),
         Option("review", "", None, "wait for approve or reject"),
+    ),
+    "unattended runs": (
+        Option("unattended", "", None, "--agent auto, and settings that suit a night", True),
+        Option("agent", "NAME", _agent, "use this agent's hooks, keys and wording, or auto", True),
+        Option("wait-for-limit", "DUR", parse_duration, "sit out a usage limit up to so long"),
+        Option("continue", "KEYS", _keys, "type this if it stays idle after a limit", True),
+        Option("answer", "REGEX=KEYS", _answer, "answer such prompts; repeatable", True, True),
+        Option("deadline", "DUR|HH:MM", parse_deadline, "end the run then, with status 124"),
+        Option("max-cost", "N", _cost, "end the run once it has reported more cost"),
+        Option("max-memory", "SIZE", _memory, "end the tree once it holds more memory"),
     ),
     "alerts": (
         Option("on-alert", "CMD", _command, "shell command that gets each alert as JSON", True),
@@ -147,6 +206,19 @@ GROUPS = {
     ),
 }
 OPTIONS = {option.key: option for group in GROUPS.values() for option in group}
+# What --unattended sets, wherever nothing else has.
+UNATTENDED = {
+    "agent": "auto",
+    "stall-after": "2m",
+    "restart": "on-stall",
+    "backoff": "5s",
+    "backoff-max": "5m",
+    "max-restarts": "8",
+    "restart-window": "8h",
+    "wait-for-limit": "8h",
+    "notify": "",
+}
+UNATTENDED_GATE = {"gate-rounds": "5", "gate-timeout": "30m"}
 # Interpreters, and the flags after which they take code rather than a script's name.
 _INLINE_CODE = {
     r"(python|pypy|bash|dash|sh|zsh)[\d.]*": r"-[A-Za-z]*c[a-z]*",
@@ -186,18 +258,42 @@ def policy_from(settings: Settings, base: Policy) -> Policy:
     )
 
 
-def launch_from(settings: Settings, command: tuple[str, ...]) -> Launch:
-    policy = policy_from(settings, Policy())
+def _implied(settings: Settings) -> dict[str, str]:
+    if not settings.get("unattended"):
+        return {}
+    implied = UNATTENDED | (UNATTENDED_GATE if "gate" in settings else {})
+    if "backoff" in settings:  # the longest delay follows the first, as it does by default
+        del implied["backoff-max"]
+    return {key: text for key, text in implied.items() if key not in settings}
+
+
+def _guards_from(settings: Settings, policy: Policy) -> Guards:
     fields = {key.replace("-", "_"): value for key, value in settings.items()}
+    fields |= {"continue_keys": fields.get("continue", b""), "answers": fields.get("answer", ())}
     guards = {name: fields[name] for name in Guards.__struct_fields__ if name in fields}
     if "backoff" in guards and "backoff_max" not in guards:
         guards["backoff_max"] = max(guards["backoff"], Guards().backoff_max)
+    if isinstance(deadline := guards.get("deadline"), Deadline):
+        guards["deadline"] = deadline.after(time.time())
+    if guards.get("gate_rounds") and "gate" not in guards:
+        if "gate-rounds" in settings.get("flags", ()):  # a config may hold it for other launches
+            raise UserError("--gate-rounds needs a gate to run, such as --gate 'pytest -q'")
+        del guards["gate_rounds"]
+    return Guards(**guards, patience=policy.stall_after)
+
+
+def launch_from(settings: Settings, command: tuple[str, ...]) -> Launch:
+    implied = _implied(settings)
+    for key, text in implied.items():
+        parse = OPTIONS[key].parse
+        settings = settings | {key: parse(text) if parse else True}
+    policy = policy_from(settings, Policy())
     return Launch(
         command=command,
         name=settings.get("name") or default_name(command),
         name_is_explicit="name" in settings,
         policy=policy,
-        guards=Guards(**guards, nudge_wait=policy.stall_after),
+        guards=_guards_from(settings, policy),
         alerting=Alerting(
             settings.get("on-alert", ""), settings.get("notify", False), settings.get("webhook", "")
         ),
@@ -205,4 +301,6 @@ def launch_from(settings: Settings, command: tuple[str, ...]) -> Launch:
         detach=settings.get("detach", False),
         pty=settings.get("pty", False),
         log_size=settings.get("log-size", DEFAULT_LOG_SIZE),
+        agent_choice=settings.get("agent", ""),
+        implied=tuple(f"--{key} {text}".strip() for key, text in implied.items()),
     )

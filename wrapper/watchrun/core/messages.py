@@ -51,11 +51,16 @@ class Launched(Message, frozen=True):
 
 
 class Typed(Message, frozen=True):
-    """Keys for the worker, from `send` or a nudge. They are passed on and never stored."""
+    """Keys for the worker. They are passed on and never stored.
+
+    With a `generation` or the id of a `prompt`, they are refused once that belongs to the past.
+    """
 
     keys: bytes
     by_person: bool = True
     paced: bool = False  # with the pauses of a person at a keyboard
+    generation: int | None = None
+    prompt: str = ""
 
 
 class Suspend(Message, frozen=True):

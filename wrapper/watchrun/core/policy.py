@@ -4,6 +4,8 @@ from enum import StrEnum, auto
 
 from msgspec import Struct, field
 
+from watchrun.core.agent import Agent
+
 REMOTE = "remote"
 M2M_EXTERNAL = "m2m_external"
 HUMAN_CONFIRM = "human_confirm"
@@ -62,8 +64,19 @@ class Restart(StrEnum):
     ON_STALL = "on-stall"
 
 
+class Answer(Struct, frozen=True):
+    """The keys for any prompt in which `pattern` is found."""
+
+    pattern: str
+    keys: bytes
+
+
 class Guards(Struct, frozen=True):
-    """When the keeper may act on a run."""
+    """When the keeper may act on a run. A limit of zero is off.
+
+    `patience` is how long a worker gets to go on, after a nudge or a usage limit's reset.
+    `deadline` is a wall time.
+    """
 
     restart: Restart = Restart.NO
     backoff: float = 1.0
@@ -72,10 +85,19 @@ class Guards(Struct, frozen=True):
     restart_window: float = 300.0
     kill_after: float = 10.0
     nudge: bytes = b""
-    nudge_wait: float = 30.0
+    patience: float = 30.0
     gate: str = ""
     gate_timeout: float = 600.0
     review: bool = False
+    unattended: bool = False
+    gate_rounds: int = 0
+    wait_for_limit: float = 0.0
+    continue_keys: bytes = b""
+    no_restart_on: tuple[int, ...] = ()
+    answers: tuple[Answer, ...] = ()
+    deadline: float = 0.0
+    max_cost: float = 0.0
+    max_memory: int = 0
 
 
 class Alerting(Struct, frozen=True):
@@ -90,7 +112,11 @@ DEFAULT_LOG_SIZE = 50 << 20
 
 
 class Launch(Struct, frozen=True):
-    """Everything that starts a run."""
+    """Everything that starts a run.
+
+    `agent` is the description that `agent_choice`, a name or `auto`, led to. `implied` has the
+    flags that `--unattended` set.
+    """
 
     command: tuple[str, ...]
     name: str
@@ -102,3 +128,6 @@ class Launch(Struct, frozen=True):
     detach: bool = False
     pty: bool = False
     log_size: int = DEFAULT_LOG_SIZE
+    agent_choice: str = ""
+    agent: Agent | None = None
+    implied: tuple[str, ...] = ()

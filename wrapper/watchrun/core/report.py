@@ -66,6 +66,12 @@ class RunReport(Struct, frozen=True):
     timeout: Timeout | None
     attention: str | None
     prompt: Prompt | None = None
+    stopped: bool = False
+    takes_input: bool = False
+    gate_command: str | None = None
+    gate_rounds: int = 0
+    cost: float | None = None
+    limit_until: str | None = None
 
     @property
     def live(self) -> bool:
@@ -97,7 +103,7 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         phase=snapshot.phase,
         generation=snapshot.generation,
         attempt=snapshot.attempt,
-        restarts=max(0, snapshot.attempt - 1),
+        restarts=max(0, snapshot.attempt - 1 - snapshot.planned),
         exit_code=None if snapshot.exit_code is None else shell_status(snapshot.exit_code),
         exit_status=None if snapshot.status is None else shell_status(snapshot.status),
         pids=Pids() if ended or lost else snapshot.pids,
@@ -118,6 +124,12 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         timeout=timeout,
         attention=_attention(snapshot, found, lost, now),
         prompt=found.prompt,
+        stopped=ended and (snapshot.stopped or snapshot.note.startswith("was stopped")),
+        takes_input=snapshot.takes_input,
+        gate_command=meta.terms.gate or None,
+        gate_rounds=snapshot.rounds,
+        cost=snapshot.cost,
+        limit_until=iso(snapshot.limit_until) if snapshot.limit_until and not lost else None,
     )
 
 
@@ -191,6 +203,8 @@ def _attention(snapshot: Snapshot, found: Assessment, lost: bool, now: Moment) -
             return None
         if lost or gate is Gate.FAILED:
             return "lost" if lost else "gate failed"
+        if snapshot.over_budget:
+            return "over budget"
         return "gave up" if snapshot.gave_up else None
     if found.activity is Activity.WAITING_INPUT:
         return "needs input"

@@ -4,9 +4,34 @@ from msgspec import Struct, field
 
 from watchrun.core.lifecycle.state import Phase
 from watchrun.core.model import Gate, Moment, Source, State, Verdict
-from watchrun.core.policy import Policy
+from watchrun.core.policy import Launch, Policy
+from watchrun.core.text import printable
 
 FORMAT = 1
+
+
+class Terms(Struct, frozen=True, omit_defaults=True):
+    """What a launch asked for, as far as readers show it. A limit of zero is off.
+
+    `deadline` is a wall time, and `implied` has the flags that `--unattended` set.
+    """
+
+    gate: str = ""
+    gate_rounds: int = 0
+    deadline: float = 0.0
+    max_cost: float = 0.0
+    max_memory: int = 0
+    implied: tuple[str, ...] = ()
+    agent: str = ""
+    agent_note: str = ""
+
+
+def terms_of(launch: Launch) -> Terms:
+    guards, agent = launch.guards, launch.agent
+    return Terms(
+        printable(guards.gate), guards.gate_rounds, guards.deadline, guards.max_cost,
+        guards.max_memory, launch.implied, agent.name if agent else "", agent.note if agent else "",
+    )  # fmt: skip
 
 
 class Meta(Struct, frozen=True):
@@ -21,6 +46,7 @@ class Meta(Struct, frozen=True):
     origin: float
     policy: Policy = field(default_factory=Policy)
     detached: bool = False
+    terms: Terms = Terms()
 
 
 class Pids(Struct, frozen=True):
@@ -31,7 +57,13 @@ class Pids(Struct, frozen=True):
 
 
 class Snapshot(Struct, frozen=True):
-    """state.json, replaced by the keeper at least every few seconds while the run lives."""
+    """state.json, replaced by the keeper at least every few seconds while the run lives.
+
+    `rounds` counts the gate's results. `planned` counts the attempts that followed a usage limit
+    or a failed gate, which are not restarts. `limit_until` is the wall time at which a limit that
+    is being sat out resets. `message` is what the worker said when its last turn ended, and
+    `resume` is the command with which a person goes on with its conversation.
+    """
 
     written: Moment
     phase: Phase
@@ -45,6 +77,16 @@ class Snapshot(Struct, frozen=True):
     note: str = ""
     gave_up: bool = False
     verdict: Verdict | None = None
+    stopped: bool = False
+    over_budget: bool = False
+    takes_input: bool = False
+    rounds: int = 0
+    planned: int = 0
+    limit_until: float | None = None
+    cost: float | None = None
+    message: str = ""
+    session: str = ""
+    resume: tuple[str, ...] = ()
 
 
 class KeptEvidence(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """Durations and sizes, read as people type them and written as people read them."""
 
 import re
+import time
 
 from watchrun.core.errors import UserError
 
@@ -37,6 +38,36 @@ def parse_duration(text: str) -> float:
     return seconds
 
 
+class Deadline:
+    """A duration, or the next time that the local clock reads `clock`, as (hour, minute)."""
+
+    def __init__(self, seconds: float = 0.0, clock: tuple[int, int] | None = None) -> None:
+        self.seconds, self.clock = seconds, clock
+
+    def after(self, start: float) -> float:
+        """Its wall time, for a run that begins at `start`."""
+        if self.clock is None:
+            return start + self.seconds
+        year, month, day = time.localtime(start)[:3]
+        # mktime carries a day past the month's end, and allows for a change to summer time.
+        times = (time.mktime((year, month, day + n, *self.clock, 0, 0, 0, -1)) for n in (0, 1))
+        return next(at for at in times if at > start)
+
+
+def parse_deadline(text: str) -> Deadline:
+    """`8h`, `07:30`, `7:30am` or `7am`."""
+    found = re.fullmatch(r"(\d\d?)(?::(\d\d)(?::00)?)?\s*(?:([ap])\.?m\.?)?", text.strip().lower())
+    if found and (found[2] or found[3]):
+        hour, minute, half = int(found[1]), int(found[2] or 0), found[3]
+        if minute < 60 and (1 <= hour <= 12 if half else hour < 24):
+            return Deadline(clock=(hour % 12 + 12 * (half == "p") if half else hour, minute))
+    if (found and found[3]) or ":" in text:
+        raise UserError(f'"{text}" is not a time of day; write it like 07:30, or like 8h')
+    if not (seconds := parse_duration(text)):
+        raise UserError(f'"{text}" must be longer than zero')
+    return Deadline(seconds)
+
+
 def parse_size(text: str) -> int:
     """Bytes in `50M`, `1.5 GB` or `512KiB`. Every prefix is a power of 1024."""
     match = re.fullmatch(rf"({_NUMBER})\s*(?:([kmgt])i?)?b?", text.strip().lower())
@@ -56,6 +87,13 @@ def format_duration(seconds: float) -> str:
             rest = whole % size // lesser
             return f"{whole // size}{unit}" + (f"{rest}{lesser_unit}" if rest else "")
     return f"{whole}s"
+
+
+def format_time(wall: float, now: float) -> str:
+    """A local time of day, with its date unless that is within a day of `now`."""
+    return time.strftime(
+        "%H:%M" if abs(wall - now) < 86400 else "%b %d %H:%M", time.localtime(wall)
+    )
 
 
 def format_size(count: float) -> str:

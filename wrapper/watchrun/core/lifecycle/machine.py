@@ -258,9 +258,9 @@ def _judge(life: Lifecycle, report: Report, now: float, guards: Guards) -> Step:
     if not restarts.stall_allows_action(life, report.verdict.assessment, now):
         return life, effects
     if guards.nudge and life.nudged_at is None:
-        note = Note("nudged", f"typed the nudge; waiting {format_duration(guards.nudge_wait)}")
+        note = Note("nudged", f"typed the nudge; waiting {format_duration(guards.patience)}")
         return replace(life, nudged_at=now), [*effects, Action.NUDGE, note]
-    nudging = life.nudged_at is not None and now - life.nudged_at < guards.nudge_wait
+    nudging = life.nudged_at is not None and now - life.nudged_at < guards.patience
     if guards.restart is not Restart.ON_STALL or nudging or life.gave_up:
         return life, effects
     if life.stdin_spent:

@@ -77,11 +77,15 @@ class Input(Struct, frozen=True, tag=True):
 
 
 class Command(Input, frozen=True):
-    """A person's request. Without a generation it means "whatever runs now"."""
+    """A person's request. Without a generation it means "whatever runs now".
+
+    With the id of a `prompt`, it holds only while that prompt waits.
+    """
 
     verb: Verb
     generation: int | None = None
     reason: str = ""
+    prompt: str = ""
 
 
 class Report(Input, frozen=True):
