@@ -19,6 +19,7 @@ from watchrun.core.policy import (
     Restart,
 )
 from watchrun.core.units import Deadline, parse_deadline, parse_duration, parse_size
+from watchrun.core.urls import parse_notify_url, parse_public_url
 
 MAX_NAME = 64
 MAX_NAME_BYTES = 200
@@ -203,6 +204,8 @@ GROUPS = {
         Option("on-alert", "CMD", _command, "shell command that gets each alert as JSON", True),
         Option("notify", "", None, "send desktop notifications"),
         Option("webhook", "URL", _url, "POST each notification as JSON", True),
+        Option("notify-url", "URL", parse_notify_url, "notify there too; repeatable", True, True),
+        Option("public-url", "URL", parse_public_url, "link to the dashboard there", True),
     ),
 }
 OPTIONS = {option.key: option for group in GROUPS.values() for option in group}
@@ -295,7 +298,11 @@ def launch_from(settings: Settings, command: tuple[str, ...]) -> Launch:
         policy=policy,
         guards=_guards_from(settings, policy),
         alerting=Alerting(
-            settings.get("on-alert", ""), settings.get("notify", False), settings.get("webhook", "")
+            settings.get("on-alert", ""),
+            settings.get("notify", False),
+            settings.get("webhook", ""),
+            tuple(settings.get("notify-url", ())),
+            settings.get("public-url", ""),
         ),
         restart_command=settings.get("restart-command", ""),
         detach=settings.get("detach", False),

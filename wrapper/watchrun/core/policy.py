@@ -4,6 +4,7 @@ from enum import StrEnum, auto
 
 from msgspec import Struct, field
 
+from watchrun.core.account import SavedLaunch
 from watchrun.core.agent import Agent
 
 REMOTE = "remote"
@@ -106,6 +107,8 @@ class Alerting(Struct, frozen=True):
     command: str = ""
     notify: bool = False
     webhook: str = ""
+    urls: tuple[str, ...] = ()
+    public_url: str = ""
 
 
 DEFAULT_LOG_SIZE = 50 << 20
@@ -115,7 +118,8 @@ class Launch(Struct, frozen=True):
     """Everything that starts a run.
 
     `agent` is the description that `agent_choice`, a name or `auto`, led to. `implied` has the
-    flags that `--unattended` set.
+    flags that `--unattended` set. A launch that `resumes` goes on from an earlier run, in its
+    `session`, so its first attempt starts as a restart does.
     """
 
     command: tuple[str, ...]
@@ -131,3 +135,6 @@ class Launch(Struct, frozen=True):
     agent_choice: str = ""
     agent: Agent | None = None
     implied: tuple[str, ...] = ()
+    saved: SavedLaunch | None = None
+    resumes: bool = False
+    session: str = ""

@@ -72,6 +72,7 @@ class RunReport(Struct, frozen=True):
     gate_rounds: int = 0
     cost: float | None = None
     limit_until: str | None = None
+    adopted: str = ""
 
     @property
     def live(self) -> bool:
@@ -129,12 +130,13 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         gate_command=meta.terms.gate or None,
         gate_rounds=snapshot.rounds,
         cost=snapshot.cost,
+        adopted=meta.adopted,
         limit_until=iso(snapshot.limit_until) if snapshot.limit_until and not lost else None,
     )
 
 
 def _process(snapshot: Snapshot, lost: bool) -> Process:
-    if lost:
+    if lost or snapshot.released:
         return Process.LOST
     if snapshot.phase in (Phase.PAUSED, Phase.SUSPENDED, Phase.HELD):
         return Process.PAUSED
@@ -147,6 +149,8 @@ def _current(snapshot: Snapshot, lost: bool, now: Moment) -> tuple[Assessment, f
     if lost:
         why = "watchrun's keeper went away without recording an exit; the worker's fate is unknown"
         return _fact(State.UNKNOWN, 0.0, why, Activity.UNKNOWN, Transport.DEAD), None
+    if snapshot.released:
+        return _fact(State.UNKNOWN, 0.0, snapshot.note, Activity.UNKNOWN, Transport.UNKNOWN), None
     if snapshot.phase is Phase.ENDED:
         return _fact(State.DEAD, 1.0, snapshot.note), None
     verdict = snapshot.verdict

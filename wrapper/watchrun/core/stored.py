@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from watchrun.core.account import Account
 from watchrun.core.lifecycle.state import Phase
 from watchrun.core.model import Gate, Moment, Source, State, Verdict
 from watchrun.core.policy import Launch, Policy
@@ -47,6 +48,7 @@ class Meta(Struct, frozen=True):
     policy: Policy = field(default_factory=Policy)
     detached: bool = False
     terms: Terms = Terms()
+    adopted: str = ""  # what was adopted: "pid 123" or "tmux pane %3"
 
 
 class Pids(Struct, frozen=True):
@@ -87,6 +89,8 @@ class Snapshot(Struct, frozen=True):
     message: str = ""
     session: str = ""
     resume: tuple[str, ...] = ()
+    released: bool = False  # an adopted run is watched no more, and may still be running
+    account: Account = Account()
 
 
 class KeptEvidence(Struct, frozen=True):

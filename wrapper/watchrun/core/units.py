@@ -3,6 +3,8 @@
 import re
 import time
 
+from msgspec import Struct
+
 from watchrun.core.errors import UserError
 
 MAX_DURATION = 366 * 86400.0
@@ -38,11 +40,11 @@ def parse_duration(text: str) -> float:
     return seconds
 
 
-class Deadline:
+class Deadline(Struct, frozen=True):
     """A duration, or the next time that the local clock reads `clock`, as (hour, minute)."""
 
-    def __init__(self, seconds: float = 0.0, clock: tuple[int, int] | None = None) -> None:
-        self.seconds, self.clock = seconds, clock
+    seconds: float = 0.0
+    clock: tuple[int, int] | None = None
 
     def after(self, start: float) -> float:
         """Its wall time, for a run that begins at `start`."""

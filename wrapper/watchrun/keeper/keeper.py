@@ -7,6 +7,8 @@ import signal
 import traceback
 from typing import Any, NoReturn
 
+import msgspec
+
 from watchrun.core import declared
 from watchrun.core.exits import OWN_FAILURE
 from watchrun.core.lifecycle import machine
@@ -36,6 +38,7 @@ from watchrun.runs import sockets
 from watchrun.runs.handover import ON_PTY, Handover
 from watchrun.system import clock, family, terminal
 from watchrun.system.clock import now
+from watchrun.system.debug import suppress
 from watchrun.system.inheritance import CATCHABLE
 from watchrun.system.wakeup import SignalPipe
 
@@ -82,6 +85,9 @@ class Keeper:
         self._suspend_key_at = -SUSPEND_KEY_MEMORY
 
     def run(self) -> None:
+        if saved := self._handover.launch.saved:
+            with suppress(OSError):
+                self._handover.run.replace("launch.json", msgspec.json.encode(saved))
         self._apply(machine.begin(now(), self._guards))
         self._drain()
         while self._do.life.phase is not Phase.ENDED:

@@ -1,6 +1,5 @@
 """Writing a run's state and history. A disk that fails costs these, and nothing else."""
 
-import contextlib
 import time
 
 from msgspec.structs import replace
@@ -10,9 +9,11 @@ from watchrun.core.model import Event, Moment
 from watchrun.core.report import iso
 from watchrun.core.stored import Pids, Snapshot
 from watchrun.core.text import excerpt
+from watchrun.keeper.accountant import Accountant
 from watchrun.runs.directory import Run
 from watchrun.runs.events import append_event
 from watchrun.system import clock
+from watchrun.system.debug import suppress
 
 REWRITE_EVERY = 5.0
 _NEVER = Moment(0.0, 0.0)
@@ -22,6 +23,7 @@ class Recorder:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._stored: Snapshot | None = None
+        self._accountant = Accountant()
         self.due_at = 0.0
 
     def note(self, life: Lifecycle, note: Note) -> Event:
@@ -36,6 +38,7 @@ class Recorder:
         return event
 
     def store(self, life: Lifecycle, pids: Pids) -> None:
+        self._accountant.count(life)
         snapshot = Snapshot(
             _NEVER, life.phase, life.generation, life.attempt, pids, life.exit_code, life.status,
             life.check, life.review, life.note, life.gave_up, life.verdict,
@@ -44,8 +47,9 @@ class Recorder:
             return
         self._stored, self.due_at = snapshot, clock.now() + REWRITE_EVERY
         try:
-            self._run.store(replace(snapshot, written=clock.moment()))
+            account = self._accountant.account()
+            self._run.store(replace(snapshot, written=clock.moment(), account=account))
         except OSError:
             # No state reads as unknown; an old one could mislead.
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 (self._run.path / "state.json").unlink()

@@ -44,6 +44,13 @@ def ask(run: Run, request: Request) -> int:
     return reply.generation
 
 
+def send(
+    run: Run, keys: bytes, enter: bool = False, generation: int | None = None, prompt: str = ""
+) -> int:
+    """Type as a person would. `Refused.stale` is set if the generation or the prompt has passed."""
+    return ask(run, Typed(keys + b"\r" * enter, paced=True, generation=generation, prompt=prompt))
+
+
 def _ask_keeper(run: Run, request: Request) -> Reply | None:
     try:
         with socket.socket(socket.AF_UNIX) as connection:
