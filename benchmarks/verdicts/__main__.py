@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import baselines, processes
+from . import baselines, processes, recordings
 from .corpus import SETS, Worker, load
 from .execution import Setup
 from .isolation import isolate
@@ -30,6 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--portable", action="store_true", help="hold watchrun to the signals that macOS has")
     add("--keep", type=Path, metavar="DIR", help="use this new folder as WATCHRUN_HOME")
     add("--json", type=Path, metavar="FILE", help="write scores, samples and last screens here")
+    add("--record", type=Path, metavar="DIR", help="write each run here, to be replayed")
     add("--jobs", type=int, default=14, metavar="N", help="workers at a time (default: 14)")
     add("--bare", action="store_true", help="run without watchrun, to check the workers")
     add("--list", action="store_true", help="describe the workers and run none")
@@ -63,6 +64,8 @@ def _measure(workers: list[Worker], watchrun: str | None, options: argparse.Name
             results = run_all(runnable, setup, options.jobs)
         finally:
             processes.end_descendants()
+        if options.record and watchrun:
+            recordings.write(results, setup, options.record)
     judges = [WATCHRUN, *baselines.NAMES] if watchrun else baselines.NAMES
     return Report(results, judges, skipped, options.portable)
 

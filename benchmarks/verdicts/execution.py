@@ -82,6 +82,7 @@ class Execution:
             if now - self._launched > ONSET_WITHIN:
                 self.result.failure = f"no onset within {ONSET_WITHIN:g} s"
             return self.result.failure is None
+        self.result.onset = onset
         if now >= onset:
             self.result.samples.append(Sample(round(now - onset, 2), verdicts))
         return now - onset < WATCHED_FOR

@@ -27,4 +27,5 @@ class Result:
     worker: Worker
     samples: list[Sample] = field(default_factory=list)
     screen: str = ""
+    onset: float = 0.0  # on the wall clock
     failure: str | None = None  # why the execution did not show the worker's truth
