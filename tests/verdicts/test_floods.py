@@ -15,7 +15,7 @@ from watchrun.relay.journal import Journal
 from watchrun.runs.home import Home
 from watchrun.sensors.observer import Observer
 from watchrun.sensors.output import ScreenSensor
-from watchrun.supervisor import kept
+from watchrun.supervisor import capture
 from watchrun.supervisor.follower import Follower
 from watchrun.system.clock import now
 from watchrun.views.mirror import ScreenMirror
@@ -72,7 +72,7 @@ def test_a_resize_within_a_flood_reaches_every_reader(log, block):
         log.journal.resize(40, 150)
         log.flood(block)
         assert opened_before.lines()[39] == WIDE
-    assert kept.screen(log.run)[39] == WIDE
+    assert capture.screen(log.run)[39] == WIDE
     log.tick()
     assert log.observer.screen.emulator.display()[39] == WIDE
 
