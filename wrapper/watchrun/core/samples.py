@@ -132,12 +132,14 @@ class Gpu(Struct, frozen=True, omit_defaults=True):
     busy: int | None = None
 
 
-class Change(Struct, frozen=True):
+class Change(Struct, frozen=True, omit_defaults=True):
     """Something that happened to a file or to git's HEAD. It never holds a file's contents."""
 
     source: Source
     grade: Grade
     detail: str
+    own: bool = False  # a trace that stuck programs leave too, such as their own log
+    returns: int = 0  # how often the file has gone back to what it held before
 
 
 class Sample(Struct, frozen=True, omit_defaults=True):
@@ -157,6 +159,7 @@ class Sample(Struct, frozen=True, omit_defaults=True):
     failed: dict[Source, str] = field(default_factory=dict)
     unread: dict[str, str] = field(default_factory=dict)  # an `Unread`, and why
     gpu: Gpu | None = None
+    opened: int | None = None  # TCP connections ever tried, by anyone on this machine
 
     def all_unread(self) -> dict[str, str]:
         """`unread`, and what a sample from before that field says in its place."""
