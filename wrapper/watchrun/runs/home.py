@@ -10,7 +10,7 @@ from pathlib import Path
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.lifecycle.state import Phase
 from watchrun.core.policy import Launch
-from watchrun.core.stored import FORMAT, Meta, Pids, Snapshot
+from watchrun.core.stored import FORMAT, Meta, Pids, Snapshot, terms_of
 from watchrun.core.text import printable
 from watchrun.runs.directory import Run
 from watchrun.system import clock, paths
@@ -108,7 +108,7 @@ class Home:
             command = tuple(map(_storable, launch.command))
             started, origin = time.time(), clock.now()
             draft.store(Meta(FORMAT, number, launch.name, command, printable(cwd), started, origin,
-                             launch.policy, launch.detach))  # fmt: skip
+                             launch.policy, launch.detach, terms_of(launch)))  # fmt: skip
             draft.store(Snapshot(clock.moment(), Phase.RUNNING, 0, 1, Pids()))
             run = self._run(number, launch.name)
             draft.path.rename(run.path)
