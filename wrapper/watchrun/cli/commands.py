@@ -5,11 +5,12 @@ import importlib
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from watchrun.cli import flags
 from watchrun.cli.flags import Parser, UsageError, add_launch_flags, add_verdict_flags, checked
-from watchrun.cli.options import parse_kind, positive_duration
+from watchrun.cli.options import OPTIONS, parse_kind, positive_duration
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.model import State
 from watchrun.core.units import parse_duration
@@ -43,6 +44,11 @@ class _Version(argparse.Action):
 
 def _names(**_: object) -> list[str]:
     return Home().names()
+
+
+def add_options(parser: Parser, keys: Iterable[str], title: str) -> None:
+    """Some of a launch's flags."""
+    flags._add(parser.add_argument_group(title), [OPTIONS[key] for key in keys])
 
 
 def _build() -> tuple[Parser, dict[str, Parser]]:
@@ -110,6 +116,8 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add("text", metavar="TEXT", help="typed as it is; - reads it from stdin")
     add("-e", "--enter", **switch, help="then press Enter")
     add("-k", "--keys", **switch, help="read <Esc>, <Enter>, <C-c> and \\r in TEXT as keys")
+    add("--if-prompt", metavar="ID", help="refuse unless this prompt is still waiting")
+    add("--if-generation", metavar="N", type=int, help="refuse if the run has moved past N")
 
     command("top", "tools.top", "a live view in the terminal", "", None)
     add = command("dashboard", "tools.dashboard", "a live view in the browser", "--no-open", None)
@@ -126,8 +134,11 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add("--older-than", metavar="DUR", type=checked(parse_duration), help="keep the younger")
     add("--keep", metavar="N", type=int, help="keep the newest N")
     add("-n", "--dry-run", **switch, help="only list them")
-    add = command("doctor", "tools.doctor", "which sensors work on this machine", "", None)
+    add = command("doctor", "notifying.doctor", "which sensors work on this machine", "", None)
     add("--json", **switch, help="for programs")
+    add_options(made["doctor"], ("notify-url", "webhook"), "instead, send a test notification")
+    add("--configured", **switch, help="instead, send a test to the URLs in your config")
+    add("--profile", metavar="NAME", help="with --configured: use this profile")
     command("trust", "tools.trust", "let this project's config run commands", "", None)
     add = command("completion", "tools.completion", "print shell completion", "bash", None)
     add("shell", choices=("bash", "zsh", "fish"))
@@ -139,6 +150,24 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
                   "human_confirm -- ./login.sh", None)  # fmt: skip
     add("kind", nargs="?", type=checked(parse_kind), help="none ends the phase")
     add("command", nargs=argparse.REMAINDER, help="run this in the phase, then end it")
+    add = command("turn-done", "telling.turn_done", "in a worker: say that its turn is over",
+                  "'Split up the module'", None)  # fmt: skip
+    add("message", nargs="?", help="its last words, for the report")
+    add = command("step", "telling.step", "in a worker: report one tool call",
+                  "'pytest -q' '3 failed'", None)  # fmt: skip
+    add("action", help="what it did")
+    add("result", nargs="?", default="", help="what came of it")
+    add = command("cost", "telling.cost", "in a worker: report this attempt's cost", "1.25", None)
+    add("total", help="the total so far")
+    add = command("fatal", "telling.fatal", "in a worker: say that no restart can help",
+                  "'the login has expired'", None)  # fmt: skip
+    add("why", help="quoted in the alert")
+    add = command("limit", "telling.limit", "in a worker: report a usage limit",
+                  "'out of quota' --resets-in 2h", None)  # fmt: skip
+    add("why", help="what the service said")
+    add("--resets-in", metavar="DUR", type=checked(parse_duration), help="when it is lifted")
+    add = command("session", "telling.session", "in a worker: name its conversation", '"$id"', None)
+    add("id", help="what a later attempt resumes")
     add_launch_flags(top)
     return top, made
 

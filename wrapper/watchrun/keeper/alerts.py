@@ -1,7 +1,8 @@
-"""Telling people: the alert command, the desktop or terminal, and a webhook."""
+"""Telling people: the alert command, the desktop or terminal, and the URLs."""
 
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -9,67 +10,122 @@ from watchrun.core.exits import describe_exit
 from watchrun.core.lifecycle.damper import Damper
 from watchrun.core.lifecycle.episodes import ALERTS
 from watchrun.core.messages import Notice
-from watchrun.core.model import Event
+from watchrun.core.model import Event, Prompt
 from watchrun.core.policy import Alerting
-from watchrun.keeper.helpers import Helpers, own_module
+from watchrun.keeper.helpers import Helpers
 from watchrun.keeper.worker import SHELL
+from watchrun.runs.directory import Run
+from watchrun.runs.home import Home
 from watchrun.system.clock import now
+
+if TYPE_CHECKING:
+    from watchrun.keeper.sending import Sending
 
 TIME_LIMIT = 60.0
 LAST_WORDS = 5.0
 AT_ONCE = 16
-WEBHOOK_VARIABLE = "WATCHRUN_WEBHOOK_URL"  # an argument would show in `ps`
+BELL = "\a"
+_QUESTIONS = ("needs_input", "needs_review")
+_END_A_QUESTION = ("recovered", "answered", "exited", "restarted", "ended")
 
 
 class Alerts:
+    """`prompt` is always the one that waits now, by the latest verdict."""
+
     def __init__(
         self,
         alerting: Alerting,
         helpers: Helpers,
         to_terminal: Callable[[Notice], None],
         on_failure: Callable[[str], None],
+        run: Run | None = None,
     ) -> None:
-        self._alerting, self._helpers = alerting, helpers
+        self._alerting, self._helpers, self._run = alerting, helpers, run
         self._to_terminal, self._on_failure = to_terminal, on_failure
         self._damper = Damper()
         self._pids: list[int] = []
+        self._sending: Sending | None = None
+        self._prompt: Prompt | None = None
+        self._asked = ""  # the event that raised the last question, until another settles it
+        self._asked_in = ""  # the id of that question's prompt, if it has one
+        self._told = ""
 
-    def announce(self, event: Event, environment: dict[str, str]) -> None:
+    def announce(
+        self, event: Event, environment: dict[str, str], prompt: Prompt | None = None
+    ) -> None:
         alerting = self._alerting
+        self._prompt = prompt
+        if event.kind in _QUESTIONS:
+            self._asked = f"{event.kind} at {event.time}"
+            self._asked_in = prompt.id if prompt and event.kind == "needs_input" else ""
+        elif event.kind in _END_A_QUESTION:
+            self._asked = ""
         if alerting.command and event.kind in ALERTS:
-            self._run("the alert command", [SHELL, "-c", alerting.command], environment, event)
+            self._start("the alert command", [SHELL, "-c", alerting.command], environment, event)
         if self._damper.admits(event, now()):
             self._tell(event, environment)
 
-    def catch_up(self, environment: Callable[[], dict[str, str]]) -> None:
-        if event := self._damper.overdue(now()):
+    def catch_up(
+        self, environment: Callable[[], dict[str, str]], prompt: Prompt | None = None
+    ) -> None:
+        """Call it at each turn."""
+        self._prompt = prompt
+        question = self._open_question()
+        if self._sending:
+            self._sending.keep_up(question)
+        if event := self._damper.overdue(now(), answered=not question):
             self._tell(event, environment())
 
     def await_delivery(self) -> None:
-        deadline = now() + LAST_WORDS
-        while now() < deadline and not all(map(self._helpers.has_exited, self._pids)):
+        deadline, pids = now() + LAST_WORDS, self._pids
+        if self._sending and self._sending.pid:
+            self._sending.hang_up()
+            pids = [*pids, self._sending.pid]
+        while now() < deadline and not all(map(self._helpers.has_exited, pids)):
             time.sleep(0.02)
+
+    def _open_question(self) -> str:
+        waiting = self._prompt.id if self._prompt else ""
+        return self._asked if self._asked_in in ("", waiting) else ""
 
     def _tell(self, event: Event, environment: dict[str, str]) -> None:
         alerting = self._alerting
-        if alerting.webhook:
-            addressed = environment | {WEBHOOK_VARIABLE: alerting.webhook}
-            self._run("the webhook", own_module("watchrun.keeper.webhook"), addressed, event)
+        if alerting.webhook or alerting.urls:
+            self._send(event, environment)
         if alerting.notify and event.kind != "recovered":
             self._notify(event, environment)
+        self._told = event.kind
+
+    def _send(self, event: Event, environment: dict[str, str]) -> None:
+        from watchrun.keeper.sending import Sending
+        from watchrun.notify.protocol import Addresses, Notification
+
+        if self._sending is None:
+            alerting, run = self._alerting, self._run or Home().by_id(event.id)
+            addresses = Addresses(alerting.webhook, alerting.urls, alerting.public_url)
+            self._sending = Sending(run, addresses, self._helpers, self._on_failure)
+        notification = Notification(
+            event,
+            question=self._asked if event.kind in _QUESTIONS else "",
+            prompt=self._prompt if event.kind == "needs_input" else None,
+            minor=event.kind == "recovered" and self._told == "needs_input",
+        )
+        self._sending.keep_up(self._open_question())
+        self._sending.send(notification, environment)
 
     def _notify(self, event: Event, environment: dict[str, str]) -> None:
         from watchrun.system import desktop
 
         title = f"{event.name}: {event.kind.replace('_', ' ')}"
         notice = Notice(f"watchrun: {title}: {event.message}", notification=True)
-        if desktop.has_desktop():
-            argv = desktop.notification_command(title, event.message)
-            self._run("the notification", argv, environment, event, notice)
-        else:
-            self._to_terminal(notice)
+        if not desktop.has_desktop():
+            return self._to_terminal(notice)
+        argv = desktop.notification_command(title, event.message)
+        self._start("the notification", argv, environment, event, notice)
+        if desktop.may_fail_unseen():
+            self._to_terminal(Notice(BELL, notification=True))
 
-    def _run(
+    def _start(
         self,
         what: str,
         argv: list[str],

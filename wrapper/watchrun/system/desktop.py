@@ -4,7 +4,7 @@ import html
 import os
 import shutil
 
-from watchrun.system.platform import MACOS
+from watchrun.system.platform import PLATFORM
 
 _SCRIPT = (
     "on run argv",
@@ -17,11 +17,16 @@ def has_desktop() -> bool:
     """Over SSH the desktop is somebody else's, and the terminal is the way to the person."""
     if os.environ.get("SSH_CONNECTION") or os.environ.get("SSH_TTY"):
         return False
-    return shutil.which("osascript" if MACOS else "notify-send") is not None
+    return shutil.which(PLATFORM.notifier) is not None
+
+
+def may_fail_unseen() -> bool:
+    """Until Script Editor is allowed to notify, osascript shows nothing and still exits 0."""
+    return PLATFORM.notifier == "osascript"
 
 
 def notification_command(title: str, body: str) -> list[str]:
-    if MACOS:
+    if PLATFORM.notifier == "osascript":
         return [
             "osascript",
             *(word for line in _SCRIPT for word in ("-e", line)),

@@ -5,7 +5,7 @@ from watchrun.core.model import Event
 
 QUIET_FOR = {"stalled": 300.0, "undecided": 300.0, "needs_input": 20.0}
 ENDING_TAKES = 60.0  # an end this soon after its cause was told is no news
-_FINAL = ("gate_failed", "gave_up")
+_FINAL = ("gate_failed", "gave_up", "over_budget")
 
 
 class Damper:
@@ -32,6 +32,9 @@ class Damper:
             self._told[kind], self._last = now, kind
         return admitted
 
-    def overdue(self, now: float) -> Event | None:
+    def overdue(self, now: float, answered: bool = False) -> Event | None:
+        """A question that has been `answered` meanwhile is not told."""
         held = self._held
+        if held and held.kind == "needs_input" and answered:
+            return None
         return held if held and self.admits(held, now) else None

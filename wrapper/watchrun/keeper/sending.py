@@ -1,0 +1,66 @@
+"""The keeper's side of the sender: a process that exists only while there is something to send."""
+
+import socket
+from collections.abc import Callable
+
+from watchrun.core.exits import describe_exit
+from watchrun.keeper.helpers import Helpers, own_module
+from watchrun.notify.protocol import Addresses, Idle, Notification, OpenQuestion
+from watchrun.runs.channel import Channel
+from watchrun.runs.directory import Run
+
+SOCKET_BUFFER = 256 << 10  # macOS's 8 kB might not hold what a keeper says just before it exits
+
+
+class Sending:
+    def __init__(
+        self, run: Run, addresses: Addresses, helpers: Helpers, on_failure: Callable[[str], None]
+    ) -> None:
+        self._run, self._addresses = run, addresses
+        self._helpers, self._on_failure = helpers, on_failure
+        self._channel: Channel[Idle] | None = None
+        self._count = 0
+        self._question = ""
+        self.pid: int | None = None
+
+    def send(self, notification: Notification, environment: dict[str, str]) -> None:
+        self.keep_up(self._question)
+        try:
+            channel = self._channel or self._start(environment)
+        except OSError as error:
+            kind = notification.event.kind
+            return self._on_failure(f"the sender for {kind} could not start: {error.strerror}")
+        self._count += 1
+        channel.send(notification)
+
+    def keep_up(self, question: str) -> None:
+        """Say which question is open, and let an idle sender go."""
+        if channel := self._channel:
+            if question != self._question:
+                channel.send(OpenQuestion(question))
+            channel.flush()
+            if Idle(self._count) in channel.receive() or channel.closed:
+                self.hang_up()
+        self._question = question
+
+    def hang_up(self) -> None:
+        """The sender exits once it has nothing left to try."""
+        if self._channel:
+            self._channel.socket.close()
+        self._channel, self._count = None, 0
+
+    def _start(self, environment: dict[str, str]) -> Channel[Idle]:
+        argv = [*own_module("watchrun.notify.sender"), str(self._run.path)]
+        ours, theirs = socket.socketpair()
+        with theirs:
+            ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BUFFER)
+            stdio = theirs.fileno(), None, None
+            self.pid = self._helpers.spawn(argv, environment, self._exited, stdio)
+        self._channel = Channel(ours, Idle)
+        self._channel.send(self._addresses)
+        self._channel.send(OpenQuestion(self._question))
+        return self._channel
+
+    def _exited(self, code: int) -> None:
+        if code:
+            self._on_failure(f"the sender {describe_exit(code)}, and what it held was not sent")

@@ -1,0 +1,39 @@
+"""What a keeper and its sender say to each other."""
+
+from watchrun.core.messages import Message
+from watchrun.core.model import Event, Prompt
+
+
+class Addresses(Message, frozen=True):
+    """The first message. The URLs come this way since `ps` can show arguments and environments."""
+
+    webhook: str = ""
+    urls: tuple[str, ...] = ()
+    public_url: str = ""
+
+
+class Notification(Message, frozen=True):
+    """One that has a `question` is sent only while that question is open.
+
+    A `minor` one is for the webhook alone, since it is not worth waking a phone.
+    """
+
+    event: Event
+    question: str = ""
+    prompt: Prompt | None = None
+    minor: bool = False
+
+
+class OpenQuestion(Message, frozen=True):
+    """What the run now waits for a person to answer. Empty if it waits for nothing."""
+
+    question: str
+
+
+class Idle(Message, frozen=True):
+    """The sender has dealt with all the notifications that it has had, which are this many."""
+
+    count: int
+
+
+ToSender = Addresses | Notification | OpenQuestion
