@@ -15,6 +15,7 @@ class Agent(Struct, frozen=True, omit_defaults=True):
 
     `resume` is the argv of a later attempt, for the same program as the first. `resume_by_hand`
     is what a person would type, with no hooks. Either is empty if the agent cannot resume.
+    `session` is an id that was chosen at launch, for an agent that has no hook to tell its own.
     """
 
     name: str
@@ -23,6 +24,7 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     resume: tuple[str, ...] = ()
     resume_by_hand: tuple[str, ...] = ()
     needs_session: bool = True
+    session: str = ""
     interrupt_keys: bytes = b""
     clear_keys: bytes = b""
     continue_keys: bytes = b""
@@ -45,6 +47,7 @@ class Agent(Struct, frozen=True, omit_defaults=True):
         return self._filled(self.resume_by_hand, session, "")
 
     def _filled(self, words: tuple[str, ...], session: str, message: str) -> tuple[str, ...]:
+        session = session or self.session
         # Any process of the run can name a session, so the name must not be able to pass as a flag.
         if self.needs_session and not re.fullmatch(r"\w[\w.:-]*", session):
             return ()
