@@ -121,7 +121,7 @@ class Network(Struct, frozen=True, omit_defaults=True):
     listening: tuple[str, ...] = ()  # on which nothing in the tree itself has called
     services: tuple[str, ...] = ()  # local sockets served from outside the tree
     datagrams: Traffic | None = None  # UDP
-    local: Traffic | None = None  # Unix sockets that lead out of the tree
+    local: Traffic | None = None  # Unix sockets that have a name, or lead out of the tree
 
 
 class Gpu(Struct, frozen=True, omit_defaults=True):
