@@ -1,16 +1,15 @@
-"""The best inspector that this machine allows."""
+"""This platform's inspector."""
 
-import os
+import importlib
 
+from watchrun.system.inspection.arguments import Ancestor, no_ancestor
 from watchrun.system.inspection.look import Inspector
-from watchrun.system.platform import LINUX
+from watchrun.system.platform import PLATFORM
 
 
-def inspector(keeper: int, marker: str, terminal: str) -> Inspector:
-    if LINUX and os.path.exists("/proc/self/stat"):
-        from watchrun.system.inspection.procfs import ProcInspector
-
-        return ProcInspector(keeper, marker, terminal)
-    from watchrun.system.inspection.portable import PortableInspector
-
-    return PortableInspector(keeper, marker)
+def inspector(
+    keeper: int, marker: str, terminal: str, ancestor: Ancestor = no_ancestor
+) -> Inspector:
+    module = importlib.import_module(f"{__package__}.{PLATFORM.inspector}")
+    chosen: Inspector = module.inspector(keeper, marker, terminal, ancestor)
+    return chosen

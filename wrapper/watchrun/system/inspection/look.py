@@ -1,15 +1,23 @@
 """What one look at a tree finds, on any platform."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from watchrun.core.samples import Connection, Network, On, TreeSample, Wait
+from watchrun.core.samples import Connection, Gpu, Network, On, Traffic, TreeSample, Wait
+from watchrun.core.text import excerpt
 
 MAX_WAITS = 24
 MAX_CONNECTIONS = 64
-_DULL = (On.CHILD, On.LOCK, On.SLEEP, On.POLL, On.EMPTY_PIPE, On.OTHER)
+MAX_THREADS, MAX_DESCRIPTORS, MAX_OFFSETS = 256, 1024, 16  # for each process
+# A desktop's and a system's own services, to which a program stays connected for nothing.
+_AMBIENT = (
+    "bus", "X11", "wayland", "journal", "nscd", "sss", "pulse", "pipewire", "/dev/log",
+    "systemd/notify", "mDNSResponder", "syslog",
+)  # fmt: skip
+_DULL = (On.CHILD, On.LOCK, On.SLEEP, On.POLL, On.EMPTY_PIPE, On.OTHER, On.UNNAMED)
 
 
 class Look(NamedTuple):
@@ -25,6 +33,9 @@ class Look(NamedTuple):
     stored: int | None = None  # to a disk
     ran: bool = True
     spawned: bool = False
+    unread: Mapping[str, str] = MappingProxyType({})
+    gpu: Gpu | None = None
+    opened: int | None = None  # see `Sample.opened`
 
 
 class Inspector(Protocol):
@@ -33,6 +44,21 @@ class Inspector(Protocol):
     def waits(self, pid: int) -> list[Wait]: ...
 
     def is_stopped(self, pid: int) -> bool: ...
+
+
+class Tally:
+    """Counts the looks that showed signs of one kind of traffic."""
+
+    def __init__(self) -> None:
+        self.traffic: Traffic | None = None
+
+    def note(self, pid: int, peer: str) -> None:
+        self.traffic = Traffic(self.traffic.count + 1 if self.traffic else 1, pid, excerpt(peer))
+
+
+def is_ambient(name: str, marker: str) -> bool:
+    """Of a local socket's name. `marker` is the address at which watchrun hears the worker."""
+    return bool(name) and (name == marker or any(word in name for word in _AMBIENT))
 
 
 def condense(waits: Iterable[Wait]) -> tuple[Wait, ...]:

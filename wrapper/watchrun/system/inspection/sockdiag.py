@@ -11,7 +11,8 @@ from watchrun.system.inspection.look import endpoint
 _NETLINK_SOCK_DIAG, _BY_FAMILY = 4, 20
 _REQUEST, _DUMP, _ERROR, _DONE = 0x1, 0x300, 2, 3
 _TCP_INFO = 2
-_UNIX_NAME, _UNIX_PEER, _SHOW_NAME, _SHOW_PEER = 0, 2, 0x1, 0x4
+_UNIX_NAME, _UNIX_PEER, _UNIX_QUEUES = 0, 2, 4
+_SHOW_NAME, _SHOW_PEER, _SHOW_QUEUES = 0x1, 0x4, 0x10
 ESTABLISHED, SYN_SENT, CLOSE_WAIT, LISTEN = 1, 2, 8, 10
 _STATES = sum(1 << state for state in (ESTABLISHED, SYN_SENT, 4, 5, CLOSE_WAIT, LISTEN))
 _HEADER = struct.Struct("=IHHII")
@@ -29,6 +30,12 @@ class TcpSocket(NamedTuple):
     received: int
     segments: int
     sent_last: bool
+
+
+class UnixSocket(NamedTuple):
+    peer: int  # the inode at the other end, or 0
+    name: str  # of this end
+    queued: bytes  # how much waits in each direction, as the kernel packs it
 
 
 class SockDiag:
@@ -77,13 +84,13 @@ class SockDiag:
     def tcp_one(self, identity: tuple[int, bytes]) -> TcpSocket | None:
         return next(map(_tcp, self._ask(self._tcp_request(*identity), dump=False)), None)
 
-    def unix(self, inode: int) -> tuple[int, str]:
-        """The inode at the other end of a local socket, and this end's name."""
-        shown = _SHOW_NAME | _SHOW_PEER
+    def unix(self, inode: int) -> UnixSocket:
+        shown = _SHOW_NAME | _SHOW_PEER | _SHOW_QUEUES
         request = struct.pack("=BxxxIIIii", socket.AF_UNIX, 0xFFFFFFFF, inode, shown, -1, -1)
         found = _attributes(next(self._ask(request, dump=False), b""), 16)
         peer = struct.unpack("=I", found.get(_UNIX_PEER, bytes(4)))[0]
-        return peer, os.fsdecode(found.get(_UNIX_NAME, b"").strip(b"\0"))
+        name = found.get(_UNIX_NAME, b"").strip(b"\0").decode("utf-8", "replace")
+        return UnixSocket(peer, name, found.get(_UNIX_QUEUES, b""))
 
 
 def _attributes(body: bytes, place: int) -> dict[int, bytes]:

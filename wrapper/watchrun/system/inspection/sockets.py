@@ -1,29 +1,45 @@
 """A Linux tree's sockets, each asked about as cheaply as the kernel allows."""
 
 import socket
+from typing import NamedTuple
 
 from watchrun.core.samples import Connection, Network, TcpState
 from watchrun.system.inspection import sockdiag
-from watchrun.system.inspection.look import outward
+from watchrun.system.inspection.look import is_ambient, outward
 
 _FAMILIES = {"TCP": socket.AF_INET, "TCPv6": socket.AF_INET6}
 _LINKS = {sockdiag.SYN_SENT: TcpState.CONNECTING, sockdiag.CLOSE_WAIT: TcpState.PEER_CLOSED}
 ASK_SINGLY_UP_TO = 16
-# A desktop's and a system's own services, to which a program stays connected for nothing.
-_AMBIENT = ("bus", "X11", "wayland", "journal", "nscd", "sss", "pulse", "pipewire", "/dev/log")
+
+
+class Local(NamedTuple):
+    """A Unix socket whose traffic would be the tree's own. `peer` is the other end's inode."""
+
+    pid: int
+    peer: int
+    name: str
+    queued: bytes
+
+
+class _End(NamedTuple):
+    peer: int
+    name: str
+    peer_name: str
 
 
 class Sockets:
-    def __init__(self) -> None:
+    def __init__(self, marker: str) -> None:
+        self._marker = marker
         self._diag: sockdiag.SockDiag | None = None
         self._known: dict[int, tuple[int, bytes]] = {}
-        self._peers: dict[int, tuple[int, str]] = {}
+        self._ends: dict[int, _End] = {}
+        self.local: dict[int, Local] = {}
         self.outside: dict[int, str] = {}  # local sockets whose other end is not in the tree
 
     def network(self, held: dict[int, tuple[str, int]]) -> Network:
         """`held` maps each socket's inode to its protocol and its process. May raise OSError."""
         if not held:
-            self._known, self._peers, self.outside = {}, {}, {}
+            self._known, self._ends, self.local, self.outside = {}, {}, {}, {}
             return Network()
         diag = self._diag = self._diag or sockdiag.SockDiag()
         found: list[sockdiag.TcpSocket] = []
@@ -44,15 +60,20 @@ class Sockets:
             if each.state != sockdiag.LISTEN
         ]  # fmt: skip
         listening = [each.local for each in found if each.state == sockdiag.LISTEN]
-        named = {n for n in self.outside.values() if n and not any(word in n for word in _AMBIENT)}
+        named = {n for n in self.outside.values() if n and not is_ambient(n, self._marker)}
         return outward(connections, listening, named)
 
     def _follow_local(self, diag: sockdiag.SockDiag, held: dict[int, tuple[str, int]]) -> None:
-        peers = {}
-        for inode, (protocol, _) in held.items():
-            if inode in self._peers:
-                peers[inode] = self._peers[inode]
-            elif protocol.startswith("UNIX") and (peer := diag.unix(inode)[0]):
-                peers[inode] = peer, diag.unix(peer)[1]
-        self._peers = peers
-        self.outside = {inode: name for inode, (peer, name) in peers.items() if peer not in held}
+        before, self._ends, self.local, self.outside = self._ends, {}, {}, {}
+        for inode, (protocol, pid) in held.items():
+            if not protocol.startswith("UNIX"):
+                continue
+            if not (end := before.get(inode)) or not end.peer:  # it may have connected since
+                found = diag.unix(inode)
+                end = _End(found.peer, found.name, diag.unix(found.peer).name if found.peer else "")
+            self._ends[inode], name = end, end.peer_name or end.name
+            if end.peer and end.peer not in held:
+                self.outside[inode] = end.peer_name
+            # A pair with no name and both ends in the tree is a child's stream or a wake-up line.
+            if (name or inode in self.outside) and not is_ambient(name, self._marker):
+                self.local[inode] = Local(pid, end.peer, name, diag.unix(inode).queued)

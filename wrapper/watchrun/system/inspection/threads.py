@@ -1,15 +1,15 @@
 """What a Linux thread is blocked on.
 
 `wchan` names the kernel function, and its names vary, so only parts of them are matched.
-`syscall` adds the arguments, but Yama hides it from all except ancestors, so nothing needs it.
 """
 
-import contextlib
 import os
 import zlib
 
 from watchrun.core.samples import On
+from watchrun.system.debug import suppress
 from watchrun.system.family import read_proc
+from watchrun.system.inspection.arguments import NO_LIMIT
 
 AMBIGUOUS = b"wait_woken"  # a terminal or a TCP socket, reading or writing
 _BY_NAME = (
@@ -43,7 +43,6 @@ _BY_NAME = (
     (b"signal_stop", On.STOPPED),
     (b"ptrace_stop", On.STOPPED),
 )
-_NO_LIMIT = (0xFFFFFFFF, 0xFFFFFFFFFFFFFFFF)
 
 
 def channel(task: str) -> bytes:
@@ -51,7 +50,7 @@ def channel(task: str) -> bytes:
 
     On a busy machine the scheduler leaves a thread queued for a while after it has gone to sleep.
     """
-    with contextlib.suppress(OSError):
+    with suppress(OSError):
         return read_proc(f"{task}/wchan").lstrip(b"0")
     return b""
 
@@ -60,29 +59,20 @@ def kind_of(name: bytes) -> On:
     return next((on for part, on in _BY_NAME if part in name), On.OTHER)
 
 
-def arguments(task: str) -> list[int]:
-    with contextlib.suppress(OSError, ValueError):
-        words = read_proc(f"{task}/syscall").split()
-        return [int(word, 16) for word in words[1:7]] if len(words) > 6 else []
-    return []
-
-
-def is_timed(on: On, name: bytes, given: list[int]) -> bool:
+def is_timed(on: On, name: bytes, given: tuple[int, ...]) -> bool:
     """Whether a wait has a time limit, going by the argument that holds it."""
-    if not given:
-        return False
     if on is On.LOCK:
         return given[3] != 0
     if b"ep" in name:
-        return given[3] not in _NO_LIMIT and given[3] != 0
+        return given[3] not in NO_LIMIT and given[3] != 0
     return on is On.POLL and 0 in given[: 1 if b"select" in name else 2]  # it watches nothing
 
 
 def wake_mark(task: str) -> int:
     """A number that changes whenever the thread has run."""
-    with contextlib.suppress(OSError):
+    with suppress(OSError):
         return zlib.crc32(read_proc(f"{task}/schedstat")) & 0xFFFFFF
-    with contextlib.suppress(OSError):
+    with suppress(OSError):
         return zlib.crc32(read_proc(f"{task}/status").rpartition(b"\nvoluntary")[2]) & 0xFFFFFF
     return 0
 
@@ -106,7 +96,7 @@ def terminal_has_reader(device: str) -> bool:
 
 def lock_holder(pid: int, files: dict[int, str]) -> tuple[str, int | None]:
     """The file whose lock `pid` waits for, and the pid that holds it. `files` is by inode."""
-    with contextlib.suppress(OSError, ValueError, IndexError):
+    with suppress(OSError, ValueError, IndexError):
         rows = [line.split() for line in read_proc("/proc/locks").decode().splitlines()]
         for row in rows:
             inode = int(row[-3].rpartition(":")[2])

@@ -1,39 +1,63 @@
-"""Looking at a tree with what psutil offers on macOS.
+"""Looking at a tree with what psutil offers on any system. The other inspectors fall back to it.
 
 That is: no I/O counters, no CPU time of reaped children, no byte counts on a connection, no mode
 or offset of an open file, and no word of what a thread waits on.
 """
 
-import contextlib
+import time
 
 import psutil
 
-from watchrun.core.samples import Connection, On, TcpState, TreeSample, Wait
+from watchrun.core.samples import Connection, On, TcpState, TreeSample, Unread, Wait
 from watchrun.core.text import excerpt
+from watchrun.system.debug import suppress, swallowed
 from watchrun.system.family import Family
-from watchrun.system.inspection.look import Look, condense, endpoint, outward
+from watchrun.system.inspection.arguments import Ancestor
+from watchrun.system.inspection.look import Inspector, Look, condense, endpoint, outward
 
 DEEP_EVERY = 30  # looks; reading every process's environment is dear
+ROSETTA = 125 / 3  # nanoseconds in a tick of Apple Silicon's clock
 _LINKS = {
     psutil.CONN_ESTABLISHED: TcpState.OPEN,
     psutil.CONN_SYN_SENT: TcpState.CONNECTING,
     psutil.CONN_CLOSE_WAIT: TcpState.PEER_CLOSED,
 }
+# On macOS psutil can also raise SystemError and RuntimeError, for a process that is changing.
+_ERRORS = (psutil.Error, OSError, SystemError, RuntimeError)
 
 
-class PortableInspector:
-    def __init__(self, keeper: int, marker: str) -> None:
-        self._family = Family(keeper, marker)
+def inspector(keeper: int, marker: str, terminal: str, ancestor: Ancestor) -> Inspector:
+    return BasicInspector(keeper, marker, "this system has only psutil's readings")
+
+
+def is_stopped(pid: int) -> bool:
+    with suppress(*_ERRORS):
+        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+    return False
+
+
+def _cpu_scale() -> float:
+    """An x86_64 Python on Apple Silicon is told that a tick is a nanosecond, and psutil believes
+    it. This process's own CPU time, which the kernel also gives in seconds, shows the error.
+    """
+    with suppress(*_ERRORS):
+        if 0 < sum(psutil.Process().cpu_times()[:2]) < time.process_time() / ROSETTA * 2:
+            return ROSETTA
+    return 1.0
+
+
+class BasicInspector:
+    """`why` says why nothing better is used."""
+
+    def __init__(self, keeper: int, marker: str, why: str) -> None:
+        self._family, self._why = Family(keeper, marker), why
         self._used: dict[psutil.Process, float] = {}
         self._waits: dict[int, Wait] = {}
-        self._cpu = 0.0
+        self._cpu, self._scale = 0.0, _cpu_scale()
         self._looks = 0
 
     def is_stopped(self, pid: int) -> bool:
-        try:
-            return psutil.Process(pid).status() == psutil.STATUS_STOPPED
-        except psutil.Error:
-            return False
+        return is_stopped(pid)
 
     def waits(self, pid: int) -> list[Wait]:
         return [self._waits[pid]] if pid in self._waits else []
@@ -42,7 +66,7 @@ class PortableInspector:
         self._looks += 1
         members = dict.fromkeys(process for process in self._used if process.is_running())
         for pid in self._family.members(worker, helpers, deep=self._looks % DEEP_EVERY == 0):
-            with contextlib.suppress(psutil.Error):
+            with suppress(*_ERRORS):
                 members.setdefault(psutil.Process(pid))
         before, self._used, self._waits = self._used, {}, {}
         connections: list[Connection] = []
@@ -56,31 +80,35 @@ class PortableInspector:
                 files.update(found.path for found in process.open_files())
                 folders.add(process.cwd())
                 _read_sockets(process, connections, listening)
-            except psutil.AccessDenied:
-                error = f"pid {process.pid} cannot be inspected"
-            except (psutil.Error, OSError):
+            except (psutil.NoSuchProcess, ProcessLookupError, FileNotFoundError):
                 continue
+            except _ERRORS as failure:
+                swallowed(failure)
+                error = f"pid {process.pid} cannot be inspected"
         spent = sum(used - before.get(process, 0.0) for process, used in self._used.items())
-        self._cpu += spent
+        self._cpu += spent * self._scale
         tree = TreeSample(
             len(self._used), round(self._cpu, 3), condense(self._waits.values()), True
         )
+        network = outward(connections, listening)
+        unread: list[str] = [Unread.WAITS, Unread.TIMERS, Unread.WRITES]
+        unread += [Unread.BYTES] * bool(network.connections)
         return Look(
-            tree, outward(connections, listening), error, frozenset(files), (), frozenset(folders),
-            spawned=not self._used.keys() <= before.keys(),
+            tree, network, error, frozenset(files), (), frozenset(folders),
+            spawned=not self._used.keys() <= before.keys(), unread=dict.fromkeys(unread, self._why),
         )  # fmt: skip
 
     def _read(self, process: psutil.Process) -> None:
         """macOS calls nearly every process running, so only a stop is believed."""
         with process.oneshot():
-            status, name = process.status(), excerpt(process.name(), 24)
+            pid, status, name = process.pid, process.status(), excerpt(process.name(), 24)
             if status == psutil.STATUS_ZOMBIE:
                 return
             self._used[process] = sum(process.cpu_times()[:2])
         if status == psutil.STATUS_STOPPED:
-            self._waits[process.pid] = Wait(process.pid, name, On.STOPPED)
+            self._waits[pid] = Wait(pid, name, On.STOPPED)
         elif name == "sleep":
-            self._waits[process.pid] = Wait(process.pid, name, On.SLEEP, timer=0)
+            self._waits[pid] = Wait(pid, name, On.SLEEP, timer=0)
 
 
 def _read_sockets(
