@@ -91,11 +91,19 @@ class Finished(Message, frozen=True):
     tidy: bool  # the worker ended by itself and well, so the terminal is as it wants it
 
 
+class ReadCall(Message, frozen=True):
+    """From the supervisor: read the arguments of this thread's system call, as its ancestor."""
+
+    pid: int
+    thread: int
+
+
 class Reply(Message, frozen=True):
     error: str = ""
     stale: bool = False
     generation: int = 0
     pending: bool = False  # not done yet; another reply follows
+    arguments: tuple[int, ...] | None = None  # for `ReadCall`
 
 
 class Setup(Message, frozen=True, tag="Briefing"):
@@ -152,4 +160,4 @@ FromAttached = Typed | Resized
 ToAttached = Attached | Output | Notice | Finished
 FromRelay = Pulse | Ready | Interrupted | Signalled | Continued | StdinSpent
 ToRelay = Launching | Launched | Typed | Suspend | Notice | Health | Frozen | Finished
-Request = Command | Typed
+Request = Command | Typed | ReadCall

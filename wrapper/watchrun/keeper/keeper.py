@@ -28,7 +28,16 @@ from watchrun.core.lifecycle.state import (
     TreeGone,
     Verb,
 )
-from watchrun.core.messages import Finished, Health, Notice, Pulse, Reply, RunUpdate, Typed
+from watchrun.core.messages import (
+    Finished,
+    Health,
+    Notice,
+    Pulse,
+    ReadCall,
+    Reply,
+    RunUpdate,
+    Typed,
+)
 from watchrun.core.model import Gate
 from watchrun.core.policy import Restart
 from watchrun.keeper.clients import Client, Clients
@@ -212,6 +221,10 @@ class Keeper:
         request, do = self._clients.read(client), self._do
         if isinstance(request, Typed):
             self._clients.answer(client, Reply(self._send(request), generation=do.life.generation))
+        elif isinstance(request, ReadCall):
+            from watchrun.system.inspection.arguments import for_others
+
+            self._clients.answer(client, Reply(arguments=for_others(request.pid, request.thread)))
         elif isinstance(request, Command):
             stale = bool(machine.staleness(do.life, request, clock.moment()))
             refusal = self._step(request)

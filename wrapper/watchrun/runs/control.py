@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from watchrun.core.errors import UserError
 from watchrun.core.lifecycle import machine
 from watchrun.core.lifecycle.state import Command, Lifecycle, Note, Phase, Refuse
-from watchrun.core.messages import Reply, Request, Typed
+from watchrun.core.messages import Reply, Typed
 from watchrun.core.model import Event
 from watchrun.core.policy import Guards
 from watchrun.core.report import iso
@@ -31,7 +31,7 @@ class Refused(UserError):
         self.stale = stale
 
 
-def ask(run: Run, request: Request) -> int:
+def ask(run: Run, request: Command | Typed) -> int:
     """Return the run's generation once the request is carried out, or raise `Refused`."""
     run.meta()
     if isinstance(request, Typed) and len(request.keys) > MAX_KEYS:
@@ -51,7 +51,7 @@ def send(
     return ask(run, Typed(keys + b"\r" * enter, paced=True, generation=generation, prompt=prompt))
 
 
-def _ask_keeper(run: Run, request: Request) -> Reply | None:
+def _ask_keeper(run: Run, request: Command | Typed) -> Reply | None:
     try:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(ANSWER_WITHIN)
@@ -73,7 +73,7 @@ def _ask_keeper(run: Run, request: Request) -> Reply | None:
     return None
 
 
-def _after_the_end(run: Run, request: Request) -> Reply:
+def _after_the_end(run: Run, request: Command | Typed) -> Reply:
     """With no keeper, the same machine answers here. Only a review can still change."""
     if isinstance(request, Typed):
         return Reply(f'cannot send: "{run.name}" has ended')
