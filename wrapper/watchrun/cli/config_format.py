@@ -3,8 +3,6 @@
 import contextlib
 import datetime
 import re
-import tomllib
-import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +15,7 @@ from watchrun.cli.options import (
     parse_pattern,
     positive_duration,
 )
+from watchrun.core import toml_file
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.policy import Meaning, Rule
 
@@ -50,12 +49,7 @@ def _at(where: str) -> Iterator[None]:
 
 
 def parse(path: Path, data: bytes) -> Config:
-    try:
-        table = tomllib.loads(data.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from error
-    except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
-        raise UserError(f"{path}: not valid TOML: {error}{_hint(str(error), data)}") from error
+    table = toml_file.load(path, data)
     prefix, tool = "", table.get("tool")
     if path.name == "pyproject.toml" or (isinstance(tool, dict) and len(table) == 1):
         prefix, table = "tool.watchrun.", tool.get("watchrun", {}) if isinstance(tool, dict) else {}
@@ -66,16 +60,6 @@ def parse(path: Path, data: bytes) -> Config:
         inner = f"{where}profiles.{name}."
         profiles[name] = _settings(_entries(body, inner, [*OPTIONS, "timeouts", "rules"]), inner)
     return Config(_settings(top, where), profiles)
-
-
-def _hint(error: str, data: bytes) -> str:
-    if place := re.search(r"line (\d+), column (\d+)", error):
-        line = data.decode("utf-8-sig").split("\n")[int(place[1]) - 1]
-        if not (odd := line[int(place[2]) - 1 :][:1]).isascii():  # as pasted from a web page
-            return f"; retype the {unicodedata.name(odd, 'character').lower()} there"
-    if error.startswith(("Expected newline", "Invalid value")):
-        return '; text and durations need plain quotes, as in "30s"'
-    return "; write a pattern in 'single quotes'" if "Unescaped" in error else ""
 
 
 def _entries(table: object, where: str, known: Iterable[str] = ()) -> dict[str, Any]:
