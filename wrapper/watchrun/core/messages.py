@@ -46,6 +46,10 @@ class Ready(Message, frozen=True):
     pass
 
 
+class Settle(Message, frozen=True):
+    """Store all output that has been written so far, then answer `Ready`."""
+
+
 class Launched(Message, frozen=True):
     pass
 
@@ -54,6 +58,8 @@ class Typed(Message, frozen=True):
     """Keys for the worker. They are passed on and never stored.
 
     With a `generation` or the id of a `prompt`, they are refused once that belongs to the past.
+    `text` follows the keys as text that cannot act as keys, and then one Enter. Keys that are not
+    a person's take the place of any such keys that still wait, so empty ones call those off.
     """
 
     keys: bytes
@@ -61,6 +67,7 @@ class Typed(Message, frozen=True):
     paced: bool = False  # with the pauses of a person at a keyboard
     generation: int | None = None
     prompt: str = ""
+    text: str = ""
 
 
 class Suspend(Message, frozen=True):
@@ -159,5 +166,5 @@ class Output(Message, frozen=True):
 FromAttached = Typed | Resized
 ToAttached = Attached | Output | Notice | Finished
 FromRelay = Pulse | Ready | Interrupted | Signalled | Continued | StdinSpent
-ToRelay = Launching | Launched | Typed | Suspend | Notice | Health | Frozen | Finished
+ToRelay = Launching | Launched | Settle | Typed | Suspend | Notice | Health | Frozen | Finished
 Request = Command | Typed | ReadCall

@@ -10,13 +10,17 @@ from watchrun.relay.journal import Journal
 from watchrun.relay.keyboard import is_typing, signal_of
 from watchrun.relay.link import KeeperLink
 from watchrun.system.clock import now
+from watchrun.system.escapes import ModeTracker
 
 STROKE_PAUSE = 0.15
 BACKLOG = 4 << 20
 
 
 class Typist:
-    def __init__(self, keeper: KeeperLink, inbox: Inbox, journal: Journal) -> None:
+    def __init__(
+        self, keeper: KeeperLink, inbox: Inbox, journal: Journal, modes: ModeTracker | None = None
+    ) -> None:
+        self._modes = modes
         self._keeper, self._inbox, self._journal = keeper, inbox, journal
         self.waiting: deque[bytes] = deque()
         self._due = 0.0
