@@ -55,6 +55,17 @@ def why(found: Namespace) -> int:
     return 0
 
 
+def report(found: Namespace) -> int:
+    from watchrun.views import summary, summary_markdown
+
+    summarised = summary.summarise(Home().find(found.name))
+    if found.json:
+        print_json(summarised, indent=2)
+    else:
+        print(summary_markdown.render(summarised))
+    return 0
+
+
 def _follow(run: Run, read: Callable[[], list[Item]], follow: bool) -> Iterator[Item]:
     while True:
         live = follow and run.is_held()  # asked first, so that the last items are not missed

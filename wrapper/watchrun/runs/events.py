@@ -1,29 +1,67 @@
-"""A run's history: JSON lines, of which the newest megabyte or two is kept."""
+"""A run's events: JSON lines, of which the newest megabyte or two is kept, and a digest."""
 
-import contextlib
+import fcntl
 import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from watchrun.core.model import Event
 from watchrun.runs.directory import Run
+from watchrun.system.debug import suppress
 
-CURRENT, OLDER = "events.jsonl", "events.1.jsonl"
+if TYPE_CHECKING:
+    from watchrun.core.history import History
+
+CURRENT, OLDER, DIGEST = "events.jsonl", "events.1.jsonl", "events.digest.json"
 FILE_LIMIT = 1 << 20
 
 
 def append_event(run: Run, event: Event) -> None:
     """History is lost, rather than the run, when the disk fails."""
-    with contextlib.suppress(OSError):
+    with suppress(OSError):
         fd = os.open(run.path / CURRENT, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         try:
             size = os.fstat(fd).st_size
             torn = size > 0 and os.pread(fd, 1, size - 1) != b"\n"
             os.write(fd, b"\n" * torn + msgspec.json.encode(event) + b"\n")
+            if size > FILE_LIMIT:
+                _rotate(run, fd)
         finally:
             os.close(fd)
-        if size > FILE_LIMIT:
-            os.replace(run.path / CURRENT, run.path / OLDER)
+
+
+def _rotate(run: Run, current: int) -> None:
+    """The sender appends too, so only one who locks the file while it is current may do this."""
+    fcntl.flock(current, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    if os.path.samestat(os.fstat(current), os.stat(run.path / CURRENT)):
+        with suppress(OSError):
+            history = _digest(run)
+            history.add(_decoded((run.path / OLDER).read_bytes()))
+            run.replace(DIGEST, msgspec.json.encode(history))
+        os.replace(run.path / CURRENT, run.path / OLDER)
+
+
+def _digest(run: Run) -> "History":
+    from watchrun.core.history import History  # few runs last long enough to need it
+
+    with suppress(OSError, msgspec.DecodeError, UnicodeError):
+        return msgspec.json.decode((run.path / DIGEST).read_bytes(), type=History)
+    return History()
+
+
+def _decoded(lines: bytes) -> Iterator[Event]:
+    for line in lines.splitlines():
+        with suppress(msgspec.DecodeError, UnicodeError):
+            yield msgspec.json.decode(line, type=Event)
+
+
+def read_history(run: Run) -> "History":
+    """Of the whole run, with the events that are no longer kept."""
+    history = _digest(run)
+    history.add(EventReader(run).read())
+    return history
 
 
 class EventReader:
@@ -34,15 +72,14 @@ class EventReader:
         self._places: dict[tuple[int, bytes], int] = {}
 
     def read(self) -> list[Event]:
-        events, places = [], {}
+        events: list[Event] = []
+        places = {}
         for name in (OLDER, CURRENT):
-            with contextlib.suppress(OSError), open(self._run.path / name, "rb") as file:
+            with suppress(OSError), open(self._run.path / name, "rb") as file:
                 identity = os.fstat(file.fileno()).st_ino, file.readline()  # inodes are reused
                 file.seek(start := self._places.get(identity, 0))
                 whole, newline, _ = file.read().rpartition(b"\n")
                 places[identity] = start + len(whole + newline)
-                for line in whole.splitlines():
-                    with contextlib.suppress(msgspec.DecodeError, UnicodeError):
-                        events.append(msgspec.json.decode(line, type=Event))
+                events += _decoded(whole)
         self._places = places
         return events

@@ -1,0 +1,159 @@
+"""`report`: what came of a run, gathered from the files that no cap on its logs can touch."""
+
+import itertools
+import shlex
+import time
+from collections import Counter
+from datetime import datetime
+
+from msgspec import Struct
+
+from watchrun.core.history import LASTS_UNTIL, ROUTINE, Entry
+from watchrun.core.lifecycle.state import Phase
+from watchrun.core.model import Event, Gate, Process, State
+from watchrun.core.report import RunReport, report
+from watchrun.core.stored import MARK_SPAN, Snapshot
+from watchrun.core.text import printable
+from watchrun.runs.directory import Run
+from watchrun.runs.events import read_history
+from watchrun.system import clock
+from watchrun.terminal.emulator import Emulator
+from watchrun.terminal.playback import play
+from watchrun.views.changes import ChangedFile, Commit, changes
+from watchrun.views.gate_output import failure_in_view
+
+MAX_COMMITS, MAX_FILES, LAST_LINES = 500, 1000, 15
+LOST_WITHIN = 10.0  # a lost run may have worked this long after its state was last written
+INTERVENTIONS = frozenset({
+    "nudged", "interrupted", "answered", "continued", "gate_returned", "restarting", "restarted",
+    "gave_up", "over_budget", "paused", "suspended", "resumed", "stop_requested",
+    "restart_requested", "approved",
+})  # fmt: skip
+GATE_RESULTS = frozenset({"gate_passed", "gate_returned", "gate_failed"})
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """The JSON of `report`. docs/report.md describes each field."""
+
+    outcome: str
+    reason: str
+    id: int
+    name: str
+    command: tuple[str, ...]
+    cwd: str
+    agent: str | None
+    started_at: str
+    ended_at: str | None
+    duration: float
+    exit_status: int | None
+    attempts: int
+    restarts: int
+    last_message: str | None
+    last_output: list[str]
+    seconds: dict[str, float]
+    cost: float | None
+    max_cost: float | None
+    gate_command: str | None
+    gate_rounds: int
+    gate_results: list[Event]
+    gate_output: list[str]
+    waits: list[Entry]
+    interventions: list[Event]
+    history: list[Entry]
+    counts: dict[str, int]
+    left_out: dict[str, int]
+    commits: list[Commit]
+    files: list[ChangedFile]
+    changes_unknown: str | None
+    resume_command: str | None
+    can_rerun: bool
+
+
+def summarise(run: Run) -> Summary:
+    """It runs git, so it can take a moment."""
+    held = run.is_held()
+    meta, stored = run.meta(), run.snapshot()
+    status = report(meta, stored, held, clock.moment())
+    ended = datetime.fromisoformat(status.ended_at).timestamp() if status.ended_at else time.time()
+    slack = 0.001 if stored.phase is Phase.ENDED else LOST_WITHIN
+    changed = changes(meta.cwd, stored.account, meta.started, ended + slack)
+    history = read_history(run)
+    entries = history.entries()
+    left_out = Counter({kind: n for kind, n in history.counts.items() if kind not in ROUTINE})
+    left_out.update(
+        commits=len(changed.commits) - MAX_COMMITS, files=len(changed.files) - MAX_FILES
+    )
+    left_out.subtract(entry.event.kind for entry in entries)
+    failed = status.gate is not Gate.PASSED and stored.check is not Gate.PASSED
+    return Summary(
+        outcome=outcome(status, stored),
+        reason=status.verdict.reason,
+        id=status.id,
+        name=status.name,
+        command=status.command,
+        cwd=status.cwd,
+        agent=meta.terms.agent or None,
+        started_at=status.started_at,
+        ended_at=status.ended_at,
+        duration=round(max(0.0, ended - meta.started), 2),
+        exit_status=status.exit_status,
+        attempts=status.attempt,
+        restarts=status.restarts,
+        last_message=stored.message or None,
+        last_output=_last_output(run),
+        seconds=dict.fromkeys(_ALWAYS, 0.0) | (stored.account.seconds or _from_timeline(run)),
+        cost=stored.cost,
+        max_cost=meta.terms.max_cost or None,
+        gate_command=status.gate_command,
+        gate_rounds=stored.rounds or history.counts.get("gate_started", 0),
+        gate_results=[entry.event for entry in entries if entry.event.kind in GATE_RESULTS],
+        gate_output=failure_in_view(run.gate_output()) if failed else [],
+        waits=[entry for entry in entries if entry.event.kind in LASTS_UNTIL],
+        interventions=[entry.event for entry in entries if entry.event.kind in INTERVENTIONS],
+        history=entries,
+        counts=history.counts,
+        left_out=dict(+left_out),
+        commits=changed.commits[-MAX_COMMITS:],
+        files=changed.files[:MAX_FILES],
+        changes_unknown=changed.unknown or None,
+        resume_command=shlex.join(stored.resume) or None,
+        can_rerun=not status.live and (run.path / "launch.json").exists(),
+    )
+
+
+_ALWAYS = [state.value for state in State if state is not State.DEAD]
+
+
+def outcome(run: RunReport, stored: Snapshot) -> str:
+    """`passed` needs a gate or a review: a worker that only says that it is done has `finished`."""
+    worst_first = (
+        ("not_watched", stored.released),
+        ("lost", run.process is Process.LOST),
+        ("needs_review", run.attention == "needs review"),
+        ("running", run.live),
+        ("over_budget", stored.over_budget),
+        ("stopped", run.stopped),
+        ("rejected", stored.review is Gate.FAILED),
+        ("gave_up", stored.gave_up and run.exit_status != 0),
+        ("gate_failed", stored.check is Gate.FAILED),
+        ("ended", run.exit_status is None),
+        ("failed", run.exit_status != 0),
+        ("passed", run.gate is Gate.PASSED),
+    )
+    return next((word for word, holds in worst_first if holds), "finished")
+
+
+def _last_output(run: Run) -> list[str]:
+    opening, reader = run.screen_source()
+    with reader:
+        rows = play(Emulator(), [*opening, *reader.read(1 << 18), *reader.read(1 << 18)]).display()
+    return [printable(row).rstrip() for row in rows if row.strip()][-LAST_LINES:]
+
+
+def _from_timeline(run: Run) -> dict[str, float]:
+    """For a run that an earlier watchrun stored, with no count of its own."""
+    seconds: dict[str, float] = {}
+    for mark, following in itertools.pairwise(run.marks(last_bytes=1 << 24)):
+        span = min(max(0.0, following.time - mark.time), MARK_SPAN)
+        seconds[mark.state.value] = round(seconds.get(mark.state.value, 0.0) + span, 2)
+    return seconds
