@@ -80,6 +80,8 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add("-a", "--all", **switch, help="list every finished run")
     add = command("why", "reading.why", "the verdict with all its evidence", "agent")
     add("--json", **switch, help="the run's JSON, with the evidence kept before a kill")
+    add = command("report", "reading.report", "what came of a run, as Markdown", "agent")
+    add("--json", **switch, help="for programs")
     add = command("logs", "reading.logs", "a run's output", "agent --follow")
     add("-f", "--follow", **switch, help="keep printing until the run ends")
     add("-t", "--timestamps", **switch, help="start each line with its time")
@@ -110,6 +112,11 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
         if word in ("approve", "reject", "stop", "restart"):
             add("words", metavar="REASON", nargs="*", help="why, for the run's history")
             add("-m", "--reason", metavar="TEXT", help="the same")
+    add = command("rerun", "rerunning.rerun", "start a run that is over again, with its settings",
+                  "agent --deadline 8h", None)  # fmt: skip
+    add("run", metavar="NAME", help="a name or an id").completer = _names  # type: ignore[attr-defined]
+    add("--fresh", **switch, help="start from the beginning, even if it could resume")
+    add_launch_flags(made["rerun"])
     add = command("attach", "acting.attach", "use a detached run's terminal", "agent")
     add("--detach-key", metavar="KEY", default="<C-]>", help="leave with this (default <C-]>)")
     add = command("send", "acting.send", "type into a run", "agent yes --enter")
