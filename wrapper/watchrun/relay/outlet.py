@@ -89,13 +89,14 @@ class Outlet:
                 self._write(undo)
 
     def notify(self, text: str) -> bool:
-        """Raise a notification through the terminal; false if it must wait for a better moment."""
+        """Notify through the terminal, or for "\\a" only ring. False if it must wait a moment."""
         if not self.modes.between_sequences:
             return False
         if self._is_terminal or self._attachment:
-            sequence = b"\x1b]9;%s\x07" % excerpt(text, 200).encode()
-            if os.environ.get("TMUX") and not self._attachment:
-                sequence = b"\x1bPtmux;\x1b%s\x1b\\\x07" % sequence  # the bell marks the window
+            sequence = b"" if text == "\a" else b"\x1b]9;%s\x07" % excerpt(text, 200).encode()
+            if sequence and os.environ.get("TMUX") and not self._attachment:
+                sequence = b"\x1bPtmux;\x1b%s\x1b\\" % sequence
+            sequence += b"\a"  # it marks tmux's window, and some terminals ignore OSC 9
             with contextlib.suppress(OSError):
                 self._write(sequence)
         return True
