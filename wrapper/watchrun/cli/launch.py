@@ -2,12 +2,17 @@
 
 from typing import NoReturn
 
-from watchrun.cli import config
-from watchrun.cli.options import launch_from
+from msgspec.structs import replace
+
+from watchrun.cli import config, saving
+from watchrun.cli.options import Settings, launch_from
 from watchrun.cli.program import resolve
+from watchrun.core.account import SavedLaunch
 from watchrun.core.errors import UserError
+from watchrun.core.policy import Launch
 from watchrun.keeper import keeper
 from watchrun.relay.start import start
+from watchrun.runs.handover import Program
 from watchrun.runs.home import Home
 
 
@@ -19,9 +24,25 @@ def launch(words: list[str], command: tuple[str, ...]) -> NoReturn:
         flags.add_launch_flags(parser := flags.Parser(prog="watchrun", add_help=False))
         found = parser.parse(words)
         given = flags.settings_of(found)
-        settings = config.settings(home, given, found.config, found.profile, found.no_config)
+        source = found.config, found.profile, found.no_config
     else:
-        settings = config.settings(home, {}, None, None)
+        given, source = {}, (None, None, False)
+    settings = config.settings(home, given, *source)
     if not command:
         raise UserError("no command after --; for example: watchrun -- agent.py")
-    start(launch_from(settings, command), resolve(command), home, keeper.main)
+    begin(*prepare(settings, command, saving.saved(settings, command, *source)), home)
+
+
+def prepare(
+    settings: Settings, command: tuple[str, ...], saved: SavedLaunch | None
+) -> tuple[Launch, Program]:
+    """What a first launch and `rerun` have in common. Nothing has started yet."""
+    if "notify-url" in settings.get("flags", ()):  # just typed, so most likely to hold a slip
+        from watchrun.cli.notifying import check_urls
+
+        check_urls(settings["notify-url"])
+    return replace(launch_from(settings, command), saved=saved), resolve(command)
+
+
+def begin(prepared: Launch, program: Program, home: Home) -> NoReturn:
+    start(prepared, program, home, keeper.main)
