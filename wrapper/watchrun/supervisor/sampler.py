@@ -12,6 +12,7 @@ from watchrun.core.samples import Change, On, Sample, Tty
 from watchrun.core.text import excerpt
 from watchrun.runs.directory import Run
 from watchrun.sensors.files.sensor import FileSensor
+from watchrun.supervisor.ancestor import KeeperAsAncestor
 from watchrun.system import clock, terminal
 from watchrun.system.inspection.choose import inspector
 from watchrun.system.inspection.look import Look
@@ -24,7 +25,9 @@ class Sampler:
 
     def __init__(self, run: Run, setup: Setup) -> None:
         self._run, self._setup = run, setup
-        self._inspector = inspector(setup.keeper, setup.marker, setup.terminal)
+        self._inspector = inspector(
+            setup.keeper, setup.marker, setup.terminal, KeeperAsAncestor(run)
+        )
         self._files: FileSensor | None = None
         self._attempt = 0
         self._look: Look | None = None
@@ -81,6 +84,9 @@ class Sampler:
             relay_silent=clock.now() - pulse.at > 3 * RELAY_BEAT,
             woke=woke,
             failed=failed,
+            unread=dict(look.unread) if look else {},
+            opened=look.opened if look else None,
+            gpu=look.gpu if look else None,
         )
 
     def _blocked(self, look: Look | None) -> str:
