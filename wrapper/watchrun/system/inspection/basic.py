@@ -30,12 +30,6 @@ def inspector(keeper: int, marker: str, terminal: str, ancestor: Ancestor) -> In
     return BasicInspector(keeper, marker, "this system has only psutil's readings")
 
 
-def is_stopped(pid: int) -> bool:
-    with suppress(*_ERRORS):
-        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
-    return False
-
-
 def _cpu_scale() -> float:
     """An x86_64 Python on Apple Silicon is told that a tick is a nanosecond, and psutil believes
     it. This process's own CPU time, which the kernel also gives in seconds, shows the error.
@@ -57,7 +51,9 @@ class BasicInspector:
         self._looks = 0
 
     def is_stopped(self, pid: int) -> bool:
-        return is_stopped(pid)
+        with suppress(*_ERRORS):
+            return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+        return False
 
     def waits(self, pid: int) -> list[Wait]:
         return [self._waits[pid]] if pid in self._waits else []

@@ -104,7 +104,7 @@ class Process:
                 link = self.links[int(name)] = os.readlink(path)
                 if link.startswith("socket:"):
                     inode = int(link[8:-1])
-                    self.sockets[inode] = protocols.get(inode) or _protocol(path)
+                    self.sockets[inode] = protocols.get(inode) or protocol_of(path)
                 elif link[0] == "/" and not link.startswith(_NOT_FILES):
                     if os.lstat(path).st_mode & stat.S_IWUSR:
                         self.writing.append(link)
@@ -143,7 +143,7 @@ class Process:
         return thread._replace(selects=on is On.POLL and bool(given), maybe_timed=given is None)
 
 
-def _protocol(descriptor: str) -> str:
+def protocol_of(descriptor: str) -> str:
     getxattr = getattr(os, "getxattr")  # noqa: B009 (it exists on Linux alone)
     return str(getxattr(descriptor, "system.sockprotoname").rstrip(b"\0").decode())
 

@@ -77,9 +77,9 @@ class SockDiag:
             + identity
         )
 
-    def tcp_all(self, family: int, inodes: set[int]) -> list[TcpSocket]:
+    def tcp_all(self, family: int, inodes: set[int] | None = None) -> list[TcpSocket]:
         bodies = self._ask(self._tcp_request(family, bytes(48)), dump=True)
-        return [_tcp(body) for body in bodies if struct.unpack_from("=I", body, 68)[0] in inodes]
+        return [_tcp(body) for body in bodies if inodes is None or _inode(body) in inodes]
 
     def tcp_one(self, identity: tuple[int, bytes]) -> TcpSocket | None:
         return next(map(_tcp, self._ask(self._tcp_request(*identity), dump=False)), None)
@@ -102,6 +102,10 @@ def _attributes(body: bytes, place: int) -> dict[int, bytes]:
     return found
 
 
+def _inode(body: bytes) -> int:
+    return int(struct.unpack_from("=I", body, 68)[0])
+
+
 def _tcp(body: bytes) -> TcpSocket:
     family, state = body[0], body[1]
     width = 4 if family == socket.AF_INET else 16
@@ -117,7 +121,7 @@ def _tcp(body: bytes) -> TcpSocket:
     sent, received = max(0, acknowledged - 1), max(0, received - (state == CLOSE_WAIT))
     sent += struct.unpack_from("=I", body, 60)[0] * (not sent and state == ESTABLISHED)
     return TcpSocket(
-        struct.unpack_from("=I", body, 68)[0], (family, body[4:52]), state, local, peer, sent,
+        _inode(body), (family, body[4:52]), state, local, peer, sent,
         received, struct.unpack_from("=I", info, 152)[0],
         sent > 0 and (not received or since_sent < since_received),
     )  # fmt: skip

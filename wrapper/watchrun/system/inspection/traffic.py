@@ -14,7 +14,7 @@ from watchrun.system.inspection.sockets import Local
 
 SEARCH_EVERY = 10.0  # finding the process at a socket's other end reads every descriptor's link
 SEARCH_FOR = 0.1
-_TABLES = {"UDP": ("udp", socket.AF_INET), "UDPv6": ("udp6", socket.AF_INET6)}
+UDP_TABLES = {"UDP": ("udp", socket.AF_INET), "UDPv6": ("udp6", socket.AF_INET6)}
 
 
 class Datagrams(Tally):
@@ -28,12 +28,12 @@ class Datagrams(Tally):
         self._count: int | None = None
 
     def follow(self, every: Iterable[Process], ran: set[int]) -> None:
-        holders = [p for p in every if not _TABLES.keys().isdisjoint(p.sockets.values())]
+        holders = [p for p in every if not UDP_TABLES.keys().isdisjoint(p.sockets.values())]
         before, self._count = self._count, datagram_count(holders[0].root) if holders else None
         if before is None or before == self._count:
             return
         for process in holders:
-            if process.pid in ran and (peers := _bound(process)):
+            if process.pid in ran and (peers := _peers(process)):
                 return self.note(process.pid, max(peers))
 
 
@@ -57,22 +57,30 @@ def _rows(path: str) -> list[bytes]:
     return read_proc(path).splitlines()
 
 
-def _bound(process: Process) -> list[str]:
-    """The peer of each UDP socket that has an address; one with none has never sent."""
-    peers = []
-    for protocol in _TABLES.keys() & process.sockets.values():
-        table, family = _TABLES[protocol]
-        with suppress(OSError):
-            rows = [row.split() for row in _rows(f"{process.root}/net/{table}")[1:]]
-            peers += [_address(family, row[2]) for row in rows if int(row[9]) in process.sockets]
-    return peers
+def udp(protocol: str, root: str = "/proc") -> dict[int, tuple[str, str]]:
+    """Both ends of each socket that has an address, by inode. One with none has never sent."""
+    table, family = UDP_TABLES[protocol]
+    with suppress(OSError):
+        rows = [row.split() for row in _rows(f"{root}/net/{table}")[1:]]
+        return {int(row[9]): (_address(family, row[1]), _address(family, row[2])) for row in rows}
+    return {}
+
+
+def _peers(process: Process) -> list[str]:
+    """Empty text stands for a socket that is not connected."""
+    return [
+        "" if peer.endswith(":0") else peer
+        for protocol in UDP_TABLES.keys() & process.sockets.values()
+        for inode, (_, peer) in udp(protocol, process.root).items()
+        if inode in process.sockets
+    ]
 
 
 def _address(family: int, text: bytes) -> str:
     """The kernel prints an address as 32-bit words in the machine's own byte order."""
     host, _, port = text.partition(b":")
     packed = b"".join(struct.pack("=I", int(host[n : n + 8], 16)) for n in range(0, len(host), 8))
-    return endpoint(socket.inet_ntop(family, packed), int(port, 16)) if int(port, 16) else ""
+    return endpoint(socket.inet_ntop(family, packed), int(port, 16))
 
 
 class LocalTraffic(Tally):
