@@ -1,6 +1,7 @@
 """The output log, as the relay's threads share it."""
 
 import threading
+from collections.abc import Callable
 
 from watchrun.core.records import Kind, pack_size
 from watchrun.runs.directory import OUTPUT, SHARE_OF_CAP, Run
@@ -25,7 +26,8 @@ class Journal:
         self._flushed_at = self._input_logged_at = 0.0
         self._since_size = 0
         self.output_at: float | None = None
-        self.input_at = 0.0  # set by whoever types; logged later, off the keystroke's path
+        self.input_at = 0.0  # set by the keyboard; logged later, off the keystroke's path
+        self.on_keyboard: Callable[[float], None] = lambda at: None
 
     def output(self, kind: Kind, data: bytes) -> None:
         with self._lock:
@@ -57,8 +59,18 @@ class Journal:
                 self._log_input()
             self.writer.flush()
 
+    def typed(self, by_person: bool) -> None:
+        """Keys that came as a message are about to be typed."""
+        with self._lock:
+            self._append_input(now(), b"" if by_person else b"auto")
+
     def _log_input(self) -> None:
         at, self.input_at = self.input_at, 0.0
-        if at - self._input_logged_at > INPUT_GRAIN:
+        if self._append_input(at, b""):
+            self.on_keyboard(at)
+
+    def _append_input(self, at: float, whose: bytes) -> bool:
+        if due := at - self._input_logged_at > INPUT_GRAIN:
             self._input_logged_at = at
-            self.writer.append(Kind.INPUT, at)
+            self.writer.append(Kind.INPUT, at, whose)
+        return due

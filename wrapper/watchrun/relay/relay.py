@@ -15,6 +15,7 @@ from watchrun.core.messages import (
     Launching,
     Notice,
     Ready,
+    Settle,
     Suspend,
     ToRelay,
     Typed,
@@ -62,7 +63,7 @@ class Relay:
         self._job = Job(wiring, handover.inherited.ignored_signals, keeper, inbox, journal)
         outlet = Outlet(wiring.screen, inbox, self._job.keyboard, self._attachment)
         self.outputs = Outputs(wiring, master, outlet, journal)
-        self._typist = Typist(keeper, inbox, journal)
+        self._typist = Typist(keeper, inbox, journal, outlet.modes)
         self._heartbeat = Heartbeat(keeper, watchdog, journal, self.outputs.pumps)
         self._frozen = Frozen(())
         self._finished: Finished | None = None
@@ -117,6 +118,11 @@ class Relay:
                 self._watchdog.say(b"READY=1")
                 self._on_launched()
                 self._on_launched = None
+            case Settle():
+                for pump in self.outputs.pumps:
+                    pump.settle(0.5)
+                self._journal.flush()
+                self._keeper.send(Ready())
             case Typed():
                 self._typist.type(message)
             case Suspend() if self._attachment:  # a detached run has no shell to return to

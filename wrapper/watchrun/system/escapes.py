@@ -76,6 +76,11 @@ class ModeTracker:
             self._pushed = max(0, self._pushed + (1 if found["keys"].startswith(b">") else -1))
 
     @property
+    def takes_pastes(self) -> bool:
+        """Whether the program has asked for bracketed paste."""
+        return 2004 in self._changed
+
+    @property
     def between_sequences(self) -> bool:
         """Whether bytes of ours could go out now without cutting into the program's."""
         cut_character = self._last[-4:].decode("utf-8", "replace").endswith("\ufffd")
