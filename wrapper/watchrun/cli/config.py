@@ -56,10 +56,29 @@ def _trust_mark(home: Home, path: Path, data: bytes) -> Path:
     return home.path / "trusted" / hashlib.sha256(os.fsencode(path) + b"\0" + data).hexdigest()
 
 
+def _trusted_part(path: Path, data: bytes) -> bytes:
+    """Of a pyproject.toml only our table counts, so that a new dependency does not undo trust."""
+    if path.name != SHARED:
+        return data
+    import tomllib
+
+    from watchrun.cli.config_format import parse
+
+    parse(path, data)  # for its account of what is wrong with the file
+    table = tomllib.loads(data.decode("utf-8-sig")).get("tool", {})
+    return b"\0" + repr(table.get("watchrun") if isinstance(table, dict) else None).encode()
+
+
+def _is_trusted(home: Home, path: Path, data: bytes) -> bool:
+    """Version 0.1 marked a pyproject.toml whole, and those marks still hold."""
+    parts = (_trusted_part(path, data), data)
+    return any(_trust_mark(home, path, part).exists() for part in parts)
+
+
 def trust(home: Home, path: Path) -> None:
-    """Trust holds for the file as it is now, and lapses with any change to it."""
+    """Trust holds for the settings as they are now, and lapses with any change to them."""
     with home.locked():
-        mark = _trust_mark(home, path, read(path))
+        mark = _trust_mark(home, path, _trusted_part(path, read(path)))
         mark.parent.mkdir(0o700, exist_ok=True)
         mark.touch(0o600)
 
@@ -81,7 +100,7 @@ def settings(
         config = parse(path, data := read(path))
         layers = [config.defaults, config.profiles.get((profile or "").lower(), {})]
         acting = [k for k in merge(*layers) if k in OPTIONS and OPTIONS[k].acts and k not in flags]
-        if acting and path == project and not _trust_mark(home, path, data).exists():
+        if acting and path == project and not _is_trusted(home, path, data):
             raise UserError(
                 f'{path}: "{acting[0]}" can run commands or send data, and this file is not'
                 " trusted; read it and run `watchrun trust`, or pass --no-config"
