@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -18,3 +20,13 @@ def box(tmp_path):
     box = Box(tmp_path)
     yield box
     box.close()
+
+
+def pytest_configure():
+    """`nohup make test &` starts us with HUP, INT and QUIT ignored, and children inherit that.
+
+    A handler that does nothing keeps us as deaf, and gives each child the default.
+    """
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
