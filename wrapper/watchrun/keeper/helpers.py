@@ -1,26 +1,22 @@
 """The keeper's other children: supervisor, gate, evidence and alert commands."""
 
-import contextlib
 import os
 import signal
-import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from watchrun.system import debug
 from watchrun.system.clock import now
+from watchrun.system.debug import suppress
 from watchrun.system.family import HELPER_VARIABLE, MARKER_VARIABLE
 from watchrun.system.forking import fork_package
 from watchrun.system.inheritance import restore_signals
+from watchrun.system.startup import own_module as own_module
 
 
 class _Helper(NamedTuple):
     on_exit: Callable[[int], None]
     deadline: float | None
-
-
-def own_module(name: str) -> list[str]:
-    """-P keeps the user's folder from shadowing a module."""
-    return [sys.executable, "-P", "-m", name]
 
 
 class Helpers:
@@ -33,6 +29,10 @@ class Helpers:
     def pids(self) -> frozenset[int]:
         return frozenset(self._running)
 
+    def adopt(self, pid: int) -> None:
+        """Count a child that was started elsewhere as a helper, so that it is not the worker's."""
+        self._running[pid] = _Helper(lambda code: None, None)
+
     def spawn(
         self,
         argv: Sequence[str],
@@ -44,7 +44,7 @@ class Helpers:
         """Not `os.posix_spawn`: in Pythons built for an old C library it cannot start a session."""
         import subprocess  # a short command ends before it needs a helper
 
-        marked = environment | {HELPER_VARIABLE: str(os.getpid())}
+        marked = environment | debug.helper_environment() | {HELPER_VARIABLE: str(os.getpid())}
         marked.pop(MARKER_VARIABLE, None)
         stdin, stdout, stderr = (subprocess.DEVNULL if fd is None else fd for fd in stdio)
         process = subprocess.Popen(
@@ -96,7 +96,7 @@ class Helpers:
 
     def kill(self, pid: int | None) -> None:
         if pid in self._running:
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 os.killpg(pid, signal.SIGKILL)
 
     def kill_and_wait(self, pid: int | None) -> None:
@@ -104,7 +104,7 @@ class Helpers:
         if pid in self._running:
             self.kill(pid)
             del self._running[pid]
-            with contextlib.suppress(ChildProcessError):
+            with suppress(ChildProcessError):
                 os.waitpid(pid, 0)
 
     def kill_overdue(self) -> None:

@@ -1,6 +1,5 @@
 """Keeping one supervisor alive: started late, replaced when it dies or hangs, with backoff."""
 
-import contextlib
 import os
 import socket
 from collections.abc import Callable
@@ -11,8 +10,9 @@ from watchrun.core.messages import RunUpdate, Setup
 from watchrun.keeper.helpers import Helpers, own_module
 from watchrun.runs.channel import Channel
 from watchrun.runs.directory import Run
-from watchrun.system import forking
 from watchrun.system.clock import now
+from watchrun.system.debug import suppress
+from watchrun.system.platform import PLATFORM
 
 PACKAGE = "watchrun.supervisor"
 FIRST_DELAY = 0.15  # a command that is over by then never pays for a supervisor
@@ -43,7 +43,7 @@ class Supervision:
         self._heard_at = self._started_at = now()
         ours, theirs = socket.socketpair()
         errors = None
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             errors = os.open(self._errors, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         self.channel = Channel(ours, Report)
         try:
@@ -60,7 +60,7 @@ class Supervision:
     def _launch(self, stdio: tuple[int, None, int | None]) -> int:
         """A replacement is a new interpreter: it shares no fault, and loads the code anew."""
         arguments = [str(self._run.path)]
-        if forking.SAFE and not self.started:
+        if PLATFORM.forks_safely and not self.started:
             return self._helpers.fork(PACKAGE, arguments, self._exited, stdio)
         argv = [*own_module(PACKAGE), *arguments]
         return self._helpers.spawn(argv, self._environment, self._exited, stdio)
@@ -76,7 +76,7 @@ class Supervision:
         self.pid = self.channel = self.start_at = self._told = None
 
     def tell(self, update: RunUpdate) -> None:
-        """While it is behind, it is spared all but the latest."""
+        """A supervisor that has fallen behind gets only the latest update."""
         if self.channel:
             self.channel.flush()
             if update != self._told and not self.channel.backlog:
@@ -90,7 +90,7 @@ class Supervision:
         return reports
 
     def excuse(self) -> None:
-        """The keeper itself was not running, so it convicts nobody of silence."""
+        """The keeper itself was not running, so the silence meanwhile does not count."""
         self._heard_at = now()
 
     def check(self) -> None:
@@ -99,7 +99,7 @@ class Supervision:
 
     def _exited(self, code: int) -> None:
         last = ""
-        with contextlib.suppress(OSError, IndexError), open(self._errors, errors="replace") as file:
+        with suppress(OSError, IndexError), open(self._errors, errors="replace") as file:
             last = ": " + file.read(1 << 16).splitlines()[-1]
         self._failed(describe_exit(code) + last)
 

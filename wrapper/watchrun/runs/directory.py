@@ -1,6 +1,5 @@
 """One run's directory."""
 
-import contextlib
 import fcntl
 import os
 from collections.abc import Iterator
@@ -15,10 +14,12 @@ from watchrun.core.model import Moment
 from watchrun.core.records import Kind, Record, pack_size
 from watchrun.core.stored import FORMAT, KeptEvidence, Keyframe, Mark, Meta, Pids, Snapshot
 from watchrun.runs.log import LogReader
+from watchrun.system.debug import suppress, swallowed
 
 OUTPUT, SAMPLES, TIMELINE = "output", "samples", "timeline"
 SHARE_OF_CAP = {OUTPUT: 0.8, SAMPLES: 0.15, TIMELINE: 0.03}
 SCREEN_TAIL = 128 << 10  # enough to rebuild a screen when no keyframe is nearer
+RESERVE, RESERVE_SIZE = ".reserve", 16 << 10
 _FILES: dict[type, str] = {
     Meta: "run.json",
     Snapshot: "state.json",
@@ -45,11 +46,37 @@ class Run:
         try:
             with open(f"{self.path}/{_FILES[kind]}", "rb") as file:
                 return msgspec.json.decode(file.read(), type=kind)
-        except (OSError, msgspec.DecodeError, UnicodeError):
+        except FileNotFoundError:
+            return None
+        except (OSError, msgspec.DecodeError, UnicodeError) as error:
+            swallowed(error)
             return None
 
     def store(self, value: Meta | Snapshot | KeptEvidence | Keyframe) -> None:
-        self.replace(_FILES[type(value)], msgspec.json.encode(value))
+        name, data = _FILES[type(value)], msgspec.json.encode(value)
+        ended = isinstance(value, Snapshot) and value.phase is Phase.ENDED
+        if not (ended and self._store_in_reserve(name, data)):
+            self.replace(name, data)
+
+    def reserve_room(self) -> None:
+        """Keep room for the last state, so that a disk that fills cannot lose how the run ended."""
+        with suppress(OSError):  # a run that only just fits can do without
+            self.replace(RESERVE, bytes(RESERVE_SIZE))
+
+    def _store_in_reserve(self, name: str, data: bytes) -> bool:
+        """It is written over, since another writer would take any room that was freed first."""
+        reserve = self.path / RESERVE
+        try:
+            with open(reserve, "r+b") as file:
+                file.write(data)
+                file.truncate()
+            reserve.replace(self.path / name)
+        except OSError as error:  # it is used up, or the disk writes changes to new blocks
+            swallowed(error)
+            with suppress(OSError):
+                reserve.unlink()
+            return False
+        return True
 
     def replace(self, name: str, data: bytes) -> None:
         temporary = f"{self.path}/.{name}"
@@ -62,7 +89,7 @@ class Run:
         meta = self.load(Meta)
         version = meta.format if meta else FORMAT
         if meta is None:
-            with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeError):
+            with suppress(OSError, msgspec.DecodeError, UnicodeError):
                 raw = (self.path / _FILES[Meta]).read_bytes()
                 version = msgspec.json.decode(raw, type=_Versioned).format
         if version > FORMAT:
@@ -117,7 +144,7 @@ class Run:
             reader.skip_to_last(last_bytes)
             for record in reader:
                 if record.kind is Kind.MARK:
-                    with contextlib.suppress(msgspec.DecodeError, UnicodeError):
+                    with suppress(msgspec.DecodeError, UnicodeError):
                         yield msgspec.json.decode(record.data, type=Mark)
 
     def gate_output(self) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import stat
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,7 @@ from watchrun.core.policy import Launch
 from watchrun.core.stored import FORMAT, Meta, Pids, Snapshot, terms_of
 from watchrun.core.text import printable
 from watchrun.runs.directory import Run
-from watchrun.system import clock, paths
+from watchrun.system import clock, inheritance, locales, paths
 
 
 class NoSuchRun(UserError):
@@ -52,9 +53,9 @@ class Home:
 
     def find(self, word: str) -> Run:
         """A name means its newest run. A number that is nobody's name is an id."""
-        entries = self._entries()
-        found = [e for e in entries if e[1] == word] or [e for e in entries if str(e[0]) == word]
-        if found:
+        entries, spellings = self._entries(), (word, locales.as_typed(word))
+        named = [entry for entry in entries if entry[1] in spellings]
+        if found := named or [entry for entry in entries if str(entry[0]) == word]:
             return self._run(*found[-1])
         hint = did_you_mean(word, {name for _, name in entries}) or "; `watchrun status` lists them"
         raise NoSuchRun(f'no run named "{word}"{hint}')
@@ -68,6 +69,7 @@ class Home:
     @contextlib.contextmanager
     def locked(self) -> Iterator[int]:
         """Make the folder if need be, and keep other launches out. Gives the counter file."""
+        inheritance.loosen_umask()
         try:
             self.path.mkdir(0o700, parents=True, exist_ok=True)
             found = self.path.stat()
@@ -76,7 +78,7 @@ class Home:
                     f"the state folder {self.path} belongs to another user;"
                     " set WATCHRUN_HOME to a folder of your own"
                 )
-            if found.st_mode & 0o077 and not found.st_mode & 0o1000:  # never lock up a /tmp
+            if found.st_mode & 0o077 and not found.st_mode & stat.S_ISVTX:  # /tmp stays shared
                 self.path.chmod(found.st_mode & 0o700)
             self.folder.mkdir(0o700, exist_ok=True)
             counter = os.open(self.folder / ".counter", os.O_RDWR | os.O_CREAT, 0o600)
@@ -110,6 +112,7 @@ class Home:
             draft.store(Meta(FORMAT, number, launch.name, command, printable(cwd), started, origin,
                              launch.policy, launch.detach, terms_of(launch)))  # fmt: skip
             draft.store(Snapshot(clock.moment(), Phase.RUNNING, 0, 1, Pids()))
+            draft.reserve_room()
             run = self._run(number, launch.name)
             draft.path.rename(run.path)
             return run, lock

@@ -1,6 +1,5 @@
 """Capped logs of timed records, in numbered segments of which the oldest is dropped."""
 
-import contextlib
 import os
 import struct
 import time
@@ -9,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from watchrun.core.records import Kind, Record
+from watchrun.system.debug import suppress, swallowed
 
 MAGIC = b"\xf7wr"  # never in UTF-8 text, so a reader can find its place again
 HEADER = struct.Struct("<3sBId")
@@ -111,6 +111,7 @@ class LogWriter:
             self._write(data, time.time() - now)
             self.error = ""
         except OSError as error:
+            swallowed(error)
             self.close()
             self.error, self._retry_at = error.strerror or str(error), now + RETRY_AFTER
 
@@ -142,13 +143,13 @@ class LogWriter:
         if not reuse:
             self._numbers.append(number)
         while len(self._numbers) > SEGMENTS:
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 os.unlink(_path(self._folder, self._name, self._numbers.popleft()))
         return self._fd
 
     def close(self) -> None:
         if self._fd is not None:
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 os.close(self._fd)
         self._fd = None
 

@@ -1,6 +1,5 @@
 """Keeping the state folder small. A live run is never touched."""
 
-import contextlib
 import os
 import time
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from watchrun.core.model import Gate
 from watchrun.runs import sockets
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
+from watchrun.system.debug import suppress
 
 AUTOMATIC_EVERY = 3600.0
 
@@ -49,7 +49,7 @@ def remove(home: Home, run: Run) -> None:
     import shutil
 
     sockets.remove(run, os.path.dirname(run.socket(sockets.CONTROL)))
-    with contextlib.suppress(OSError):
+    with suppress(OSError):
         run.path.rename(home.folder / f".removed-{run.id}")  # readers never see half a run
     for leftover in home.folder.glob(".removed-*"):
         shutil.rmtree(leftover, ignore_errors=True)
@@ -57,7 +57,7 @@ def remove(home: Home, run: Run) -> None:
 
 def prune_if_due(home: Home) -> None:
     stamp = home.folder / ".pruned"
-    with contextlib.suppress(OSError, UserError):
+    with suppress(OSError, UserError):
         if not stamp.exists() or abs(time.time() - stamp.stat().st_mtime) > AUTOMATIC_EVERY:
             stamp.touch(0o600)
             for run, _ in surplus(home, Retention(), time.time()):

@@ -1,6 +1,5 @@
 """The samples log. A record holds only the fields that differ from the record before."""
 
-import contextlib
 from collections.abc import Iterable, Iterator
 
 import msgspec
@@ -9,6 +8,7 @@ from watchrun.core.records import Kind, Record
 from watchrun.core.samples import Sample
 from watchrun.runs.directory import SAMPLES, SHARE_OF_CAP, Run
 from watchrun.runs.log import LogWriter
+from watchrun.system.debug import suppress
 
 WHOLE_EVERY = 60  # so that a reader who starts anywhere soon has every field
 _WHOLE = b"="
@@ -38,7 +38,7 @@ def read_samples(records: Iterable[Record]) -> Iterator[tuple[float, Sample]]:
             fields = None
         elif kind is Kind.SAMPLE and (fields is not None or data.startswith(_WHOLE)):
             base, fields = {} if data.startswith(_WHOLE) else fields or {}, None
-            with contextlib.suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
                 merged = base | msgspec.json.decode(data.removeprefix(_WHOLE), type=dict)
                 sample, fields = msgspec.convert(merged, Sample), merged
                 yield time, sample

@@ -1,12 +1,13 @@
 """A run's three sockets. They live in its directory, or in /tmp when that path is too long."""
 
-import contextlib
 import os
 import socket
+from pathlib import Path
 from typing import NamedTuple
 
 from watchrun.runs.directory import Run
 from watchrun.system import paths
+from watchrun.system.debug import suppress
 
 CONTROL, ATTACH, NOTIFY = "control", "attach", "notify"
 
@@ -41,10 +42,10 @@ def listen(run: Run, attachable: bool) -> Listeners:
 
 def remove(run: Run, folder: str) -> None:
     for name in (CONTROL, ATTACH, NOTIFY):
-        with contextlib.suppress(OSError):
-            os.unlink(f"{folder}/{name}")
+        with suppress(OSError):
+            Path(folder, name).unlink(missing_ok=True)
     if folder != str(run.path):
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             os.rmdir(folder)
-        with contextlib.suppress(OSError):  # the name in /tmp is now anybody's to take
+        with suppress(OSError):  # the name in /tmp is now anybody's to take
             os.unlink(run.path / "sockets")

@@ -1,7 +1,6 @@
-from watchrun.system.startup import import_pyte, quick_imports
+from watchrun.system.startup import quick_imports
 
 with quick_imports():
-    import_pyte()
     from watchrun.supervisor.main import main
 
 main()

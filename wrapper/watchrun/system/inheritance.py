@@ -6,7 +6,8 @@ import resource
 import signal
 from typing import NoReturn
 
-from watchrun.system.platform import LINUX
+from watchrun.system.debug import suppress
+from watchrun.system.platform import PLATFORM
 
 CATCHABLE = frozenset(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP})
 IGNORED_BY_PYTHON = frozenset({signal.SIGPIPE, signal.SIGXFSZ})
@@ -15,8 +16,8 @@ IGNORED_BY_PYTHON = frozenset({signal.SIGPIPE, signal.SIGXFSZ})
 def environment() -> dict[str, str]:
     """Python sets LC_CTYPE for itself under the C locale. The worker must not inherit that."""
     found = dict(os.environ)
-    if LINUX and "LC_CTYPE" in found:
-        with contextlib.suppress(OSError), open("/proc/self/environ", "rb") as original:
+    if PLATFORM.has_proc and "LC_CTYPE" in found:
+        with suppress(OSError), open("/proc/self/environ", "rb") as original:
             given = [v for v in original.read().split(b"\0") if v.startswith(b"LC_CTYPE=")]
             del found["LC_CTYPE"]
             found.update(("LC_CTYPE", os.fsdecode(v.partition(b"=")[2])) for v in given)
@@ -37,6 +38,13 @@ def restore_signals(ignored: frozenset[int], blocked: frozenset[int]) -> None:
     for number in CATCHABLE:
         signal.signal(number, signal.SIG_IGN if number in ignored else signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+def loosen_umask() -> int:
+    """Gives the umask, and lifts from it what would keep us out of our own files."""
+    given = os.umask(0o077)
+    os.umask(given & 0o077)
+    return given
 
 
 def open_descriptors() -> set[int]:
