@@ -77,6 +77,12 @@ class Emulator:
         shown = self.cursor if cursor and self.cursor_visible else None
         return picture(self._screen.page.grid.rows, shown)
 
+    def lines(self) -> list[Line]:
+        """The logical lines on the screen, top to bottom. Some may be blank."""
+        grid, current = self._screen.page.grid, self.cursor_line().id
+        found = dict(map(grid.line_at, range(self.rows)))
+        return [Line(number, text, number == current) for number, text in found.items()]
+
     def cursor_line(self) -> Line:
         """The logical line under the cursor, which may be blank."""
         return Line(*self._screen.page.grid.line_at(self._screen.cursor.y), True)
