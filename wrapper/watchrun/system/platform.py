@@ -12,6 +12,8 @@ class Platform(SimpleNamespace):
     has_proc: bool  # Linux's /proc, with its lists of children and a process's first environment
     adopts_orphans: bool  # a process can ask to be given its orphaned descendants
     forks_safely: bool  # macOS's system libraries may crash in a fork that does not exec
+    has_linux_calls: bool  # splice, inotify, and a fault that kills even while it is blocked
+    reports_crashes: bool  # any death by SEGV, ABRT or the like leaves a crash report
     inspector: str  # the module in system/inspection that looks at a tree
     state_folder: str
     notifier: str
@@ -22,6 +24,8 @@ _LINUX = Platform(
     has_proc=True,
     adopts_orphans=True,
     forks_safely=True,
+    has_linux_calls=True,
+    reports_crashes=False,
     inspector="procfs",
     state_folder="~/.local/state",
     notifier="notify-send",
@@ -31,6 +35,8 @@ _OTHER = Platform(
     has_proc=False,
     adopts_orphans=False,
     forks_safely=False,
+    has_linux_calls=False,
+    reports_crashes=True,
     inspector="basic",
     state_folder=_LINUX.state_folder,
     notifier=_LINUX.notifier,
