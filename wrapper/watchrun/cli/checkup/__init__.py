@@ -1,0 +1,1 @@
+"""What `doctor` runs: real workers under a real watchrun, in a scratch folder."""
