@@ -38,7 +38,7 @@ def render(
         lines += ["", style.paint("Gate output", BOLD)]
         lines += _quoted(gate_output.splitlines()[-GATE_LINES:])
     if kept:
-        lines += _before_kill(kept, style, now)
+        lines += kept_lines(kept, style, now)
     return "\n".join(lines)
 
 
@@ -83,7 +83,7 @@ def _quoted(lines: list[str] | tuple[str, ...]) -> list[str]:
     return [f"  | {printable(line)}".rstrip() for line in lines]
 
 
-def _before_kill(kept: KeptEvidence, style: Style, now: float) -> list[str]:
+def kept_lines(kept: KeptEvidence, style: Style, now: float) -> list[str]:
     cause = _CAUSES.get(kept.cause, printable(kept.cause))
     when = format_duration(now - kept.time)
     lines = ["", style.paint(f"Kept from attempt {kept.attempt}, {when} ago: {cause}", BOLD)]
