@@ -17,6 +17,7 @@ from watchrun.core.lifecycle.state import (
 from watchrun.core.model import Verdict
 from watchrun.core.policy import Policy
 
+NO_KEEPER = -1  # in place of a pid: an adopted worker is nobody's child here
 RELAY_BEAT = 5.0
 READY_WITHIN = 2.0  # the keeper waits no longer for a relay that is stopped or blocked
 
@@ -114,7 +115,10 @@ class Reply(Message, frozen=True):
 
 
 class Setup(Message, frozen=True, tag="Briefing"):
-    """What a new supervisor needs. `progress_age` is as its predecessor last reported it."""
+    """What a new supervisor needs. `progress_age` is as its predecessor last reported it.
+
+    `unseen` says why the screen can never be seen, if it cannot.
+    """
 
     policy: Policy
     log_size: int
@@ -124,6 +128,7 @@ class Setup(Message, frozen=True, tag="Briefing"):
     marker: str
     progress_age: float | None
     replacing: bool = False
+    unseen: str = ""
 
 
 class RunUpdate(Message, frozen=True, tag="Facts"):
