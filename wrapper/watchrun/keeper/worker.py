@@ -40,14 +40,23 @@ class Worker:
     def marker(self) -> str:
         return f"{self._handover.listeners.folder}/{sockets.NOTIFY}"
 
-    def start(self, attempt: int) -> None:
+    def start(
+        self,
+        attempt: int,
+        resumes: bool = False,
+        argv: tuple[str, ...] = (),
+        variables: dict[str, str] | None = None,
+    ) -> None:
+        """A worker that `resumes` runs the restart command, or else its program with `argv`."""
         launch, program = self._handover.launch, self._handover.program
-        environment = self.environment(attempt) | {MARKER_VARIABLE: self.marker}
+        environment = self.environment(attempt) | (variables or {}) | {MARKER_VARIABLE: self.marker}
         if period := launch.policy.heartbeat:
             environment |= {"NOTIFY_SOCKET": self.marker, "WATCHDOG_USEC": str(round(period * 1e6))}
             environment.pop("WATCHDOG_PID", None)
-        if attempt > 1 and launch.restart_command:
+        if (resumes or attempt > 1) and launch.restart_command:
             program = Program(SHELL, ("sh", "-c", launch.restart_command))
+        elif argv:
+            program = Program(program.path, argv)
         if attempt > 1 and self._stdin_start is not None:
             os.lseek(self._handover.streams[0], self._stdin_start, os.SEEK_SET)
         before = signal.pthread_sigmask(signal.SIG_BLOCK, inheritance.CATCHABLE)
