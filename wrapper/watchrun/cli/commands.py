@@ -143,6 +143,7 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add("-n", "--dry-run", **switch, help="only list them")
     add = command("doctor", "notifying.doctor", "which sensors work on this machine", "", None)
     add("--json", **switch, help="for programs")
+    add("--full", **switch, help="also run a dozen real workers, for a report to send us")
     add_options(made["doctor"], ("notify-url", "webhook"), "instead, send a test notification")
     add("--configured", **switch, help="instead, send a test to the URLs in your config")
     add("--profile", metavar="NAME", help="with --configured: use this profile")

@@ -23,6 +23,7 @@ def check_urls(urls: Sequence[str]) -> None:
 def doctor(found: Namespace) -> int:
     """With a URL it sends a test there, and without one it tries the sensors."""
     from watchrun.cli import doctor
+    from watchrun.cli.checkup.findings import BROKEN, OK, Finding
     from watchrun.cli.reading import print_json
     from watchrun.core.model import Event
     from watchrun.core.report import iso
@@ -45,15 +46,15 @@ def doctor(found: Namespace) -> int:
     for destination in destinations(addresses):
         try:
             destination.send(event, words_for(Notification(event), addresses, home.path))
-            findings.append(doctor.Finding(destination.label, doctor.OK, "a test was sent"))
+            findings.append(Finding(destination.label, OK, "a test was sent"))
         except Undelivered as failure:
-            findings.append(doctor.Finding(destination.label, doctor.BROKEN, str(failure)))
+            findings.append(Finding(destination.label, BROKEN, str(failure)))
     if not findings:
         raise UserError("no config file here sets notify-url or webhook")
     if found.json:
         print_json(findings, indent=2)
     else:
         for each in findings:
-            state = style.paint(each.state, GREEN if each.state == doctor.OK else RED)
+            state = style.paint(each.state, GREEN if each.state == OK else RED)
             print(f"{each.name}: {state}: {each.detail}")
-    return int(any(each.state != doctor.OK for each in findings))
+    return int(any(each.state != OK for each in findings))
