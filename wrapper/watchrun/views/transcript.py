@@ -37,13 +37,16 @@ def write(records: Iterable[Record], meta: Meta, out: BinaryIO, timestamps: bool
                 carry = unfinished[0] if unfinished else b""
                 data = _SEQUENCE.sub(_harmless, data[: len(data) - len(carry)])
             if timestamps and data:
-                when = datetime.fromtimestamp(at + offset).astimezone()
-                stamp = when.isoformat(timespec="milliseconds").encode() + b" "
-                body = data[:-1].replace(b"\n", b"\n" + stamp) + data[-1:]
-                data, line_start = stamp * line_start + body, data.endswith(b"\n")
+                prefix = stamp(at + offset).encode() + b" "
+                body = data[:-1].replace(b"\n", b"\n" + prefix) + data[-1:]
+                data, line_start = prefix * line_start + body, data.endswith(b"\n")
             out.write(data)
     if harmless:
         out.write(b"\x1b[0m")
+
+
+def stamp(wall: float) -> str:
+    return datetime.fromtimestamp(wall).astimezone().isoformat(timespec="milliseconds")
 
 
 def _harmless(found: re.Match[bytes]) -> bytes:
