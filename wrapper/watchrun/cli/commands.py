@@ -85,6 +85,7 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add = command("logs", "reading.logs", "a run's output", "agent --follow")
     add("-f", "--follow", **switch, help="keep printing until the run ends")
     add("-t", "--timestamps", **switch, help="start each line with its time")
+    add("--text", **switch, help="what stood on the screen, each line once, as plain text")
     add("--gate", **switch, help="the gate's output instead")
     add("--cast", **switch, help="export as asciicast v2, with what the sensors saw")
     add = command("events", "reading.events", "a run's history", "agent --json")

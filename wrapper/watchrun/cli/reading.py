@@ -86,6 +86,14 @@ def logs(found: Namespace) -> int:
         from watchrun.formats.cast import export
 
         sys.stdout.buffer.writelines(export(run))
+    elif found.text:
+        from watchrun.views.readable import Reader
+
+        with run.reader() as reader:
+            lines = Reader(reader.read, meta, found.timestamps)
+            for line in _follow(run, lines.read, found.follow):
+                print(line)
+            sys.stdout.writelines(f"{line}\n" for line in lines.rest())
     else:
         with run.reader() as reader:
             records = _follow(run, reader.read, found.follow)
