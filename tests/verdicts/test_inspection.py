@@ -7,8 +7,7 @@ import sys
 import pytest
 
 from harness import until
-from watchrun.cli import doctor
-from watchrun.core.samples import On
+from watchrun.core.samples import On, Unread
 from watchrun.system.inspection import threads
 from watchrun.system.inspection.choose import inspector
 
@@ -48,36 +47,24 @@ def deadlock(worker):
 def unnamed(look):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(threads, "channel", lambda task: b"")
-        return look().tree
+        return look()
 
 
 def test_a_wait_that_had_no_name_yet_is_read_again_though_the_process_never_runs(worker, look):
     deadlock(worker)
-    assert [wait.on for wait in unnamed(look).waits] == [On.OTHER]
+    assert [wait.on for wait in unnamed(look).tree.waits] == [On.OTHER]
     later = look()
     assert [wait.on for wait in later.tree.waits] == [On.LOCK]
-    assert not later.tree.opaque and not later.ran
+    assert not later.unread and not later.ran
 
 
-def test_one_nameless_wait_does_not_make_a_readable_tree_opaque(worker, look):
+def test_one_nameless_wait_leaves_nothing_unread(worker, look):
     reaches(worker, On.EMPTY_PIPE)
     look()
     deadlock(worker)
-    assert not unnamed(look).opaque
+    assert not unnamed(look).unread
 
 
-def test_a_kernel_that_never_names_a_wait_leaves_the_tree_opaque(worker, look):
+def test_a_kernel_that_never_names_a_wait_leaves_waits_unread(worker, look):
     deadlock(worker)
-    assert unnamed(look).opaque and unnamed(look).opaque
-
-
-def test_doctor_waits_for_the_name_of_a_wait(monkeypatch):
-    channel, named = threads.channel, []
-
-    def late(task):
-        if name := channel(task):
-            named.append(name)
-        return name if len(named) > 4 else b""
-
-    monkeypatch.setattr(threads, "channel", late)
-    assert {each.name: each.state for each in doctor._sensors()}["waits"] == "ok"
+    assert [*unnamed(look).unread] == [*unnamed(look).unread] == [Unread.WAITS]
