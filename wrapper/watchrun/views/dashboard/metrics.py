@@ -23,6 +23,7 @@ _ONE_OF: tuple[tuple[str, type[StrEnum], Callable[[RunReport], StrEnum]], ...] =
 _GAUGES: tuple[tuple[str, str, Callable[[RunReport], float | None]], ...] = (
     ("live", "1 until the run ends or is lost.", lambda run: run.live),
     ("confidence_ratio", "Support for the verdict.", lambda run: run.verdict.confidence),
+    ("actionable", "1 for a stall that may lead to a kill.", lambda run: run.verdict.actionable),
     ("progress_age_seconds", "Time since real progress.", lambda run: run.progress_age),
     ("generation", "Rises with every pause, resume and restart.", lambda run: run.generation),
     ("exit_status", "The exit status of a run that has ended.", lambda run: run.exit_status),
