@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from watchrun.core.lifecycle.state import Phase
-from watchrun.core.messages import RELAY_BEAT, Pulse, RunUpdate, Setup
+from watchrun.core.messages import NO_KEEPER, RELAY_BEAT, Pulse, RunUpdate, Setup
 from watchrun.core.model import Source
 from watchrun.core.samples import Change, On, Sample, Tty
 from watchrun.core.text import excerpt
@@ -50,8 +50,9 @@ class Sampler:
             self._look = self._inspector.look(update.worker, frozenset(update.helpers))
 
     def _file_sensor(self, update: RunUpdate) -> FileSensor:
-        """A replacement supervisor looks only at what changes from now on."""
-        cwd, late = "", self._setup.replacing and not self._attempt
+        """One that takes over a worker looks only at what changes from now on."""
+        takes_over = self._setup.replacing or self._setup.keeper == NO_KEEPER
+        cwd, late = "", takes_over and not self._attempt
         with contextlib.suppress(OSError):
             cwd = os.getcwd()
         age = 0.0 if late else clock.now() - update.launched_at
@@ -60,6 +61,8 @@ class Sampler:
 
     def finish(self, update: RunUpdate, output: int | None, blind: str, woke: bool) -> Sample:
         look, files, failed = self._look, self._files, self._failed
+        if self._setup.unseen:
+            output, blind = None, self._setup.unseen
         changes: tuple[Change, ...] = ()
         if look and files:
             with self._sensing(Source.FILE_CHANGE, Source.GIT_HEAD):
