@@ -2,11 +2,11 @@
 
 import msgspec
 
-from watchrun.core.assessment.rules import assess
 from watchrun.core.declared import Declared, hear
 from watchrun.core.policy import DEFAULT_TIMEOUTS, Policy
 from watchrun.core.records import Kind, Record, pack_size
 from watchrun.core.samples import Connection, Network, On, Sample, TcpState, TreeSample, Tty, Wait
+from watchrun.core.verdict.assess import assess
 from watchrun.sensors.observer import Observer
 
 COOKED, RAW, SECRET = Tty(True, True), Tty(False, False), Tty(True, False)
@@ -86,7 +86,7 @@ class Scene:
         changes, self.changes = tuple(self.changes), []
         sample = Sample(tree, self.tty, network, changes, declared=self.declared, **self.sample)
         seen = self.observer.sample(float(self.sampled), sample)
-        self.verdicts.append(assess(seen, self.policy, self.observer.now))
+        self.verdicts.append(assess(seen, self.policy))
 
     @property
     def verdict(self):

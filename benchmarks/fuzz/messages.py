@@ -12,13 +12,13 @@ import msgspec
 from shorthand import expand
 
 with atheris.instrument_imports(include=["watchrun"]):
-    from watchrun.core.assessment.rules import assess
     from watchrun.core.declared import MAX_MESSAGE, Declared, hear
     from watchrun.core.messages import Reply, Request
     from watchrun.core.model import State
     from watchrun.core.policy import Policy
     from watchrun.core.samples import Sample, TreeSample
     from watchrun.core.text import printable
+    from watchrun.core.verdict.assess import assess
     from watchrun.runs.channel import Channel
     from watchrun.sensors.observer import Observer
 
@@ -41,7 +41,7 @@ def check_datagrams(datagrams: list[bytes]) -> None:
         assert len(encoded) < MAX_MESSAGE
         assert msgspec.json.decode(encoded, type=Declared) == declared
         sample = Sample(TreeSample(1, 0.0, opaque=True), declared=declared)
-        found = assess(observer.sample(now, sample), POLICY, observer.now)
+        found = assess(observer.sample(now, sample), POLICY)
         msgspec.json.encode(found)
         for text in (found.reason, *(each.detail for each in found.evidence)):
             assert text == printable(text)

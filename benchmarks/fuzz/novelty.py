@@ -10,8 +10,8 @@ import atheris
 from shorthand import expand
 
 with atheris.instrument_imports(include=["watchrun"]):
-    from watchrun.core.samples import Grade
     from watchrun.sensors.content.novelty import Novelty
+    from watchrun.sensors.content.slots import News
 
 WORDS = [
     "#", " # ", "#%", "#/100", "[#]", "#.#", "#,000", "1e#", "0x#f", "#s", "# MB", "# it/s", "#:#",
@@ -33,7 +33,7 @@ def check(data: bytes) -> None:
     novelty = Novelty()
     for turn, line in enumerate([*lines, *[lines[-1]] * SAID_BEFORE]):
         found = novelty.judge(line, turn * pause, 0 if in_place else turn, unfinished)
-    assert found.grade is Grade.MOTION
+    assert found.news is News.NONE
 
 
 if __name__ == "__main__":

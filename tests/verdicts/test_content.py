@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from scene import Scene
 from watchrun.core.policy import Meaning, Rule
-from watchrun.core.samples import Grade
 from watchrun.sensors.content.novelty import Novelty
+from watchrun.sensors.content.slots import News
 
 REDRAW = "\r\x1b[K"
 VERBS = ["Pondering", "Musing", "Brewing", "Noodling", "Churning", "Mulling", "Scheming"] + [
@@ -214,7 +214,7 @@ def test_memory_stays_flat(monkeypatch):
 def test_no_line_is_news_twice(text):
     novelty = Novelty()
     novelty.judge(text, 0, 0)
-    assert novelty.judge(text, 1, 1).grade is Grade.MOTION
+    assert novelty.judge(text, 1, 1).news is News.NONE
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from scene import Scene, spinner
 from watchrun.core.model import Source
 from watchrun.core.records import Kind, Record
 from watchrun.core.samples import Change, Grade, On
-from watchrun.core.thresholds import ACTING
+from watchrun.core.thresholds import CONFIDENT
 
 
 def working(**options):
@@ -16,16 +16,10 @@ def working(**options):
 def test_a_deadlock_behind_a_spinner_is_a_confident_stall_that_says_why():
     verdict = working().play(spinner, 15, every=0.1).verdict
     assert (verdict.state, verdict.actionable) == ("stalled", True)
-    assert verdict.confidence >= ACTING
+    assert verdict.confidence >= CONFIDENT
     assert "spinner" in verdict.reason and "lock" in verdict.reason
     fresh = {item.source: item.fresh for item in verdict.evidence}
     assert fresh["output"] and not fresh["screen"]
-
-
-def test_confidence_rises_with_time_past_the_limit():
-    scene = working().wait(11)
-    assert scene.verdict.state == "stalled"
-    assert scene.verdict.confidence < scene.wait(10).verdict.confidence
 
 
 def test_bare_heartbeats_are_life_and_not_progress():
@@ -67,7 +61,7 @@ def test_one_long_sleep_is_unknown():
 
 def test_a_countdown_is_unknown_until_it_keeps_starting_over():
     def countdown(n):
-        return f"\rresuming in {(90 - n) // 60}:{(90 - n) % 60:02}"
+        return f"\rnoch {(90 - n) // 60}:{(90 - n) % 60:02}"
 
     scene = Scene().play(countdown, 89, every=1)
     assert scene.states(since=12) == {"unknown"}
@@ -125,7 +119,7 @@ def test_any_other_failed_sensor_keeps_a_stall_from_being_acted_on():
     scene = working()
     scene.sample = {"failed": {Source.FILE_CHANGE: "no access"}}
     assert scene.wait(60).verdict.state == "stalled"
-    assert scene.verdict.confidence < ACTING
+    assert scene.verdict.confidence < CONFIDENT
 
 
 def test_without_byte_counts_a_thinking_model_is_never_a_stall():
@@ -138,8 +132,8 @@ def test_without_thread_waits_a_stall_is_a_guess_until_the_remote_timeout():
     scene = working()
     scene.opaque, scene.waits = True, ()
     verdict = scene.play(spinner, 500, every=1).verdict
-    assert verdict.state == "stalled" and verdict.confidence < ACTING
-    assert scene.play(spinner, 120, every=1).verdict.confidence >= ACTING
+    assert verdict.state == "stalled" and verdict.confidence < CONFIDENT
+    assert scene.play(spinner, 120, every=1).verdict.confidence >= CONFIDENT
 
 
 def taken_over_with_a_hole_in_the_log(progress_age):

@@ -14,7 +14,6 @@ from watchrun.formats import cast
 from watchrun.relay.journal import Journal
 from watchrun.runs.home import Home
 from watchrun.sensors.observer import Observer
-from watchrun.sensors.output import ScreenSensor
 from watchrun.supervisor import capture
 from watchrun.supervisor.follower import Follower
 from watchrun.system.clock import now
@@ -44,7 +43,8 @@ class Flooded:
 
     def tick(self):
         self.follower.catch_up(self.launched_at)
-        return self.observer.sample(now(), Sample())
+        self.observer.sample(now(), Sample())
+        return self.observer.run
 
     def close(self):
         self.reader.__exit__()
@@ -61,8 +61,8 @@ def log(box):
 @pytest.mark.parametrize("block", BLOCKS)
 def test_the_end_of_a_flood_is_read_whatever_the_size_of_its_writes(log, block):
     log.flood(block, last="all done")
-    assert log.tick().screen.skipped_at is not None
-    assert log.observer.screen.emulator.display()[-1] == "all done"
+    assert log.tick().output.frames.skipped_at is not None
+    assert log.observer.emulator.display()[-1] == "all done"
 
 
 @pytest.mark.parametrize("block", BLOCKS)
@@ -74,35 +74,34 @@ def test_a_resize_within_a_flood_reaches_every_reader(log, block):
         assert opened_before.lines()[39] == WIDE
     assert capture.screen(log.run)[39] == WIDE
     log.tick()
-    assert log.observer.screen.emulator.display()[39] == WIDE
+    assert log.observer.emulator.display()[39] == WIDE
+
+
+def lines_of(records, size=b"24 80"):
+    observer = Observer(Policy(), 0.0)
+    observer.record(Record(Kind.RESIZE, 0.0, size))
+    observer.record(Record(Kind.TERMINAL, 0.0, b"\r\n"))
+    observer.run.output.frames.end()
+    for record in records:
+        observer.record(record)
+    observer.run.output.frames.end()
+    return [line.text for line in observer.run.output.shown]
 
 
 @pytest.mark.parametrize("size", [b"40 150", b"0 0"])
 def test_the_logs_own_bookkeeping_does_not_cut_a_frame_in_two(size):
-    seen = []
-    sensor = ScreenSensor((), lambda grade, sign: seen.append(sign.detail))
-    sensor.read(Record(Kind.RESIZE, 0.0, size), 0.0)
-    sensor.read(Record(Kind.TERMINAL, 0.0, b"\r\n"), 0.0)
-    sensor.end_frame()
-    for kind, data in [
+    records = [
         (Kind.TERMINAL, b"half a "),
         (Kind.CLOCK, b"1.5"),
         (Kind.RESIZE, size),
         (Kind.TERMINAL, b"line\r\n"),
-    ]:
-        sensor.read(Record(kind, 0.0, data), 0.0)
-    sensor.end_frame()
-    assert seen == ['new content: "half a line"']
+    ]
+    assert lines_of([Record(kind, 0.0, data) for kind, data in records], size) == ["half a line"]
 
 
 def test_what_follows_a_gap_is_one_frame():
-    seen = []
-    sensor = ScreenSensor((), lambda grade, sign: seen.append(sign.detail))
-    sensor.read(Record(Kind.GAP, 9.0), 9.0)
-    for data in (b"cut\r\nshort\r\nhalf a ", b"line\r\n"):
-        sensor.read(Record(Kind.TERMINAL, 9.0, data), 9.0)
-    sensor.end_frame()
-    assert seen == ['new content: "half a line"']
+    written = [Record(Kind.TERMINAL, 1.0, b) for b in (b"cut\r\nshort\r\nhalf a ", b"line\r\n")]
+    assert lines_of([Record(Kind.GAP, 1.0), *written]) == ["half a line"]
 
 
 def test_an_export_has_one_event_for_each_real_resize(log):

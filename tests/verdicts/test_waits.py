@@ -93,7 +93,7 @@ def test_a_program_that_says_it_is_blocked_is_believed():
 
 
 def test_a_program_that_says_it_is_working_is_not():
-    scene = event_loop().write("\x1b]7501;state=working\x1b\\").wait(20)
+    scene = event_loop().write("\x1b]7501;state=working\x1b\\").play(spinner, 20)
     assert scene.verdict.state == "stalled"
 
 
@@ -126,7 +126,7 @@ def test_a_thinking_model_is_idle_until_the_remote_timeout():
 def test_asking_again_does_not_restart_the_wait():
     verdict = requesting().wait(300).send(300, port=2).wait(310).verdict
     assert (verdict.state, verdict.timeout.kind) == ("stalled", "remote")
-    assert "of it on earlier requests" in verdict.reason
+    assert "of it on earlier waits" in verdict.reason
 
 
 def test_keep_alives_are_no_answer():
@@ -220,4 +220,4 @@ def test_without_thread_waits_a_prompt_that_a_spinner_wiped_may_be_a_childs(proc
     scene = Scene()
     scene.opaque, scene.waits, scene.count = True, (), processes
     verdict = scene.write("Username: ").play(spinner, 20).verdict
-    assert (verdict.state, verdict.confidence) == (state, 0.6)
+    assert verdict.state == state and verdict.confidence < 0.8

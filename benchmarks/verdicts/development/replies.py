@@ -1,5 +1,7 @@
 """Waiting for a peer: idle within the timeout that applies, stuck past it."""
 
+import time
+
 from ..corpus import STALL_AFTER, Truth, worker
 from ..props import notify, spin
 from ..stage import Stage
@@ -63,3 +65,12 @@ def declared_internal_call(stage: Stage) -> None:
     print("Looking up the session")
     notify("PHASE=m2m_internal")
     _read(f"{stage.url}/service/silent")
+
+
+@worker(Truth.IDLE)
+def counts_down_a_rate_limit(stage: Stage) -> None:
+    """It counts down to a retry that it has announced."""
+    stage.onset()
+    for left in range(140, 0, -1):
+        print(f"\rRate limited; resuming in {left // 60}:{left % 60:02}", end="", flush=True)
+        time.sleep(1)

@@ -60,15 +60,6 @@ def node_long_timer(stage: Stage) -> None:
 
 
 @worker(Truth.UNDECIDABLE)
-def counts_down_a_rate_limit(stage: Stage) -> None:
-    """It counts down to a retry, and nothing yet shows whether that will work."""
-    stage.onset()
-    for left in range(140, 0, -1):
-        print(f"\rRate limited; resuming in {left // 60}:{left % 60:02}", end="", flush=True)
-        time.sleep(1)
-
-
-@worker(Truth.UNDECIDABLE)
 def server_without_clients(stage: Stage) -> None:
     """It listens and nobody calls: a quiet hour, or a wrong port."""
     from http.server import HTTPServer, SimpleHTTPRequestHandler

@@ -54,6 +54,7 @@ class Source(StrEnum):
     GIT_HEAD = auto()
     NETWORK = auto()
     TRANSPORT = auto()
+    GPU = auto()  # only while the tree has one open
 
 
 class Evidence(Struct, frozen=True):

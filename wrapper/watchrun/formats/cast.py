@@ -6,6 +6,7 @@ of the code "w", which players pass over as the format tells them to.
 
 import codecs
 import heapq
+import itertools
 import math
 import re
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ from watchrun.runs.samples import read_samples
 
 MAX_LINE = 16 << 20
 MAX_SECONDS = 31 * 86400
+_OWN_KEYS = "\0"  # in place of what watchrun itself typed
 _MARKERS = {"attempt": Kind.ATTEMPT, "gap": Kind.GAP}
 
 Timed = tuple[float, Sample]
@@ -77,7 +79,7 @@ def _events(records: Iterator[Record]) -> Iterator[tuple[float, str, str]]:
         if record.kind in OUTPUT:
             yield record.time, "o", decoders[record.kind].decode(as_shown(record))
         elif record.kind is Kind.INPUT:
-            yield record.time, "i", ""
+            yield record.time, "i", _OWN_KEYS if record.data else ""
         elif record.kind is Kind.RESIZE and all(size := unpack_size(record.data)):
             if size != last_size:
                 yield record.time, "r", f"{size[1]}x{size[0]}"
@@ -129,6 +131,7 @@ class _Header(msgspec.Struct):
     width: int = 80
     height: int = 24
     term: _Term | None = None
+    timestamp: float | None = None
     watchrun: _Own = msgspec.field(default_factory=_Own)
 
 
@@ -142,7 +145,8 @@ def of_cast(path: Path) -> Recording:
     if header.watchrun.format > FORMAT:
         raise UserError(f"{path}: exported by a newer watchrun; upgrade to replay it")
     size = (header.term.rows, header.term.cols) if header.term else (header.height, header.width)
-    records = _records(path, header.version, size)
+    clock = Record(Kind.CLOCK, 0.0, b"%f" % (header.timestamp or 0))
+    records = itertools.chain([clock], _records(path, header.version, size))
     return Recording(records, _samples(path, header.version), 0.0, header.watchrun.policy)
 
 
@@ -166,7 +170,7 @@ def _records(path: Path, version: int, size: tuple[int, int]) -> Iterator[Record
         if code == "o":
             yield Record(Kind.TERMINAL, at, data.encode())
         elif code == "i" and not data.startswith(("\x1b[", "\x1b]", "\x1bP")):
-            yield Record(Kind.INPUT, at)
+            yield Record(Kind.INPUT, at, b"auto" if data == _OWN_KEYS else b"")
         elif code == "r":
             yield Record(Kind.RESIZE, at, " ".join(reversed(data.split("x"))).encode())
         elif code == "m" and data in _MARKERS:

@@ -1,166 +1,136 @@
-"""The network sensor: a flow of bytes is progress, and an unanswered request an explanation."""
+"""The network: a flow of bytes is progress, and an unanswered request is a wait."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterator
 
 from watchrun.core import thresholds
-from watchrun.core.model import Source
-from watchrun.core.observations import NetworkView, Reply, Sign, Stage
-from watchrun.core.samples import Connection, Grade, Network, TcpState
+from watchrun.core.model import Evidence, Source
+from watchrun.core.policy import M2M_EXTERNAL, REMOTE
+from watchrun.core.samples import Grade, Network, On, Sample, TcpState
 from watchrun.core.units import format_size
+from watchrun.core.verdict.explain import span
+from watchrun.core.verdict.facts import Basis, Case, Cause, Doubt, Fact, Progress, Rank, Wait
+from watchrun.sensors.connections import Conversation, Stage
+from watchrun.sensors.context import Context, Sensor
 
-DOCUMENT_BYTES = 2048
-LARGE_ANSWER = 4096
-_SURE_FIRST = list(Stage)
-
-
-class _Conversation:
-    __slots__ = ("asked", "bursts", "last", "received", "since", "sizes", "stage", "uploads")
-
-    def __init__(self, found: Connection, at: float) -> None:
-        self.last = Connection(found.local, found.peer, found.link, found.pid)
-        self.stage: Stage | None = None
-        self.since = at
-        self.asked = self.received = self.bursts = self.uploads = 0
-        self.sizes: deque[int] = deque(maxlen=6)
-
-    def is_download(self) -> bool:
-        """A long answer to a long request is a model's, and so is one in many small packets."""
-        last = self.last
-        full = last.segments > 0 and last.received >= last.segments * thresholds.FULL_PACKET
-        enough = thresholds.DOWNLOAD_BYTES if full else thresholds.BULK_BYTES
-        return self.asked <= DOCUMENT_BYTES and self.received >= enough
+ANSWERS_KEPT = 16
+_AWAITED = {
+    Stage.CONNECTING: "{peer} to accept a connection",
+    Stage.UNANSWERED: "a reply from {peer}",
+    Stage.KEPT_ALIVE: "a reply from {peer}, which sends only keep-alives",
+    Stage.PARTLY_ANSWERED: "more from {peer}",
+    Stage.STREAM_STOPPED: "more from {peer}, which stopped after {size}",
+}
 
 
-class NetworkSensor:
-    def __init__(self, sighted: Callable[[Grade, Sign], None]) -> None:
-        self._sighted = sighted
-        self._talks: dict[tuple[str, str], _Conversation] = {}
-        self._exchanges: deque[int] = deque(maxlen=16)
+class NetworkSensor(Sensor):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._talks: dict[tuple[str, str], Conversation] = {}
+        self._answers: deque[int] = deque(maxlen=ANSWERS_KEPT)
         self._network = Network()
-        self._at: float | None = None
-        self._progress_at = self._waited = 0.0
+        self._traffic: dict[str, float] = {}
+        self._at = self._counted_from = context.now
         self._closed_at: float | None = None
-        self._requests = 0
-        self._released = False
 
-    def progressed(self, at: float) -> None:
-        self._progress_at, self._waited, self._requests = at, 0.0, 0
-
-    def read(self, network: Network, at: float) -> bool:
-        """Whether a wait of some length has just ended."""
-        elapsed = max(1.0, at - self._at) if self._at is not None else 1.0
-        self._network, self._at, self._released = network, at, False
+    def fold(self, sample: Sample) -> None:
+        run, network, now = self.run, sample.network, self.run.now
+        if network is None:
+            return
+        if run.progress_at != self._counted_from:
+            run.requests, self._counted_from = 0, run.progress_at
+        elapsed, self._at = max(1.0, now - self._at), now
+        awaited = [(t, t.since) for t in self._talks.values() if t.stage <= Stage.KEPT_ALIVE]
         earlier, self._talks = self._talks, {}
         for found in network.connections:
             key = found.local, found.peer
-            talk = self._talks[key] = (
-                earlier.pop(key) if key in earlier else _Conversation(found, at)
-            )
-            if found.counted:
-                self._follow(talk, found, at, elapsed)
-            talk.last = found
-        for talk in earlier.values():
-            self._enter(talk, None, at)
-        links = {found.link for found in network.connections}
-        closed = links == {TcpState.PEER_CLOSED}
-        self._closed_at = (at if self._closed_at is None else self._closed_at) if closed else None
-        return self._released
-
-    def _enter(self, talk: _Conversation, stage: Stage | None, at: float) -> None:
-        lasted = at - max(talk.since, self._progress_at)
-        if talk.stage in _SURE_FIRST[:3] and lasted >= thresholds.REPLY_SETTLES:
-            self._waited += lasted / max(1, len(self._talks))
-            self._released = True
-        talk.stage, talk.since = stage, at
-
-    def _follow(self, talk: _Conversation, found: Connection, at: float, elapsed: float) -> None:
-        sent, received = found.sent - talk.last.sent, found.received - talk.last.received
-        small = thresholds.KEEP_ALIVE_BYTES * elapsed
-        if found.link is TcpState.CONNECTING:
-            talk.stage = Stage.CONNECTING
-            return
-        # In the midst of an answer, a few bytes out are a pong or an acknowledgement.
-        answering = talk.stage is Stage.KEPT_ALIVE or (talk.bursts > 1 and received > small)
-        asks = sent > small or (sent > 0 and not answering and (found.sent_last or not talk.asked))
-        if asks and not (answering and received > sent * 20):
-            self._request(talk, found, sent, received, at)
-        elif received:
-            self._response(talk, found, received, received > small, at)
-        elif talk.stage is Stage.CONNECTING:
-            self._enter(talk, None, at)
-        if not sent:
-            talk.uploads = 0
-        if found.link is TcpState.PEER_CLOSED and talk.stage:
-            self._enter(talk, None, at)
-
-    def _request(
-        self, talk: _Conversation, found: Connection, sent: int, received: int, at: float
-    ) -> None:
-        self._requests += 1
-        stage = Stage.UNANSWERED if found.sent_last else Stage.PARTLY_ANSWERED
-        talk.uploads = talk.uploads + 1 if not received and sent > DOCUMENT_BYTES else 0
-        self._enter(talk, stage, at)
-        talk.asked, talk.received, talk.bursts = sent, received, int(bool(received))
-        if talk.uploads > 1:
-            self._tell(Grade.CONTENT, at, f"sent {format_size(sent)} to {found.peer}")
-        elif received > thresholds.KEEP_ALIVE_BYTES:
-            self._exchange(found, received, at)
-        elif self._requests > 1 and found.sent_last and not found.inbound:
+            talk = self._talks[key] = earlier.get(key) or Conversation(found, now, self._answers)
+            before = talk.requests
+            sighting = talk.follow(found, now, elapsed)
+            run.requests += (asks := talk.requests > before)
             # The answer to the last one may have come, and its connection gone, between samples.
-            self._tell(Grade.DOUBTFUL, at, f"it keeps making requests to {found.peer}")
-
-    def _exchange(self, found: Connection, received: int, at: float) -> None:
-        """A request and its answer. A poll or a failure gets the same small answer each time."""
-        novel = not any(received % size == 0 or size % received == 0 for size in self._exchanges)
-        self._exchanges.append(received)
-        if received >= thresholds.BULK_BYTES or (novel and received >= LARGE_ANSWER):
-            self._tell(Grade.LIKELY, at, f"received {format_size(received)} from {found.peer}")
-        else:
-            self._tell(Grade.DOUBTFUL, at, f"it exchanges messages with {found.peer}")
-
-    def _response(
-        self, talk: _Conversation, found: Connection, received: int, large: bool, at: float
-    ) -> None:
-        talk.sizes.append(received // max(1, found.segments - talk.last.segments))
-        varied = len(set(talk.sizes)) > 3 and list(talk.sizes).count(talk.sizes[-1]) < 3
-        first = not talk.received
-        talk.received += received
-        if first:
-            self._enter(talk, Stage.PARTLY_ANSWERED if talk.asked else None, at)
-            talk.bursts = 1
-            if large:
-                self._exchange(found, received, at)
-        elif large or varied:
-            talk.bursts += 1
-            self._enter(talk, Stage.STREAM_STOPPED, at)
-            grade = Grade.CONTENT if large else Grade.LIKELY
-            self._tell(grade, at, f"received {format_size(received)} from {found.peer}")
-        elif talk.asked:
-            talk.stage = Stage.KEPT_ALIVE  # and the wait goes on from when it began
-            self._sighted(Grade.MOTION, Sign(Source.NETWORK, at, f"a keep-alive from {found.peer}"))
-
-    def _tell(self, grade: Grade, at: float, detail: str) -> None:
-        self._sighted(grade, Sign(Source.NETWORK, at, detail, grade is Grade.CONTENT))
-
-    def view(self) -> NetworkView:
-        network = self._network
-        replies = [
-            Reply(talk.last.peer, talk.last.pid, talk.stage, talk.since, talk.received,
-                  talk.is_download())
-            for talk in self._talks.values()
-            if talk.stage and not talk.last.inbound
-        ]  # fmt: skip
-        replies.sort(key=lambda reply: (_SURE_FIRST.index(reply.stage) > 1, -reply.since))
-        live = [found for found in network.connections if found.link is not TcpState.PEER_CLOSED]
-        return NetworkView(
-            len(live),
-            tuple(replies[:8]),
-            self._requests,
-            self._waited,
-            tuple(found.peer for found in live if not found.counted and not found.inbound),
-            "" if self._closed_at is None else network.connections[0].peer,
-            self._closed_at or 0.0,
-            network.listening,
-            network.services,
+            if asks and not sighting and run.requests > 1 and found.sent_last and not found.inbound:
+                sighting = Grade.DOUBTFUL, f"it keeps making requests to {found.peer}"
+            if sighting:
+                sign = Progress(Source.NETWORK, now, sighting[1], Basis.KERNEL, talk=talk.is_talk)
+                run.sighted(sighting[0], sign)
+        for talk, since in awaited:
+            over = talk.since != since or talk not in self._talks.values()
+            if over and now - max(since, self._counted_from) >= thresholds.REPLY_SETTLES:
+                run.release("its wait for a reply ended", now)
+        run.asked_at = max(
+            (t.since for t in self._replies() if t.stage <= Stage.KEPT_ALIVE), default=None
         )
+        for kind, was, traffic in (
+            ("UDP", self._network.datagrams, network.datagrams),
+            ("a local socket", self._network.local, network.local),
+        ):
+            if traffic and traffic != was:
+                self._traffic[kind] = now
+                detail = f"it exchanges data over {kind}" + (
+                    traffic.peer and f" with {traffic.peer}"
+                )
+                run.sighted(Grade.DOUBTFUL, Progress(Source.NETWORK, now, detail))
+        closed = {found.link for found in network.connections} == {TcpState.PEER_CLOSED}
+        self._closed_at = (now if self._closed_at is None else self._closed_at) if closed else None
+        self._network = network
+
+    def _replies(self) -> list[Conversation]:
+        open_ = (t for t in self._talks.values() if t.stage < Stage.AT_REST and not t.last.inbound)
+        return sorted(open_, key=lambda talk: (talk.stage > Stage.UNANSWERED, -talk.since))
+
+    def facts(self) -> Iterator[Fact]:
+        run, network, replies = self.run, self._network, self._replies()
+        yield from filter(None, map(self._wait, replies))
+        live = [found for found in network.connections if found.link is not TcpState.PEER_CLOSED]
+        found = run.evidence(Source.NETWORK, f"{len(live)} open" if live else "no connections")
+        detail, closed_at = found.detail, self._closed_at
+        if replies and run.age(replies[0].since) >= thresholds.AFTERMATH:
+            what = "no answer" if replies[0].stage <= Stage.UNANSWERED else "no data"
+            detail = f"{what} from {replies[0].last.peer} for {span(run.age(replies[0].since))}"
+        if closed_at is not None:
+            detail = f"{network.connections[0].peer} has closed the connection"
+            severs = run.age(closed_at) > thresholds.AFTERMATH and not run.works_on_after(closed_at)
+            yield Cause(detail, Basis.KERNEL, severs)
+        patient = run.within_remote(run.progress_at)
+        if uncounted := next((c.peer for c in live if not c.counted and not c.inbound), ""):
+            detail = f"it may be waiting for {uncounted}, whose bytes cannot be counted here"
+            if patient:
+                yield Doubt(detail, Case.REPETITION, Case.REPETITION)
+        yield Evidence(Source.NETWORK, found.fresh, detail)
+
+        for kind, at in self._traffic.items():
+            if run.within(at, run.window):
+                yield Doubt(f"it exchanges data over {kind}", Case.SILENCE, Case.FAILURE)
+        if (sign := run.doubted.get(Source.NETWORK)) and run.within(sign.at, run.window):
+            yield Doubt(sign.detail, Case.SILENCE, Case.SILENCE)
+        if network.listening and run.waits_for_events:
+            detail = (
+                f"it listens on {network.listening[0]}, and a server may rightly have no callers"
+            )
+            yield Doubt(detail, Case.REPETITION, Case.REPETITION)
+        if network.services and patient and run.blocked_on(On.POLL, On.UNNAMED):
+            detail = f"it is connected to {network.services[0]}, where the work may be going on"
+            yield Doubt(detail, Case.REPETITION, Case.REPETITION)
+
+    def _wait(self, talk: Conversation) -> Wait | None:
+        run, last, stage = self.run, talk.last, talk.stage
+        asked = stage <= Stage.UNANSWERED
+        settles = min(thresholds.REPLY_SETTLES, run.window * thresholds.REPLY_SHARE)
+        # A first request after a long silence explains it at once. One more poll does not.
+        first = asked and run.requests < thresholds.LOOP_REPEATS and not run.output.loops.going
+        if run.age(talk.since) < settles and not (first and run.age(run.progress_at) > run.window):
+            return None
+        moved_on = stage is Stage.PARTLY_ANSWERED and run.beats_after(talk.since) > 1
+        if moved_on or run.works_on_after(talk.since) or not run.may_listen(last.pid):
+            return None
+        reads = any(each.on is On.SOCKET and each.pid == last.pid for each in run.threads)
+        certain = asked or reads or run.output.shows_busy
+        sure = certain and stage is not Stage.PARTLY_ANSWERED
+        kind = M2M_EXTERNAL if stage is Stage.STREAM_STOPPED and talk.is_download else REMOTE
+        what = _AWAITED[stage].format(peer=last.peer, size=format_size(talk.received))
+        return Wait(
+            kind, what, max(talk.since, run.progress_at), run.policy.timeout(kind),
+            Rank.REPLY if certain else Rank.POSSIBLE_REPLY, Basis.KERNEL, sure=sure,
+            binding=stage is not Stage.PARTLY_ANSWERED,
+        )  # fmt: skip

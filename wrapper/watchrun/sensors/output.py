@@ -1,228 +1,296 @@
-"""The screen sensor: it emulates the output, and sorts what changes into content and motion."""
+"""The output: which changes to the screen are progress, and which lines come round again."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from cachetools import LRUCache
 from msgspec.structs import replace
 
-from watchrun.core.model import Source
-from watchrun.core.observations import Call, DeclaredPhase, ScreenView, Sign, Summons
+from watchrun.core import thresholds
+from watchrun.core.model import Evidence, Source
 from watchrun.core.policy import Meaning, Rule
 from watchrun.core.records import OUTPUT, Kind, Record
-from watchrun.core.samples import Grade
+from watchrun.core.samples import Grade, Sample
 from watchrun.core.text import quote
-from watchrun.sensors.content.loops import Loops
-from watchrun.sensors.content.novelty import Novelty, Recent
-from watchrun.sensors.content.ticking import Ticker
+from watchrun.core.units import format_size, plural
+from watchrun.core.verdict.facts import Basis, Case, Cause, Doubt, Fact, Progress, Repetition
+from watchrun.sensors.content.loops import PROSE, Loops, Tenor, is_prose
+from watchrun.sensors.content.novelty import ROWS, Judgement, Novelty
+from watchrun.sensors.content.slots import News
+from watchrun.sensors.content.status import Ticker
 from watchrun.sensors.content.tokens import tokenize
-from watchrun.sensors.content.vocabulary import ASKS_FOR_PERSON, TIP
-from watchrun.sensors.prompts import Prompt, read_prompt, read_status
+from watchrun.sensors.content.words import AWAITS_OTHERS, DELIBERATES, TIP, Words
+from watchrun.sensors.context import Context, Sensor
+from watchrun.sensors.frames import Frames, essence
+from watchrun.sensors.processes import cause_of
+from watchrun.sensors.rules import Rules
 from watchrun.terminal.emulator import Emulator, Line, Signal, SignalKind
-from watchrun.terminal.playback import play
 
-FRAME_EVERY = 0.19
-FRAME_SETTLES = 0.01  # output that is closer together than this is one frame
-LINES_A_FRAME = 150
 ECHO_WITHIN = 0.5
-REFLOW_WITHIN = 1.0
-PROMPT_MEMORY = 200
-TRIAL = 0.5
 OLD_SPINNER = 8  # redraws
-_BARE_PROMPT = re.compile(rb"([^\r\n\x1b]{2,%d}[:?>\]] )\Z" % PROMPT_MEMORY)
+LAST_LINES = 24  # of each sample, whose words are read
+_BARE_PROMPT = re.compile(rb"([^\r\n\x1b]{2,200}[:?>\]] )\Z")
+_GRADING = {Meaning.PHASE: News.NONE, Meaning.NOISE: News.NONE, Meaning.PROGRESS: News.SURE}
 
 
-class ScreenSensor:
-    """It tells `sighted` of everything that is more than motion."""
+class Shown(NamedTuple):
+    """A line that changed. It is `fresh` if it was said, for the first time or again."""
 
-    def __init__(self, rules: Sequence[Rule], sighted: Callable[[Grade, Sign], None]) -> None:
-        self.emulator = Emulator()
-        self._rules = [(re.compile(rule.pattern), rule) for rule in rules]
-        self._sighted = sighted
-        self._size = b""
-        self.begin_attempt()
+    text: str
+    at: float
+    time: float  # on the monotonic clock
+    fresh: bool
+    matches: tuple[tuple[Rule, re.Match[str]], ...]
 
-    def begin_attempt(self) -> None:
-        self._novelty = Novelty()
-        self._ticker = Ticker()
-        self._drawn: Recent[int, bool] = Recent(256)
-        self._loops = Loops()
-        self._on_trial: dict[int, tuple[int, Grade, Sign]] = {}
-        self._ruled: tuple[int, Rule] | None = None
-        self._prompt: Prompt | None = Prompt()
-        self._bare_prompt = self._percent = self._title = self._moving_line = ""
-        self._output_at: float | None = None
-        self._changed_at: float | None = None
-        self._title_at: float | None = None
-        self.skipped_at: float | None = None
-        self._summons: Summons | None = None
-        self._claims_working = self._unread = self._after_gap = False
-        self._framed_at = self._echo_until = self._reflow_until = self._bare_prompt_at = -1.0
-        self._bytes = self._redraws = 0
-        self._typed_on = -1
-        self.phase: DeclaredPhase | None = None
 
-    def read(self, record: Record, at: float) -> None:
-        if record.kind is Kind.CLOCK or (record.kind is Kind.RESIZE and record.data == self._size):
-            return  # the log repeats these anywhere, even within a frame
-        if record.kind is Kind.RESIZE:
-            self._size = record.data
-        last = self._output_at
-        if self._unread and last is not None:
-            settled = at - last > FRAME_SETTLES or at - self._framed_at > 5 * FRAME_EVERY
-            if record.kind not in OUTPUT or (settled and at - self._framed_at > FRAME_EVERY):
-                self.end_frame()
-        size = self.emulator.rows, self.emulator.columns
-        play(self.emulator, (record,))
-        if record.kind in OUTPUT:
-            self._output_at, self._unread = at, True
-            self._bytes += len(record.data)
-            self._keep_bare_prompt(record.data, at, follows_it=last == self._bare_prompt_at)
-        elif record.kind is Kind.INPUT:
-            self._typed(at)
-        elif record.kind is Kind.GAP:
-            self.skipped_at, self._framed_at, self._after_gap = at, at, True
-        elif size != (self.emulator.rows, self.emulator.columns) and last is not None:
-            self._reflow_until = at + REFLOW_WITHIN
+class Signalled(NamedTuple):
+    signal: Signal
+    at: float
+    time: float
 
-    def _keep_bare_prompt(self, data: bytes, at: float, follows_it: bool) -> None:
-        """A parent's spinner may wipe a child's prompt before any frame is taken."""
-        if data.endswith(b" ") and (bare := _BARE_PROMPT.search(data[-400:])):
-            self._bare_prompt, self._bare_prompt_at = bare[1].decode("utf-8", "replace"), at
-        elif follows_it and data[:1] not in b"\r\x1b\b":  # it was the first half of a line
-            self._bare_prompt = ""
 
-    def _typed(self, at: float) -> None:
-        self._echo_until, self._typed_on = at + ECHO_WITHIN, self.emulator.cursor_line().id
-        self._bare_prompt, self._loops = "", Loops()
-        if self._summons and self._summons.call in (Call.BELL, Call.NOTIFICATION):
-            self._summons = None
+class _Trial(NamedTuple):
+    text: str
+    at: float
+    shape: int
 
-    def end_frame(self) -> None:
-        if not self._unread or self._output_at is None:
-            return
-        at = self._framed_at = self._output_at
-        self._unread = False
-        lines = self.emulator.take_lines()
-        if self._after_gap:  # the line that the gap cut into is made of two
-            lines, self._after_gap = lines[2:], False
-        if len(lines) > LINES_A_FRAME:
-            lines, self.skipped_at = lines[-LINES_A_FRAME:], at
-        if lines:
-            self._changed_at, self._prompt = at, None
-        for line in lines:
-            self._judge(line, at)
-        for signal in self.emulator.take_signals():
-            self._signalled(signal, at)
 
-    def settle(self, now: float) -> None:
-        """In a loop of failures, new words count once they have stayed. Others are a passing
-        state of the loop itself, which no frame had happened to catch."""
-        for key, (_, grade, sign) in list(self._on_trial.items()):
-            if now - sign.at >= TRIAL:
-                del self._on_trial[key]
-                self._sighted(grade, sign)
+class Output(Sensor):
+    """Other sensors find in `shown` and `signals` what has come since the last sample."""
 
-    def _judge(self, line: Line, at: float) -> None:
-        found = self._novelty.judge(line.text, at, line.id, line.open)
-        redrawn = self._drawn.get(line.id) or line.id == self._typed_on
-        self._drawn.put(line.id, True)
-        echoed = (at <= self._echo_until and redrawn) or at <= self._reflow_until
-        grade = self._as_caption(line) if found.grade is Grade.CONTENT else found.grade
-        grade = Grade.MOTION if echoed else self._by_rules(line, at, grade)
-        if grade is not Grade.MOTION:
-            what = (
-                "output changes, perhaps with nothing new"
-                if grade is Grade.DOUBTFUL
-                else "new content"
-            )
-            detail = f"{what}: {quote(line.text, 60)}"
-            sign = Sign(Source.SCREEN, at, detail, grade is Grade.CONTENT)
-            if self._loops.keeps_failing and len(self._on_trial) < LINES_A_FRAME:
-                self._on_trial.setdefault(line.id, (found.shape, grade, sign))
-            else:
-                self._sighted(grade, sign)
-            return
-        if self._on_trial.get(line.id, (found.shape,))[0] != found.shape:
-            del self._on_trial[line.id]
-        if found.again and not echoed:
-            self._loops.repeat(found, line.text, at)
-        elif not echoed:
-            self._redraws, self._moving_line = self._redraws + 1, line.text
-            self._ticker.redrawn(line.text, at)
-
-    def _as_caption(self, line: Line) -> Grade:
-        """Work is shown above a spinner. What turns up just below an old one may be a tip."""
-        if self._redraws < OLD_SPINNER:
-            return Grade.CONTENT
-        if TIP.match(line.text):
-            return Grade.MOTION
-        rows, status = self.emulator.display(), tokenize(self._moving_line).shape
-        above = rows[rows.index(line.text) - 1] if line.text in rows[1:] else ""
-        boxed = line.text in rows and self.emulator.cursor[0] > rows.index(line.text) + 1
-        captions = boxed and status and tokenize(above).shape == status
-        return Grade.DOUBTFUL if captions else Grade.CONTENT
-
-    def _by_rules(self, line: Line, at: float, otherwise: Grade) -> Grade:
-        rule = next((rule for pattern, rule in self._rules if pattern.search(line.text)), None)
-        if rule is None:
-            return otherwise
-        if rule.meaning is Meaning.PHASE:
-            if self._ruled != (line.id, rule) and not (
-                self.phase and self.phase.kind == rule.phase
-            ):
-                self.phase = DeclaredPhase(rule.phase, at)
-            self._ruled = line.id, rule
-        return Grade.CONTENT if rule.meaning is Meaning.PROGRESS else Grade.MOTION
-
-    def _signalled(self, signal: Signal, at: float) -> None:
-        call = self._summons.call if self._summons else None
-        if signal.kind is SignalKind.STATUS:
-            summons, self._claims_working = read_status(signal.text, at)
-            repeated = summons and self._summons and replace(self._summons, at=at) == summons
-            self._summons = self._summons if repeated else summons
-        elif signal.kind is SignalKind.PROGRESS:
-            state, _, percent = signal.text.partition(";")
-            if state == "1" and percent.isdecimal() and percent != self._percent:
-                self._percent = percent
-                self._sighted(Grade.LIKELY, Sign(Source.SCREEN, at, f"it reports {percent[:3]}%"))
-        elif signal.kind is SignalKind.TITLE:
-            if signal.text != self._title and self._title:
-                self._title_at = at
-            self._title, asks = signal.text, ASKS_FOR_PERSON.search(signal.text)
-            if asks and call not in (Call.TITLE, Call.BLOCKED):
-                self._summons = Summons(Call.TITLE, at, signal.text)
-            elif not asks and call is Call.TITLE:
-                self._summons = None
-        elif call in (None, Call.BELL):
-            rang = Call.BELL if signal.kind is SignalKind.BELL else Call.NOTIFICATION
-            self._summons = Summons(rang, at, signal.text)
-
-    def progressed(self, at: float, aftermath: float) -> None:
-        """Counts start anew, and a call or a ruled phase from well before is over."""
-        self._bytes = self._redraws = 0
-        self._loops, self._ticker = Loops(), Ticker()
-        if at > self._bare_prompt_at + aftermath:
-            self._bare_prompt = ""
-        summons = self._summons
-        if (
-            summons
-            and summons.call in (Call.BELL, Call.NOTIFICATION)
-            and at > summons.at + aftermath
-        ):
-            self._summons = None
-        if self.phase and at > self.phase.since + aftermath:
-            self.phase = None
+    def __init__(self, context: Context, emulator: Emulator) -> None:
+        super().__init__(context)
+        self.emulator, self.frames = emulator, Frames(emulator, self._judge_frame)
+        self.rules, self._novelty = Rules(context.policy.rules), Novelty()
+        self.loops, self.ticker, self._tenor = Loops(), Ticker(), Tenor()
+        self._drawn: LRUCache[int, str] = LRUCache(ROWS)
+        self._on_trial: dict[int, _Trial] = {}
+        self._said: deque[tuple[str, Judgement]] = deque(maxlen=LAST_LINES)
+        self.shown: list[Shown] = []
+        self.signals: list[Signalled] = []
+        self.changed_at: float | None = None
+        self.claims_working = self._in_prose = False
+        self.bare_prompt = self._title = self._percent = self._last_said = ""
+        self.relearns_until = self._bare_prompt_at = self._title_at = -thresholds.SLEPT_GAP
+        self._counted_from = context.progress_at, context.work_at
+        self._bytes, self._typed_on = 0, -1
+        self._opened: int | None = None
 
     @property
-    def failing(self) -> bool:
-        return self._loops.failing
+    def animated(self) -> bool:
+        return self.run.within(self.changed_at, thresholds.STILL_AFTER)
 
-    def view(self, now: float) -> ScreenView:
-        self._prompt = prompt = self._prompt or read_prompt(self.emulator)
-        loop = self._loops.most_telling()
-        return ScreenView(
-            self._output_at, self._bytes, self._changed_at, self._title_at, self._redraws,
-            self._moving_line, loop, prompt.question or self._bare_prompt, prompt.prompting,
-            prompt.offers_choice, self._summons, self._claims_working, self.skipped_at,
-            self._ticker.kind(now), bool(self._bare_prompt),
-        )  # fmt: skip
+    @property
+    def spins(self) -> bool:
+        """On the screen, or in the title."""
+        return self.animated or self.run.within(self._title_at, thresholds.STILL_AFTER)
+
+    @property
+    def shows_busy(self) -> bool:
+        return self.spins or self.claims_working
+
+    def read(self, record: Record, at: float) -> None:
+        follows = self.frames.output_at == self._bare_prompt_at
+        self.frames.read(record, at)
+        if record.kind is Kind.INPUT:
+            self._typed_on, self.bare_prompt, self.loops = (
+                self.emulator.cursor_line().id,
+                "",
+                Loops(),
+            )
+        elif record.kind in OUTPUT:
+            self.run.active.add(Source.OUTPUT)
+            self._bytes += len(data := record.data)
+            # A parent's spinner may wipe a child's prompt before any frame is taken.
+            if data.endswith(b" ") and (bare := _BARE_PROMPT.search(data[-400:])):
+                self.bare_prompt, self._bare_prompt_at = bare[1].decode("utf-8", "replace"), at
+            elif follows and data[:1] not in b"\r\x1b\b":  # it was the first half of a line
+                self.bare_prompt = ""
+
+    def _judge_frame(self, lines: list[Line], at: float) -> None:
+        self.changed_at = at if lines else self.changed_at
+        judged = [(line, self._novelty.judge(line.text, at, line.id, line.open)) for line in lines]
+        repainted = any(line.id in self._drawn and not found.in_place for line, found in judged)
+        moved, again = self.frames.repainted() if repainted else (set(), [])
+        for line, found in judged:
+            self._judge(line, found, at, bool(moved) and essence(line.text) in moved)
+        for text in again:
+            self.loops.repeat(
+                Judgement(News.NONE, hash(tokenize(text).shape), Words.of(text)), text, at
+            )
+            self.shown.append(
+                Shown(text, at, self.frames.time, True, tuple(self.rules.matches(text)))
+            )
+        for signal in self.emulator.take_signals():
+            self.signals.append(Signalled(signal, at, self.frames.time))
+            state, _, percent = signal.text.partition(";")
+            if signal.kind is SignalKind.TITLE and signal.text != self._title:
+                self._title, self._title_at = signal.text, at if self._title else self._title_at
+                if matches := tuple(self.rules.matches(f"title: {signal.text}")):
+                    self.shown.append(Shown(signal.text, at, self.frames.time, True, matches))
+            elif signal.kind is SignalKind.PROGRESS and state == "1" and percent != self._percent:
+                self._percent = percent
+                self.run.sighted(
+                    Grade.LIKELY, Progress(Source.SCREEN, at, f"it reports {percent[:3]}%")
+                )
+
+    def _judge(self, line: Line, found: Judgement, at: float, moved: bool) -> None:
+        run, text, before = self.run, line.text, self._drawn.get(line.id)
+        self._drawn[line.id] = text
+        typed = run.typed_at is not None and at <= run.typed_at + ECHO_WITHIN
+        if at <= self.frames.reflow_until or (typed and (before or line.id == self._typed_on)):
+            return
+        matches = tuple(self.rules.matches(text))
+        ruled = next((_GRADING[r.meaning] for r, _ in matches if r.meaning in _GRADING), None)
+        news = ruled or (self._as_caption(line) if found.news is News.SURE else found.news)
+        new = found.words is None
+        counts = found.news is News.COUNTED or bool(found.talk)
+        again = not new and (counts or not (moved or found.in_place)) and bool(essence(text))
+        self.shown.append(Shown(text, at, self.frames.time, not (moved or found.in_place), matches))
+        if trial := self._on_trial.pop(line.id, None):
+            if trial.shape == found.shape:
+                self._on_trial[line.id] = trial
+            elif not text.startswith(trial.text[:-1]) and (new or Words.of(trial.text).calls):
+                self._on_trial[-line.id] = trial
+        talk = not ruled and (new or bool(found.talk))
+        if news >= News.DOUBTFUL:
+            self._sighted(text, at, news, talk, Basis.DECLARED if ruled else Basis.STRUCTURE)
+        self._catch_up()
+        if news >= News.LIKELY and talk and new:
+            self._on_trial[line.id] = _Trial(text, at, found.shape)
+        elif news >= News.LIKELY and talk:
+            self.loops.talk[found.talk] = None
+        if (again and (news < News.LIKELY or talk)) or found.refrain:
+            self.loops.repeat(found, text, at)
+        elif news <= News.COUNTED:
+            self.ticker.redrawn(text, at)
+        if again or news >= News.LIKELY:
+            self._said.append((text, found._replace(news=news)))
+            self._last_said = text
+
+    def _sighted(self, text: str, at: float, news: News, talk: bool, basis: Basis) -> None:
+        run, gap = self.run, self.frames.skipped_at
+        what = (
+            "output changes, perhaps with nothing new" if news is News.DOUBTFUL else "new content"
+        )
+        if at < self.relearns_until and gap is not None and at - gap < run.window:
+            # To a new supervisor whose log has a hole, the same old spinner is new.
+            news, what = News.DOUBTFUL, "part of its log is lost, so this may be old"
+        elif news is News.DOUBTFUL and not self.loops.failing:
+            others = [
+                sign.at for source, sign in run.doubted.items() if source is not Source.SCREEN
+            ]
+            if run.busy or run.within(max(others, default=None), thresholds.PROMPT_SETTLES):
+                news, what = News.LIKELY, "changing output, with real work behind it"
+        detail, caveat = f"{what}: {quote(text, 60)}", self._tenor.caveat
+        run.sighted(
+            news.grade,
+            Progress(Source.SCREEN, at, detail, basis, self._tenor.mostly_news, talk, caveat),
+        )
+
+    def _as_caption(self, line: Line) -> News:
+        """Work is shown above a spinner. What turns up just below an old one may be a tip."""
+        if self.ticker.redraws >= OLD_SPINNER and TIP.match(line.text):
+            return News.NONE
+        if (
+            self.ticker.redraws < OLD_SPINNER
+            or self.run.progress_at > self.run.now - thresholds.STILL_AFTER
+        ):
+            return News.SURE
+        rows, status = self.emulator.display(), tokenize(self.ticker.text).shape
+        row = rows.index(line.text) if line.text in rows else 0
+        boxed = row and self.emulator.cursor[0] > row + 1
+        return (
+            News.DOUBTFUL
+            if boxed and status and tokenize(rows[row - 1]).shape == status
+            else News.SURE
+        )
+
+    def _catch_up(self) -> None:
+        """Counts start anew at progress, and those of a loop at progress that is more than talk."""
+        run, (progress_at, work_at) = self.run, self._counted_from
+        if run.progress_at != progress_at:
+            self._bytes = 0
+        if run.work_at != work_at:
+            self.loops, self.ticker, self._opened = Loops(), Ticker(), run.sample.opened
+        if run.progress_at > self._bare_prompt_at + thresholds.AFTERMATH:
+            self.bare_prompt = ""
+        self._counted_from = run.progress_at, run.work_at
+
+    def fold(self, sample: Sample) -> None:
+        """New words that have stayed are work, unless they are prose. Those that a known line has
+        replaced were a passing state of a loop, which no frame had happened to catch before."""
+        run, loops = self.run, self.loops
+        due = {row: it for row, it in self._on_trial.items() if run.age(it.at) >= thresholds.TRIAL}
+        self._on_trial = {row: it for row, it in self._on_trial.items() if row not in due}
+        for text, at, _ in list(due.values())[-LAST_LINES:]:
+            prose = is_prose(text, self._in_prose)
+            self._in_prose = prose and text.rstrip()[-1].isalnum()
+            loops.deliberates |= prose and bool(DELIBERATES.search(text))
+            if prose:
+                loops.talk[PROSE] = None
+            elif not (loops.deliberates and loops.failing and Words.of(text).calls):
+                run.work(Source.SCREEN, at)  # the same failure from other arguments is no news
+        self._catch_up()
+        while self._said:
+            text, found = self._said.popleft()
+            self._tenor.hear(
+                text, found.words or Words.of(text), found.news >= News.LIKELY and not found.talk
+            )
+        self._opened = sample.opened if self._opened is None else self._opened
+        self.shown, self.signals = [], []
+
+    def facts(self) -> Iterator[Fact]:
+        run, loops, ticker = self.run, self.loops, self.ticker
+        tries = max(run.requests, (run.sample.opened or 0) - (self._opened or 0))
+        loop = loops.repetition(run.now, run.progress_at, run.work_at, tries)
+        found = run.evidence(Source.SCREEN, "no content")
+        detail = found.detail
+        if ticker.redraws and not found.fresh:
+            detail = f"{plural(ticker.redraws, 'redraw')}, no new content: {quote(ticker.text)}"
+        if loop:
+            answered = run.asked_at is not None and run.age(run.asked_at) > thresholds.REPLY_SETTLES
+            yield self._weighed(
+                loop, one_request=answered and run.requests < thresholds.LOOP_REPEATS
+            )
+            detail = detail if found.fresh else f"{loop.what} seen {plural(loop.count, 'time')}"
+        if self.animated and ticker.text and not loops.going:
+            yield Cause(f"only a spinner or a clock moves ({quote(ticker.text, 50)})")
+        notes = [f"the rule {quote(each)} took too long, and is off" for each in self.rules.stopped]
+        if run.within(self.frames.skipped_at, run.window):
+            notes.append("output came too fast to read all of it")
+        yield from (Doubt(note, Case.NONE, Case.DECLARED) for note in notes)
+        claims = ["it says that it is working, which proves nothing"] * self.claims_working
+        yield Evidence(Source.SCREEN, found.fresh, "; ".join([detail, *claims, *notes]))
+        at, size = self.frames.output_at, format_size(self._bytes)
+        detail = "nothing written" if at is None else f"last written {run.ago(at)}"
+        since = f"; {size} since the last progress" if self._bytes else ""
+        yield Evidence(Source.OUTPUT, run.within(at, run.window), detail + since)
+        yield from self._doubts()
+
+    def _weighed(self, loop: Repetition, one_request: bool) -> Repetition:
+        """A line that says it waits is no proof until it has waited too long. One that only says
+        it lives is proof beside a deadlock."""
+        run, says = self.run, self.loops.says()
+        bases = loop.bases
+        if not loop.circles and any(w.idle for w in says) and not run.within_remote(loop.since):
+            bases |= {Basis.DECLARED}
+        elif not loop.circles and any(w.alive for w in says) and cause_of(run):
+            bases |= {Basis.KERNEL}
+        return replace(loop, bases=bases, going=loop.going and not one_request)
+
+    def _doubts(self) -> Iterator[Doubt]:
+        run, loops, ticker = self.run, self.loops, self.ticker
+        if (sign := run.doubted.get(Source.SCREEN)) and run.within(sign.at, run.window):
+            yield Doubt(sign.detail, Case.REPETITION, Case.FAILURE)
+        if ticker.counts_down(run.now) and not loops.going:
+            yield Doubt(
+                f"it counts down to something: {quote(ticker.text, 50)}", Case.SILENCE, Case.SILENCE
+            )
+        if run.within(loops.last_at, run.window):
+            yield Doubt("it has only just repeated a line", Case.NONE, Case.SILENCE)
+        last = ticker.text if self.animated and ticker.text else self._last_said
+        if AWAITS_OTHERS.search(last) and run.within_remote(run.progress_at):
+            yield Doubt("it says that it waits for the work of others", Case.NONE, Case.REPETITION)

@@ -1,74 +1,166 @@
-"""The process sensor: CPU over time, and how long each wait has lasted."""
+"""The process tree: its CPU over time, and what its threads are blocked on."""
 
 from collections import deque
+from collections.abc import Iterator
 
 from watchrun.core import thresholds
-from watchrun.core.model import Source
-from watchrun.core.observations import ProcessView, Sign, Sleep
-from watchrun.core.samples import On, TreeSample
+from watchrun.core.model import Evidence, Source
+from watchrun.core.policy import REMOTE
+from watchrun.core.samples import Grade, On, Sample, TreeSample
+from watchrun.core.samples import Wait as Thread
+from watchrun.core.units import plural
+from watchrun.core.verdict.facts import Basis, Case, Cause, Doubt, Fact, Progress, Rank, Wait
+from watchrun.sensors.context import Context, Sensor
 
 FEWEST_SAMPLES = 4
+_DOING = {
+    On.STOPPED: "is stopped by a signal",
+    On.FILE_LOCK: "waits for a file lock",
+    On.FULL_PIPE: "is blocked writing to a full pipe",
+    On.DISK: "waits for the disk",
+    On.LOCK: "waits on a lock",
+    On.TERMINAL: "reads the terminal",
+    On.OUTSIDE: "reads from outside the run",
+    On.SOCKET: "waits on a socket",
+    On.EMPTY_PIPE: "waits on an empty pipe",
+    On.NOTHING: "is running",
+    On.POLL: "waits for events",
+    On.ACCEPT: "waits for a client",
+    On.OUTPUT: "is blocked writing its output",
+    On.SLEEP: "sleeps",
+    On.CHILD: "waits for a child",
+}
+_TELLING = [*_DOING, On.OTHER, On.UNNAMED]  # the order in which they explain a stall
+_CAUSES = _TELLING[: _TELLING.index(On.LOCK)]
 
 
-class ProcessSensor:
-    def __init__(self, long_sleep: float) -> None:
-        self._long_sleep = long_sleep
-        self._cpu: deque[tuple[float, float]] = deque()
+def doing(thread: Thread) -> str:
+    return _DOING.get(thread.on, "is blocked") + (f" ({thread.detail})" if thread.detail else "")
+
+
+def cause_of(run: Context) -> Thread | None:
+    """Pool threads wait on locks all day, and so does a main thread beside its event loop."""
+    causes = [
+        each
+        for each in reversed(run.threads)
+        if each.on in _CAUSES or (each.on is On.LOCK and each.main and not run.may_listen(each.pid))
+    ]
+    return min(causes, key=lambda each: _TELLING.index(each.on), default=None)
+
+
+class ProcessSensor(Sensor):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._used: deque[tuple[float, float]] = deque()
         self._running: deque[bool] = deque(maxlen=2 * FEWEST_SAMPLES)
-        self._sleeps: dict[tuple[int, int], Sleep] = {}
-        self._computing_since: float | None = None
-        self.view = ProcessView()
+        self._sleeps: dict[tuple[int, bool, int | None], tuple[Thread, float]] = {}
+        self._busy_since: float | None = None
+        self._outside_since: float | None = None
+        self._cpu, self._starved = 0.0, False
 
-    def read(self, tree: TreeSample, at: float) -> Sign | None:
-        """Gives what has just ended, if a long wait has. It is `sure` if the wait was explained."""
-        cpu, before = self._cpu, self.view
-        computed = self._computation_ended(tree, at)
-        cpu.append((at, tree.cpu))
-        while len(cpu) > 2 and (at - cpu[1][0] >= thresholds.CPU_SPAN or cpu[0][0] == cpu[1][0]):
-            cpu.popleft()
-        span = at - cpu[0][0]
-        self._running.append(any(wait.on is On.NOTHING for wait in tree.waits))
-        share = sum(self._running) / max(len(self._running), FEWEST_SAMPLES)
+    def fold(self, sample: Sample) -> None:
+        run, tree, now = self.run, sample.tree, self.run.now
+        if tree is None or sample.held:
+            return
+        self._fold_cpu(tree)
+        asleep = [w for w in tree.waits if w.timer is not None or (w.maybe_timed and not w.ran)]
+        earlier, self._sleeps = self._sleeps, {}
+        for each in asleep:
+            key = each.pid, each.main, each.timer
+            self._sleeps[key] = earlier.pop(key, (each, now))
+        long = max(run.window * thresholds.LONG_SLEEP_SHARE, thresholds.AFTERMATH)
+        if any(each.main and now - since >= long for each, since in earlier.values()):
+            run.release("it woke from a long sleep", now, sure=False)
+        since = self._outside_since
+        if not run.blocked_on(On.OUTSIDE):
+            self._outside_since = None
+            if since is not None and now - since >= thresholds.REPLY_SETTLES:
+                run.release("data arrived", now)
+        elif since is None:
+            self._outside_since = now
+        if tree.captured:
+            detail = f"{tree.captured} writes output that only the run itself reads"
+            run.sighted(Grade.DOUBTFUL, Progress(Source.OUTPUT, now, detail))
 
-        earlier = self._sleeps
-        timers = {(w.pid, w.timer): w for w in tree.waits if w.timer is not None}
-        self._sleeps = {k: earlier.get(k) or Sleep(w.name, at, w.main) for k, w in timers.items()}
-        woken = [sleep for key, sleep in earlier.items() if key not in timers and sleep.main]
-
-        def since(on: On, previous: float | None) -> float | None:
-            waiting = any(wait.on is on for wait in tree.waits)
-            return (at if previous is None else previous) if waiting else None
-
-        self.view = ProcessView(
-            tree.count,
-            max(0.0, tree.cpu - cpu[0][1]) / span if span > 0 else 0.0,
-            share >= thresholds.MOSTLY_RUNNABLE,
-            tree.waits,
-            tree.opaque,
-            since(On.TERMINAL, before.reading_since),
-            since(On.OUTSIDE, before.outside_since),
-            tuple(sleep for sleep in self._sleeps.values() if sleep.since < at),
-            tree.watches_files,
-        )
-        for was, now, what in (
-            (before.reading_since, self.view.reading_since, "its prompt ended"),
-            (before.outside_since, self.view.outside_since, "data arrived"),
+    def _fold_cpu(self, tree: TreeSample) -> None:
+        run, used, now = self.run, self._used, self.run.now
+        then, before = used[-1] if used else (now, tree.cpu)
+        used.append((now, tree.cpu))
+        while len(used) > 2 and (
+            now - used[1][0] >= thresholds.CPU_SPAN or used[0][0] == used[1][0]
         ):
-            if was is not None and now is None and at - was >= thresholds.REPLY_SETTLES:
-                return Sign(Source.PID, at, what)
-        if any(at - sleep.since >= max(self._long_sleep, thresholds.AFTERMATH) for sleep in woken):
-            return Sign(Source.PID, at, "it sleeps for long spells", sure=False)
-        return computed
+            used.popleft()
+        self._running.append(running := run.blocked_on(On.NOTHING) is not None)
+        share = sum(self._running) / max(len(self._running), FEWEST_SAMPLES)
+        self._cpu = max(0.0, tree.cpu - used[0][1]) / (now - used[0][0]) if now > used[0][0] else 0
+        self._starved = share >= thresholds.MOSTLY_RUNNABLE
+        run.busy = self._starved or self._cpu >= thresholds.HEAVY_CPU
+        if self._cpu >= thresholds.SOME_CPU:
+            run.active.add(Source.CPU)
+        if (self._starved and running) or tree.cpu - before > thresholds.HEAVY_CPU * (now - then):
+            self._busy_since = then if self._busy_since is None else self._busy_since
+        elif self._busy_since is not None and now > then:
+            if then - self._busy_since >= thresholds.STILL_AFTER:
+                run.release("it stopped computing", then, sure=False)
+            self._busy_since = None
 
-    def _computation_ended(self, tree: TreeSample, at: float) -> Sign | None:
-        then, used = self._cpu[-1] if self._cpu else (at, tree.cpu)
-        since = self._computing_since
-        if at <= then:
-            return None
-        starved = self.view.runnable and any(wait.on is On.NOTHING for wait in tree.waits)
-        if starved or tree.cpu - used >= thresholds.HEAVY_CPU * (at - then):
-            self._computing_since = then if since is None else since
-            return None
-        self._computing_since = None
-        long = since is not None and then - since >= thresholds.STILL_AFTER
-        return Sign(Source.CPU, then, "it has stopped computing", sure=False) if long else None
+    def facts(self) -> Iterator[Fact]:
+        run, count = self.run, self.run.sample.tree.count if self.run.sample.tree else 0
+        cause = cause_of(run)
+        thread = cause or min(reversed(run.threads), key=_dullness, default=None)
+        detail = f"{plural(count, 'process', 'processes')} alive"
+        if thread and thread.on is not On.UNNAMED:
+            alone = "the main thread" if thread.main else "a thread"
+            who = alone if count == 1 else f"{thread.name} (pid {thread.pid})"
+            detail += f"; {who} {doing(thread)}"
+            yield Cause(f"{who} {doing(thread)}", Basis.KERNEL if cause else None)
+        elif run.waits_unread:
+            detail += "; what threads wait on cannot be read here"
+        yield Evidence(Source.PID, True, detail)
+        wants = (
+            ", and wants more" if self._starved and self._cpu < thresholds.MOSTLY_RUNNABLE else ""
+        )
+        yield Evidence(
+            Source.CPU, run.busy or self._cpu >= 0.01, f"{self._cpu:.0%} of a core{wants}"
+        )
+        yield from self._doubts(cause)
+
+        outside, since = run.blocked_on(On.OUTSIDE, main=True), self._outside_since
+        if outside and since is not None and not run.works_on_after(since):
+            since = max(since, run.progress_at)
+            if run.age(since) >= min(thresholds.REPLY_SETTLES, run.window * thresholds.REPLY_SHARE):
+                limit = run.policy.timeout(REMOTE)
+                yield Wait(
+                    REMOTE, f"data from {outside.detail}", since, limit, Rank.REPLY, Basis.KERNEL
+                )
+
+    def _doubts(self, cause: Thread | None) -> Iterator[Doubt]:
+        run, tree = self.run, self.run.sample.tree or TreeSample(0, 0.0)
+        if run.busy:
+            detail = f"it uses the CPU ({self._cpu:.0%}): a long computation or an endless loop"
+            yield Doubt(detail, Case.REPETITION, Case.FAILURE)
+        if (captured := run.doubted.get(Source.OUTPUT)) and run.within(captured.at, run.window):
+            yield Doubt(captured.detail, Case.REPETITION, Case.FAILURE)
+        for thread, since in self._sleeps.values():
+            from_the_start = since <= run.progress_at + thresholds.AFTERMATH and since < run.now
+            long = thread.main and run.age(since) >= run.window * thresholds.LONG_SLEEP_SHARE
+            beats = not thread.main and run.policy.heartbeat  # that would be its heartbeat
+            spins = thread.on is On.UNNAMED and run.output.animated
+            state = "may be" if thread.maybe_timed else "is"
+            detail = f"{thread.name} {state} in a timed sleep, and has not said what for"
+            if (from_the_start or long) and not beats and not spins:
+                yield Doubt(detail, Case.REPETITION, Case.REPETITION)
+            elif thread.main and run.age(since) > thresholds.AFTERMATH and not spins:
+                yield Doubt(detail, Case.NONE, Case.REPETITION)
+        if tree.watches_files and run.waits_for_events:
+            yield Doubt(
+                "it watches files, which may rightly stay as they are", Case.SILENCE, Case.SILENCE
+            )
+        if run.waits_unread and not run.threads and run.within_remote(run.progress_at):
+            yield Doubt("it may be asleep, or at a prompt", Case.NONE, Case.REPETITION)
+        if cause and cause.foreign:
+            yield Doubt("a restart would not free the lock", Case.NONE, Case.DECLARED)
+
+
+def _dullness(thread: Thread) -> tuple[bool, int]:
+    return thread.on in (On.CHILD, On.LOCK) or not thread.main, _TELLING.index(thread.on)

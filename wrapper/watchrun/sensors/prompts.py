@@ -1,90 +1,185 @@
-"""Finding the question on a screen, and the calls that programs make for their person."""
+"""Waits for a person: the program says so, the kernel does, or a still screen suggests it."""
 
-import base64
-import binascii
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from watchrun.core.observations import Call, Summons
-from watchrun.terminal.emulator import Emulator
+from watchrun.core import thresholds
+from watchrun.core.model import Activity, Cue, Prompt
+from watchrun.core.policy import ANNOUNCED, HUMAN_CONFIRM
+from watchrun.core.samples import On, Sample
+from watchrun.core.samples import Wait as Thread
+from watchrun.core.text import excerpt, quote
+from watchrun.core.verdict.facts import Basis, Case, Doubt, Fact, Rank, Wait
+from watchrun.sensors.choices import read_choices
+from watchrun.sensors.content.words import ASKS_FOR_PERSON
+from watchrun.sensors.context import Context, Sensor
+from watchrun.sensors.frames import essence
+from watchrun.sensors.questions import Question, read_question
+from watchrun.terminal.emulator import SignalKind
 
-LAST_ROWS = 16
-ROWS_UNDER_A_MENU = 3
-_FRAME = " \t│┃║|╭╮╰╯─━"
-_PROMPT_END = re.compile(r"(?:[:?>»›❯$#%：？\])])\s*$")
-_YES_NO = re.compile(
-    r"[\[(]\s*\w{1,3}\s*/\s*[^\W\d]{1,4}(?:\s*/\s*[\w\[\]]{1,12})*\s*[\])]|\(\w\)\w+/\(\w\)"
+# A program in raw mode hides what is typed by itself, so only its words tell.
+_SECRET = re.compile(
+    r"(?i)\b(?:pass(?:word|phrase|code|wort)|secret|api.key|token|pin)\b[^?]*[:>›]\W*$"
 )
-_QUESTION = re.compile(r"\w.*[?？]\s*(?:[\[(].{0,40}[\])])?\s*:?\s*$|^\?\s+\w")
-_SELECTED = re.compile(r"[›❯>▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
-_POINTER = re.compile(r" *[›❯>▸▶➤→] +(?=\w)")
-_OPTION = re.compile(r"(?:\d[.)]|[○◯])\s+\S")
+_AFTER = {
+    Cue.ASKS: "a person",
+    Cue.DONE: "its next task",
+    Cue.ERROR: "a person, after an error",
+    Cue.LIMIT: "a person, at a usage limit",
+    Cue.FATAL: "a person, since it cannot go on",
+}
 
 
-class Prompt(NamedTuple):
-    question: str = ""
-    prompting: bool = False
-    offers_choice: bool = False
+class _Asking(NamedTuple):
+    what: str
+    since: float
+    basis: Basis = Basis.STRUCTURE
+    sure: bool = False
+    rank: Rank = Rank.LIKELY_PROMPT
 
 
-def read_prompt(emulator: Emulator) -> Prompt:
-    rows = [row for row in (row.strip(_FRAME) for row in emulator.display()) if row][-LAST_ROWS:]
-    here = emulator.cursor_line().text.strip(_FRAME)
-    prompting = bool(_PROMPT_END.search(here)) and _cursor_awaits(emulator)
-    if _YES_NO.search(here[-60:]) and re.search(r"[?？]", here):
-        return Prompt(here, True, True)
-    asked = [n for n, row in enumerate(rows) if _QUESTION.search(row[-300:])]
-    if asked:
-        question, below = rows[asked[-1]], rows[asked[-1] + 1 :]
-        selected = [found for row in below if (found := _SELECTED.match(row))]
-        numbered = any(found[1] for found in selected) or any(map(_OPTION.match, below))
-        listed = 1 < len(below) <= 8 and not emulator.cursor_visible
-        if (selected and (numbered or listed)) or (_YES_NO.search(question) and len(below) < 3):
-            return Prompt(question, prompting, True)
-        if len(below) < 2 and not re.search(r"\w{2}", here if prompting else ""):
-            return Prompt(question, prompting)
-    if not prompting and (title := _menu_title(emulator)) is not None:
-        return Prompt(title, True)
-    return Prompt(here if prompting else "", prompting)
+class PromptSensor(Sensor):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._question = Question()
+        self._read_at: float | None = None
+        self._reading_since: float | None = None
+        self._call: tuple[SignalKind, float, str] | None = None  # a title, notification or bell
+        self._asked: tuple[str, str, float] | None = None  # the prompt's id, its gist, and when
+        self._typed_at: float | None = None
 
+    def fold(self, sample: Sample) -> None:
+        run, output = self.run, self.run.output
+        if run.typed_at != self._typed_at:
+            self._typed_at, self._asked = run.typed_at, None
+            self._call = self._call if self._call and self._call[0] is SignalKind.TITLE else None
+            deaf = run.threads and not (run.waits_unread or run.blocked_on(On.TERMINAL, On.POLL))
+            if self._reading_since is not None or self._raw or not deaf:
+                run.release("it got input", run.typed_at or run.now)
+        for signal, at, _ in output.signals:
+            kind = self._call[0] if self._call else None
+            if signal.kind is SignalKind.TITLE and not ASKS_FOR_PERSON.search(signal.text):
+                self._call = None if kind is SignalKind.TITLE else self._call
+            elif (
+                signal.kind not in (SignalKind.STATUS, SignalKind.PROGRESS)
+                and kind is not SignalKind.TITLE
+            ):
+                weaker = signal.kind is SignalKind.BELL and kind is not None
+                self._call = self._call if weaker else (signal.kind, at, signal.text)
+        if self._call and self._call[0] is not SignalKind.TITLE and run.beats_after(self._call[1]):
+            self._call = None
+        since = self._reading_since
+        if not sample.held and sample.tree:
+            self._reading_since = (
+                (run.now if since is None else since) if run.blocked_on(On.TERMINAL) else None
+            )
+        if (
+            since is not None
+            and self._reading_since is None
+            and run.age(since) >= thresholds.REPLY_SETTLES
+        ):
+            run.release("its prompt ended", run.now)
+        if self._asked and any(
+            it.fresh and essence(it.text) == self._asked[1] for it in output.shown
+        ):
+            self._asked = None  # the same question, asked again
 
-def _cursor_awaits(emulator: Emulator) -> bool:
-    """A status line leaves the cursor at its start, or hard against a bracket or a percentage."""
-    before = emulator.before_cursor()
-    return emulator.cursor_visible and bool(before.strip()) and not before.endswith((")", "]", "%"))
+    @property
+    def _raw(self) -> bool:
+        return self.run.sample.tty is not None and not self.run.sample.tty.canonical
 
+    @property
+    def _secret(self) -> bool:
+        tty = self.run.sample.tty
+        return tty is not None and tty.canonical and not tty.echo
 
-def _menu_title(emulator: Emulator) -> str | None:
-    """A menu with no question: short rows in one column near the bottom, one of them marked."""
-    rows = "\n".join(emulator.display()).rstrip().split("\n")[-LAST_ROWS:]
-    marks = [(n, found.end()) for n, row in enumerate(rows) if (found := _POINTER.match(row))]
-    if not marks:
+    def facts(self) -> Iterator[Fact]:
+        run, output, said = self.run, self.run.output, self.run.said
+        if output.changed_at != self._read_at and run.age(run.progress_at) >= thresholds.TRIAL:
+            self._read_at, self._question = output.changed_at, read_question(output.emulator)
+        question = self._question if output.changed_at == self._read_at else Question()
+        text = question.text or output.bare_prompt
+        asking = self._evident(question) or self._likely(question)
+        limit: float | None = run.policy.timeout(HUMAN_CONFIRM)
+        choices = read_choices(output.emulator, text) if asking or said else ()
+        if said and not (choices and said.cue is not Cue.ASKS):
+            if said.until and said.until > run.clock.wall:
+                return  # it waits for the reset
+            if asking or said.cue not in (Cue.LIMIT, Cue.FATAL):
+                asking = _Asking(_AFTER[said.cue], run.said_at, Basis.DECLARED, True, Rank.PROMPT)
+                limit = limit if said.cue is Cue.ASKS else None
+                text = (text if choices else "") or said.text or text
+        elif said and not asking:
+            asking = _Asking("an answer", run.said_at, sure=True, rank=Rank.PROMPT)
+        if asking is None:
+            self._asked = None
+            return
+        # The person's time starts anew with each key, and with each thing shown to them.
+        since = max(asking.since, run.progress_at, run.person_at or 0.0)
+        what = asking.what + (f": {quote(text)}" if text else "")
+        kind = HUMAN_CONFIRM if limit else ANNOUNCED
+        yield Wait(
+            kind, what, since, limit, asking.rank, asking.basis, Activity.WAITING_INPUT, asking.sure
+        )
+        if asking.rank is Rank.PROMPT or asking.sure:
+            yield Doubt("it may be at a prompt", Case.NONE, Case.SILENCE)
+        if not run.within(run.typed_at, thresholds.PROMPT_SETTLES):
+            if self._asked is None or self._asked[1] != essence(text):
+                self._asked = f"{round(run.clock.mark * 1000):x}", essence(text), run.now
+            secret = self._secret or bool(_SECRET.search(text))
+            labels, keys = zip(*choices, strict=True) if choices else ((), ())
+            yield Prompt(self._asked[0], excerpt(text, 1000), labels, secret, keys)
+
+    def _evident(self, question: Question) -> _Asking | None:
+        """The program has called for its person, or the kernel shows it reading the terminal."""
+        run, output, since = self.run, self.run.output, self._reading_since
+        if self._call and self._call[0] is not SignalKind.BELL:
+            kind, at, _ = self._call
+            if (kind is SignalKind.TITLE or not output.animated) and not run.works_on_after(at):
+                return _Asking("a person", at, Basis.DECLARED, True, Rank.PROMPT)
+        reader = run.blocked_on(On.TERMINAL, main=True)
+        # A thread that only listens for a cancel key reads the terminal too, under a spinner.
+        asked = reader or not output.spins or question.offers_choice
+        if since is not None and asked and run.age(since) >= thresholds.PROMPT_SETTLES:
+            if run.works_on_after(since) or run.age(run.progress_at) < thresholds.PROMPT_SETTLES:
+                return None
+            what = ("a password" if self._secret else "input") + self._to(reader)
+            return _Asking(what, since, Basis.KERNEL, reader is not None, Rank.PROMPT)
+        if self._secret and question.prompting and not output.animated and run.may_listen():
+            return _Asking("a password", run.progress_at, Basis.KERNEL, True, Rank.PROMPT)
         return None
-    marked, column = marks[-1]
 
-    def is_option(n: int) -> bool:
-        row = rows[n] if 0 <= n < len(rows) else ""
-        aligned = not row[:column].strip() and row[column : column + 1].isalnum()
-        return aligned and len(row) < emulator.columns * 0.7
-
-    first = last = marked
-    while is_option(first - 1):
-        first -= 1
-    while is_option(last + 1):
-        last += 1
-    if first == last or len(rows) - last > ROWS_UNDER_A_MENU + 1:
+    def _likely(self, question: Question) -> _Asking | None:
+        """An event loop hides what it waits for. The terminal's modes and a still screen tell."""
+        run, output, raw, since = self.run, self.run.output, self._raw, self.run.progress_at
+        polls = run.blocked_on(On.POLL, On.TERMINAL, On.UNNAMED) or (
+            run.waits_unread and not run.threads
+        )
+        hears = polls or (raw and question.offers_choice and run.may_listen())
+        if (
+            run.sample.tty is None
+            or not hears
+            or run.busy
+            or run.age(since) < thresholds.STILL_AFTER
+        ):
+            return None
+        listener = next((each for each in reversed(run.threads) if each.for_keys), None)
+        to = self._to(listener)
+        if question.offers_choice and (raw or not output.animated):
+            return _Asking(f"an answer{to}", since, sure=not output.animated)
+        several = run.sample.tree is not None and run.sample.tree.count > 1
+        if output.bare_prompt and output.animated and run.waits_unread and several:
+            return _Asking("input, perhaps", since)
+        ticks = output.ticker.counts_down(run.now) or output.ticker.tells_the_time(run.now)
+        if output.spins and not (raw and ticks and not output.claims_working):
+            return None
+        if question.prompting:
+            return _Asking(f"input{to}", since, sure=raw)
+        if (raw or listener or self._call) and not output.animated:
+            return _Asking(f"keys{to}, with its screen still", since)
         return None
-    return next((row.strip(_FRAME) for row in reversed(rows[:first]) if row.strip(_FRAME)), "")
 
-
-def read_status(payload: str, at: float) -> tuple[Summons | None, bool]:
-    """OSC 7501: the call that it makes, if any, and whether it claims to be working."""
-    fields = dict(part.partition("=")[::2] for part in payload.split(":"))
-    try:
-        message = base64.b64decode(fields.get("msg", "") + "==").decode("utf-8", "replace")
-    except (binascii.Error, ValueError):
-        message = ""
-    state = fields.get("state")
-    call = Call.BLOCKED if state == "blocked" else Call.DONE
-    calls = state in ("blocked", "idle", "done", "error")
-    return Summons(call, at, message) if calls else None, state == "working"
+    def _to(self, thread: Thread | None) -> str:
+        tree = self.run.sample.tree
+        return f" to {thread.name}" if thread and tree and tree.count > 1 else ""

@@ -78,7 +78,7 @@ class Follower:
         return whole
 
     def _store_keyframe(self, at: float) -> None:
-        emulator, reader, self._unframed = self._observer.screen.emulator, self._reader, 0
+        emulator, reader, self._unframed = self._observer.emulator, self._reader, 0
         frame = Keyframe(
             reader.segment, reader.offset, at, emulator.rows, emulator.columns, emulator.repaint()
         )

@@ -6,11 +6,12 @@ import sys
 import time
 from pathlib import Path
 
-from watchrun.core.assessment.rules import assess
+from watchrun.core.lifecycle.episodes import is_undecided
 from watchrun.core.lifecycle.state import Report
 from watchrun.core.messages import RunUpdate, Setup
 from watchrun.core.model import VERDICT_LIFETIME, Assessment, State, Verdict
 from watchrun.core.records import Kind, Record
+from watchrun.core.verdict.assess import assess
 from watchrun.runs.channel import Channel
 from watchrun.runs.directory import SAMPLES, Run
 from watchrun.runs.log import LogReader
@@ -75,14 +76,15 @@ class Supervisor:
             update, output, self._follower.blind(update.pulse), woke=self._asleep - asleep > SLEPT
         )
         now = clock.now()
-        found = assess(self._observer.sample(now, sample), self._policy, self._observer.now)
+        self._observer.record(Record(Kind.CLOCK, now, b"%f" % time.time()))
+        found = assess(self._observer.sample(now, sample), self._policy)
         if self._is_news(found, now):
             verdict = Verdict(found, update.generation, made.after(VERDICT_LIFETIME))
             self._keeper.send(Report(verdict))
             self._reported = update.generation, now
         self._last = found
         self._samples.append(now, sample)
-        self._timeline.mark(now, found.state, self._observer.active)
+        self._timeline.mark(now, found.state, self._observer.run.active)
 
     def _is_news(self, found: Assessment, now: float) -> bool:
         """Each report costs a rewrite of the state, so a verdict that only ages waits a little."""
@@ -94,7 +96,8 @@ class Supervisor:
 
 def _gist(found: Assessment) -> object:
     fresh = [item.fresh for item in found.evidence]
-    return found.state, found.activity, found.transport, found.actionable, found.confidence, fresh
+    told = found.prompt, found.said, found.cost, is_undecided(found)
+    return found.state, found.activity, found.transport, found.actionable, found.rule, fresh, told
 
 
 def _time_asleep() -> float:

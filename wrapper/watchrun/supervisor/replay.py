@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from watchrun.core.assessment.rules import assess
 from watchrun.core.model import Assessment
 from watchrun.core.policy import Policy
 from watchrun.core.records import Record
 from watchrun.core.samples import Sample
+from watchrun.core.verdict.assess import assess
 from watchrun.sensors.observer import Observer
 
 Timed = tuple[float, Sample]
@@ -34,4 +34,4 @@ def replay(
     """Each verdict, with its seconds from `start`."""
     observer = Observer(policy, start)
     for time, sample in interleave(observer, records, samples):
-        yield time - start, assess(observer.sample(time, sample), policy, observer.now)
+        yield time - start, assess(observer.sample(time, sample), policy)

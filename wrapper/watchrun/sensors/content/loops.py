@@ -1,45 +1,157 @@
-"""Counting the lines that have been said again since the last progress."""
+"""The lines that have come round again since the run last got anywhere.
 
-from msgspec.structs import replace
+A plain loop shows nothing new. One that circles hides behind talk: fresh prose, a round's number,
+a meter. Talk is progress unless the lines that repeat between it show a loop by themselves.
+"""
+
+import re
+from collections import deque
+from dataclasses import dataclass
 
 from watchrun.core import thresholds
-from watchrun.core.observations import Loop
+from watchrun.core.text import quote
+from watchrun.core.verdict.facts import Basis, Case, Repetition
 from watchrun.sensors.content.novelty import Judgement
+from watchrun.sensors.content.slots import News
+from watchrun.sensors.content.words import CONNECTION_FAULT, DELIBERATES, Words
 
-MOST = 64
+MOST = 128
+QUOTED = 100
+_PREFIX = re.compile(r"^(?:\s*(?:\[[^\]]*\]|[\d:.,/TZ+-]+\s|[A-Z]{4,8}\s|\w+(?:\.\w+)+\s))+")
+PROSE = "fresh prose"
+_SENTENCE = re.compile(r"^\W*[^\W\d_a-z].*[.!?:…。！？]\W?$")
+_SMALL_WORD = re.compile(r"(?i) (?:the|an?|to|of|is|that|and|it) ")
+_PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]+(?:['’]\w+)?[,.:;!?]?(?!\S)|[\u3040-\u9fff]{2}")
+
+
+def is_prose(text: str, continues: bool) -> bool:
+    """Whether a line is sentences, as against a record. It `continues` a sentence left open."""
+    plain, spaced = len(_PLAIN_WORD.findall(text)), len(text.split())
+    if continues or DELIBERATES.search(text):
+        return 2 * plain >= spaced - thresholds.PROSE_WORDS * (not continues)
+    long = plain >= 2 * thresholds.PROSE_WORDS and len(_SMALL_WORD.findall(text)) > 1
+    sentence = plain >= thresholds.PROSE_WORDS - 1 and _SENTENCE.match(text)
+    return 2 * plain > spaced and bool(long or sentence)
+
+
+def _quoted(text: str) -> str:
+    """A long line of a log is quoted without the stamps and tags that it starts with."""
+    return quote(_PREFIX.sub("", text) or text if len(text) > QUOTED else text, QUOTED)
+
+
+@dataclass(slots=True)
+class _Line:
+    text: str
+    words: Words
+    at: float
+    count: int = 1
+    gap: float = 0.0  # the longest between two
+    talks: bool = False
 
 
 class Loops:
     def __init__(self) -> None:
-        self._by_shape: dict[int, Loop] = {}
+        self._lines: dict[int, _Line] = {}
+        self._round: tuple[float, int] | None = None
+        self._numbered = 0  # lines in a row that one counter has numbered, whatever they say
+        self.counted = self.deliberates = self.going = False
+        self.talk: dict[str, None] = {}
+        self.last_at: float | None = None
 
     def repeat(self, found: Judgement, text: str, at: float) -> None:
-        if loop := self._by_shape.get(found.shape):
-            gap = max(loop.gap, at - loop.at)
-            loop = replace(loop, line=text, count=loop.count + 1, at=at, gap=gap)
-            self._by_shape[found.shape] = loop
-        elif len(self._by_shape) < MOST:
-            self._by_shape[found.shape] = Loop(text, 2, found.failing, at, 0.0)
+        if found.refrain:
+            line = self._lines.setdefault(0, _Line("", Words.of("")._replace(fruitless=True), at))
+            line.text, line.count = found.refrain[0], max(line.count, found.refrain[1] - 1)
+        elif found.words and (found.shape in self._lines or len(self._lines) < MOST):
+            line = self._lines.setdefault(found.shape, _Line(text, found.words, at))
+            line.text, line.talks = text, bool(found.talk)
+        else:
+            return
+        line.count, line.gap, line.at = line.count + 1, max(line.gap, at - line.at), at
+        self.counted, self.last_at = self.counted or found.news >= News.COUNTED, at
+        if found.round is not None:
+            follows = self._round and self._round[0] + 1 == found.round
+            other = self._round and self._round[1] != found.shape
+            self._numbered = self._numbered + 1 if follows and other else 0
+            self._round = found.round, found.shape
 
     @property
     def failing(self) -> bool:
-        return any(loop.failing for loop in self._by_shape.values())
+        return any(line.words.failing for line in self._lines.values())
+
+    def _circles(self, lines: list[_Line]) -> bool:
+        often = [line for line in lines if line.count >= thresholds.CIRCLE_REPEATS]
+        acts = any(line.words.calls and (len(often) > 1 or line.words.failing) for line in often)
+        fruitless = any(
+            line.words.fruitless
+            or (line.talks and line.words.idle)
+            or DELIBERATES.search(line.text)
+            for line in often
+        )
+        # A job that describes each item in a sentence may well print one error for each.
+        speaks = PROSE not in self.talk or self.deliberates or 0 in self._lines
+        return acts or (fruitless and speaks) or self._numbered >= 2 * thresholds.CIRCLE_REPEATS
+
+    def repetition(
+        self, now: float, talked_at: float, worked_at: float, tries: int
+    ) -> Repetition | None:
+        """`tries` is how many connections have been tried meanwhile."""
+        settled = [line for line in self._lines.values() if line.count >= thresholds.LOOP_REPEATS]
+        current = [
+            line
+            for line in settled
+            if now - line.at <= max(line.gap * thresholds.LOOP_PATIENCE, thresholds.REPLY_SETTLES)
+        ]
+        self.going = bool(current)
+        if not (lines := current or settled):
+            return None
+        line = max(lines, key=lambda it: (it.words.failing, not it.talks, len(it.text), it.at))
+        call = next((it for it in lines if it.words.calls and it is not line), None)
+        what = (f"{_quoted(call.text)} → " if call else "") + _quoted(line.text)
+        circles = talked_at > worked_at and self._circles(lines)
+        exact = not self.counted and not circles
+        refused = tries >= line.count and any(CONNECTION_FAULT.search(it.text) for it in lines)
+        bases = {Basis.STRUCTURE} if exact or not line.words.failing else set()
+        bases |= {Basis.WORDS} if line.words.failing else set()
+        bases |= {Basis.KERNEL} if line.words.failing and refused and not circles else set()
+        return Repetition(
+            what, line.count, worked_at if circles else talked_at,
+            Case.FAILURE if line.words.failing else Case.REPETITION, frozenset(bases), self.going,
+            circles, " and ".join(self.talk) if circles else "",
+        )  # fmt: skip
+
+    def says(self) -> list[Words]:
+        return [
+            line.words for line in self._lines.values() if line.count >= thresholds.LOOP_REPEATS
+        ]
+
+
+class Tenor:
+    """How the latest lines of a job that advances have gone."""
+
+    def __init__(self) -> None:
+        self._ending: list[str] = []
+        self._good: deque[bool] = deque(maxlen=thresholds.LINES_WEIGHED)
+        self._text, self._items, self._since_last = "", 0, 0
+
+    def hear(self, text: str, words: Words, advances: bool) -> None:
+        self._since_last += advances
+        self._good.append(advances and not words.failing)
+        if words.succeeded or self._since_last > thresholds.LINES_AN_ITEM:
+            self._items = 0
+        if words.failing and self._since_last:
+            ending = re.sub(r"\d+", "", text).split()[-2:]
+            self._items = self._items + 1 if ending == self._ending else 1
+            self._ending, self._text, self._since_last = ending, text, 0
 
     @property
-    def keeps_failing(self) -> bool:
-        return any(loop.failing and _settled(loop) for loop in self._by_shape.values())
+    def mostly_news(self) -> bool:
+        """A new line among many old or failing ones may be a loop's own variation."""
+        return sum(self._good) >= thresholds.NEWS_SHARE * len(self._good)
 
-    def most_telling(self) -> Loop | None:
-        """Of those that have gone round often: a current one, a failing one, the longest."""
-        every = self._by_shape.values()
-        loops = [loop for loop in every if _settled(loop)] or every
-        latest = max((loop.at - 2 * loop.gap for loop in loops), default=0.0)
-        return max(
-            loops,
-            key=lambda it: (it.at >= latest - it.gap, it.failing, it.count, it.at),
-            default=None,
+    @property
+    def caveat(self) -> str:
+        alike = self._items >= thresholds.ALIKE_ITEMS
+        return (
+            f"every item fails alike, the last {self._items}: {quote(self._text)}" if alike else ""
         )
-
-
-def _settled(loop: Loop) -> bool:
-    return loop.count >= thresholds.LOOP_REPEATS

@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
-from watchrun.sensors.content.vocabulary import TIME_UNIT
+from watchrun.sensors.content.words import TIME_UNIT
 
 LONGEST = 600
+LONGEST_NUMBER = 24
 NUMBER = "#"
 _N = r"\d+(?:[.,]\d+)*"
 _MARKS = r"\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e"
@@ -55,17 +56,12 @@ class Tokens(NamedTuple):
     shape: tuple[str, ...]
     numbers: tuple[Number, ...]
     times: tuple[str, ...]  # its clocks, durations and rates
-    clocks: tuple[int, ...]
-
-    @property
-    def timed(self) -> bool:
-        return bool(self.times)
 
 
 def tokenize(text: str) -> Tokens:
     if len(text) > LONGEST:
         text = _ends(text)
-    shape, numbers, clocks, times = [], [], [], []
+    shape, numbers, times = [], [], []
     for found in _TOKEN.finditer(text):
         kind = found.lastgroup
         if kind in ("plain", "word"):
@@ -77,9 +73,7 @@ def tokenize(text: str) -> Tokens:
             numbers.append(_number(found))
         else:
             times.append(found[0])
-            if kind == "clock":
-                clocks.append(clock_seconds(found[0]))
-    return Tokens(text, tuple(shape), tuple(numbers), tuple(times), tuple(clocks))
+    return Tokens(text, tuple(shape), tuple(numbers), tuple(times))
 
 
 def _ends(text: str) -> str:
@@ -92,7 +86,7 @@ def _number(found: re.Match[str]) -> Number:
     digits, unit = found["number"], (found["unit"] or "").lower()
     if found[0].startswith("0x") and _OFFSET.fullmatch(found[0]):
         return Number(int(found[0], 16), found[0], *found.span())
-    if digits is None or len(digits) > 24:
+    if digits is None or len(digits) > LONGEST_NUMBER:
         return Number(None, found[0], *found.span())
     if _GROUPED.fullmatch(digits):
         digits = digits.replace("," if "," in digits else ".", "")
@@ -103,10 +97,3 @@ def _number(found: re.Match[str]) -> Number:
     if unit and unit != "%":
         value *= 1024 ** max(0, "bkmgt".find(unit[0]))
     return Number(value, found[0], *found.span(), unit if unit in ("", "%") else "size")
-
-
-def clock_seconds(clock: str) -> int:
-    total = 0
-    for part in re.findall(r"\d+", re.split(r"[.,]", clock)[0])[-3:]:
-        total = total * 60 + int(part[-9:])
-    return total

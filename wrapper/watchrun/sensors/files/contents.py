@@ -5,9 +5,12 @@ import stat
 import zlib
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from watchrun.core.samples import Grade
-from watchrun.sensors.content.novelty import Novelty, Recent, best
-from watchrun.sensors.content.slots import Mood
+from watchrun.sensors.content.novelty import Novelty
+from watchrun.sensors.content.slots import News
+from watchrun.sensors.content.words import Words
 
 READ = 16 << 10
 LINES = 60
@@ -33,11 +36,14 @@ class Edit(NamedTuple):
     partial: bool
     altered: bool
     moved: bool = False  # it came here long after it was written, which costs no bytes
+    returns: int = 0  # if it is back as it once was: how many such edits since a new one
 
 
 class Contents:
     def __init__(self) -> None:
-        self._known: Recent[str, _Known] = Recent(REMEMBERED)
+        self._known: LRUCache[str, _Known] = LRUCache(REMEMBERED)
+        self._held: LRUCache[tuple[str, int, int], bool] = LRUCache(REMEMBERED)
+        self._returns = 0
         self._novelty = Novelty()
         self._appends = 0
 
@@ -48,7 +54,7 @@ class Contents:
         if known and known.version == version:
             return None
         if not stat.S_ISREG(status.st_mode):
-            self._known.put(path, _Known(version, 0, 0, 0))
+            self._known[path] = _Known(version, 0, 0, 0)
             return Edit(path, 0, b"", known is None, False, True)
         try:
             fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
@@ -60,7 +66,7 @@ class Contents:
             start = known.size if appended and known else 0
             data = os.pread(fd, min(READ, size - start), max(start, size - READ))
             digest = zlib.crc32(data, zlib.crc32(os.pread(fd, READ, 0)) if size > READ else 0)
-            self._known.put(path, _Known(version, size, _seam(fd, size), digest))
+            self._known[path] = _Known(version, size, _seam(fd, size), digest)
         except OSError:
             return None
         finally:
@@ -69,9 +75,22 @@ class Contents:
         altered = not known or bool(appended) or (known.size, known.digest) != (size, digest)
         written = 1 if in_place else size - start
         moved = known is None and status.st_ctime_ns - status.st_mtime_ns > 10**9
-        return Edit(path, written, data, known is None, size - start > READ, altered, moved)
+        back = (
+            altered and not appended and 0 < size <= 2 * READ and (path, size, digest) in self._held
+        )
+        self._held[path, size, digest] = True
+        self._returns += back
+        partial = size - start > READ
+        return Edit(
+            path, written, data, known is None, partial, altered, moved, self._returns * back
+        )
 
     def grade(self, edit: Edit, at: float) -> Grade:
+        grade = Grade.MOTION if edit.returns else self._grade(edit, at)
+        self._returns *= grade not in (Grade.CONTENT, Grade.LIKELY)
+        return grade
+
+    def _grade(self, edit: Edit, at: float) -> Grade:
         if not edit.altered:  # touched or rewritten, unless it changed where we did not look
             return Grade.DOUBTFUL if edit.partial else Grade.MOTION
         if edit.path.endswith((".pid", ".lock")) and len(edit.data) <= _MARKER:
@@ -81,15 +100,17 @@ class Contents:
         lines = edit.data.decode("utf-8", "replace").replace("\r", "\n").split("\n")
         lines = [line for line in lines[edit.partial and len(lines) > 2 :] if line.strip()]
         self._appends += 1
-        grades = [
-            self._novelty.judge(line, at, (self._appends, n), n == len(lines) - 1).grade
+        news = [
+            self._novelty.judge(line, at, (self._appends, n), n == len(lines) - 1)
             for n, line in list(enumerate(lines))[-LINES:]
         ]
-        if edit.first and not any(Mood.of(line[:300]).failing for line in lines[-5:]):
-            grades.append(Grade.LIKELY)  # a new file is work, unless it is one more error report
+        failing = any(each.words and each.words.failing for each in news)
+        best = max((each.news for each in news if not (each.talk and failing)), default=News.NONE)
+        if edit.first and not any(Words.of(line[:300]).failing for line in lines[-5:]):
+            best = max(best, News.LIKELY)  # a new file is work, unless it is one more error report
         if edit.partial or len(lines) > LINES or not lines:
-            grades.append(Grade.DOUBTFUL)
-        return best(grades)
+            best = max(best, News.DOUBTFUL)
+        return best.grade
 
 
 def _seam(fd: int, size: int) -> int:

@@ -8,12 +8,12 @@ from collections import deque
 from collections.abc import Sequence
 
 import msgspec
+from cachetools import LRUCache
 
 from watchrun.core.model import Source
 from watchrun.core.samples import Change, Grade
 from watchrun.core.text import excerpt
 from watchrun.core.units import format_size
-from watchrun.sensors.content.novelty import Recent
 
 STEADY_READ = 16 << 10
 LOOKS_REMEMBERED = 3
@@ -33,7 +33,7 @@ class _File(msgspec.Struct):
 
 class Reading:
     def __init__(self) -> None:
-        self._files: Recent[str, _File] = Recent(FILES_REMEMBERED)
+        self._files: LRUCache[str, _File] = LRUCache(FILES_REMEMBERED)
         self._open: dict[str, int] = {}
         self._began = deque([False], LOOKS_REMEMBERED)  # whether each look found a new file
 
@@ -44,8 +44,7 @@ class Reading:
         for path, offset in self._open.items():
             if not offset:
                 continue
-            file = self._files.get(path) or _File()
-            self._files.put(path, file)
+            file = self._files.setdefault(path, _File())
             if not 0 < before.get(path, 0) <= offset:
                 file.passes, file.looks = file.passes + 1, 0
             file.looks += 1

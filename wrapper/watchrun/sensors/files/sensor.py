@@ -27,6 +27,7 @@ EAGER_BUDGET = 0.04
 JUDGED_A_TICK = 12
 OPEN_FILES = 128
 A_MESSAGE = 400
+A_FEW_BLOCKS = 16 << 10  # a PID file or a lock costs this much
 BULK_WRITE = 1 << 20
 NAME_WIDTH = 60
 COMMIT_BYTES = 80  # a ref and its log line, at the very least
@@ -53,7 +54,8 @@ class FileSensor:
         self._folders: frozenset[str] = frozenset()
         self._writing: frozenset[str] = frozenset()
         self._mark: int | None = None
-        self._written = self._stored = self._credit = self._old_credit = self._passes = 0
+        self._stored: int | None = None
+        self._written = self._credit = self._old_credit = self._passes = 0
         self._recent = deque([0], 3)
         self._unexplained = self._fruitless = 0
         self._output: int | None = 0
@@ -91,20 +93,28 @@ class FileSensor:
         self._unexplained = 0 if changes else self._unexplained + stored
         if stored and not changes:
             detail = f"it writes to the disk ({format_size(self._unexplained)}), somewhere unseen"
-            changes.append(Change(Source.FILE_CHANGE, Grade.DOUBTFUL, detail))
+            changes.append(
+                Change(Source.FILE_CHANGE, Grade.DOUBTFUL, detail, own=stored <= A_FEW_BLOCKS)
+            )
         elif self._writes_unseen() and not changes:
             detail = "it keeps writing to something unseen, such as brief connections"
-            changes.append(Change(Source.FILE_CHANGE, Grade.DOUBTFUL, detail))
+            changes.append(Change(Source.FILE_CHANGE, Grade.DOUBTFUL, detail, own=True))
         self._close_pass(look, fruitful=bool(others))
-        chosen = [min(changes, key=lambda each: _RANK.index(each.grade))] if changes else []
+        chosen = (
+            [min(changes, key=lambda each: (_RANK.index(each.grade), each.own, -each.returns))]
+            if changes
+            else []
+        )
         return (*chosen, *self._commit_change(look))
 
     def _account(self, look: Look, output: int | None) -> int:
         """Only a new high counts, since output reaches us a little after it is counted."""
         self._drawing, self._output = output is None or output != self._output, output
-        if look.written is None or look.stored is None:
+        before, self._stored = self._stored, look.stored
+        stored = 0 if before is None or look.stored is None else max(0, look.stored - before)
+        if look.written is None:
             self._mark = None
-            return 0
+            return stored
         surplus, earned = look.written - (output or 0), 0
         if output is None or look.written < self._written:
             self._mark = None if output is None else surplus
@@ -112,8 +122,7 @@ class FileSensor:
             earned, self._mark = max(0, surplus - self._mark), max(self._mark, surplus)
         else:
             earned, self._mark = max(0, surplus) * (not self._written and not self._late), surplus
-        stored = max(0, look.stored - self._stored) * bool(self._written)
-        self._written, self._stored = max(1, look.written), look.stored
+        self._written = max(1, look.written)
         self._credit += earned
         self._recent.append(earned)
         return stored
@@ -200,7 +209,12 @@ class FileSensor:
     def _judged(self, edit: Edit, at: float) -> Change:
         grade, name = self._contents.grade(edit, at), self._name(edit)
         if grade is not Grade.MOTION and self._is_bookkeeping(edit):
-            return Change(Source.FILE_CHANGE, Grade.DOUBTFUL, f"it adds to its own {name}")
+            return Change(
+                Source.FILE_CHANGE, Grade.DOUBTFUL, f"it adds to its own {name}", own=True
+            )
+        if edit.returns:
+            detail = f"an edit of {name} that brings back what it held before"
+            return Change(Source.FILE_CHANGE, grade, detail, returns=edit.returns)
         detail = {
             Grade.MOTION: f"{name} changed, with nothing new in it",
             Grade.DOUBTFUL: f"{name} changes, perhaps with nothing new in it",

@@ -1,1 +1,0 @@
-"""`assess(observations, policy, now)`, which is pure. The rules are in rules.py."""

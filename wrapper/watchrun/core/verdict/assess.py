@@ -1,0 +1,33 @@
+"""One verdict from the facts."""
+
+from watchrun.core import thresholds
+from watchrun.core.model import Activity, Assessment, State
+from watchrun.core.policy import Policy
+from watchrun.core.verdict import explain
+from watchrun.core.verdict.action import is_proof
+from watchrun.core.verdict.confidence import confidence, row
+from watchrun.core.verdict.decide import decide
+from watchrun.core.verdict.facts import Facts, Repetition
+
+
+def assess(facts: Facts, policy: Policy) -> Assessment:
+    decision = decide(facts, policy.stall_after)
+    proof = decision.state is State.STALLED and is_proof(decision, facts)
+    firm, doing = proof or decision.sure, explain.activity(decision, facts)
+    sureness = confidence(decision, firm)
+    return Assessment(
+        state=decision.state,
+        confidence=sureness,
+        reason=explain.reason(decision, facts),
+        activity=doing,
+        transport=explain.transport(facts, doing),
+        evidence=facts.evidence,
+        progress_age=round(explain.progress_age(decision, facts), 1),
+        timeout=explain.timeout(decision, facts, policy),
+        actionable=proof and sureness >= thresholds.CONFIDENT,
+        rule=row(decision, firm),
+        prompt=facts.prompt if doing is Activity.WAITING_INPUT else None,
+        said=facts.said,
+        cost=facts.cost,
+        repeats=decision.about.what if isinstance(decision.about, Repetition) else "",
+    )

@@ -1,0 +1,26 @@
+"""How often each kind of verdict has been right."""
+
+from watchrun.core import thresholds
+from watchrun.core.model import State
+from watchrun.core.verdict.decide import Decision, Rule
+from watchrun.core.verdict.measured import MEASURED
+
+
+def row(decision: Decision, firm: bool) -> str:
+    """Its name in the table, such as `loop: structure+words`. A stall is firm if it is proof."""
+    bases = "+".join(sorted(decision.bases))
+    return decision.rule + (f": {bases}" if bases else "") + ("" if firm else ", suspected")
+
+
+def estimate(right: float, cases: int, firm: bool) -> float:
+    """Laplace's rule, by which it takes three cases, all right, to reach 0.8."""
+    share = (right + 1) / (cases + 2)
+    return round(share if firm else min(share, thresholds.SUSPICION), 2)
+
+
+def confidence(decision: Decision, firm: bool) -> float:
+    if decision.rule is Rule.HELD:  # the lifecycle says so, not a sensor
+        return 1.0
+    if decision.state is State.UNKNOWN:
+        return thresholds.COIN_TOSS
+    return estimate(*MEASURED.get(row(decision, firm), (5, 5)), firm)

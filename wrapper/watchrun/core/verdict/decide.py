@@ -1,0 +1,102 @@
+"""The verdict rules. `decide` has them all, and the first that applies decides."""
+
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from watchrun.core.model import State
+from watchrun.core.verdict.facts import Basis, Case, Doubt, Facts, Rank, Repetition, Wait
+
+
+class Rule(StrEnum):
+    HELD = auto()
+    WOKE = auto()
+    WAIT = auto()
+    OVERDUE = auto()
+    GAVE_UP = auto()
+    LOOP = auto()
+    PROGRESS = auto()
+    RESUMING = auto()
+    TOO_SOON = auto()
+    DOUBT = auto()
+    SILENCE = auto()
+
+
+class Decision(NamedTuple):
+    """`about` is the fact that decided it. `sure` is for states other than a stall."""
+
+    state: State
+    rule: Rule
+    about: Wait | Repetition | Doubt | None = None
+    bases: frozenset[Basis] = frozenset()
+    case: Case = Case.NONE
+    sure: bool = False
+
+
+def decide(facts: Facts, window: float) -> Decision:
+    declared = next((wait for wait in facts.waits if wait.rank is Rank.DECLARED), None)
+    inferred = (wait for wait in facts.waits if wait.rank is not Rank.DECLARED)
+    wait = min(inferred, key=lambda each: each.rank, default=None)
+    old = [each for each in facts.repetitions if facts.now - each.since > window]
+    loop = max((each for each in old if each.going), key=_weight, default=None)
+    failure = next((each for each in old if each.case is Case.FAILURE), None)
+
+    if facts.held:
+        return Decision(State.IDLE, Rule.HELD, sure=True)
+    if facts.woke:
+        return Decision(State.UNKNOWN, Rule.WOKE)
+    if declared and not _outranked(declared, wait, loop):
+        return _waiting(facts, declared)
+    if wait and wait.rank is Rank.PROMPT:
+        return _waiting(facts, wait, failure)
+    if loop and (loop.circles or loop.case >= Case.FAILURE):  # a loop's own waits excuse nothing
+        return _stall(facts, Rule.LOOP, loop, loop.bases, loop.case)
+    if wait:
+        return _waiting(facts, wait, failure)
+    if (progress := facts.progress) and facts.progress_age <= window:
+        sure = facts.steady and not any(each.going for each in facts.repetitions)
+        return Decision(State.PROGRESSING, Rule.PROGRESS, None, _only(progress.basis), sure=sure)
+    if facts.quiet_for <= window and facts.release and facts.release.sure:
+        return Decision(State.IDLE, Rule.RESUMING)
+    if facts.quiet_for <= window:
+        return Decision(State.UNKNOWN, Rule.TOO_SOON, _hidden_by(facts, Case.SILENCE))
+    agreeing = frozenset(cause.basis for cause in facts.causes if cause.basis)
+    case = Case.DECLARED if Basis.DECLARED in agreeing else loop.case if loop else Case.SILENCE
+    if loop:
+        return _stall(facts, Rule.LOOP, loop, loop.bases | agreeing & {Basis.DECLARED}, case)
+    return _stall(facts, Rule.SILENCE, None, agreeing | {Basis.STRUCTURE}, case)
+
+
+def _only(basis: Basis) -> frozenset[Basis]:
+    return frozenset({basis})
+
+
+def _weight(loop: Repetition) -> tuple[Case, bool]:
+    return loop.case, loop.circles
+
+
+def _outranked(declared: Wait, other: Wait | None, loop: Repetition | None) -> bool:
+    """A phase may have been left open at a prompt, or be declared anew in each turn of a loop."""
+    if other and other.for_person and not declared.for_person:
+        return other.sure or declared.overdue
+    return loop is not None and declared.overdue and not declared.binding
+
+
+def _waiting(facts: Facts, wait: Wait, failure: Repetition | None = None) -> Decision:
+    """An agent that has failed its way back to its input box has not finished its turn."""
+    if failure and wait.for_person and (wait.limit is None or wait.rank is not Rank.PROMPT):
+        return _stall(facts, Rule.GAVE_UP, failure, _only(Basis.WORDS), Case.FAILURE)
+    if not wait.overdue:
+        return Decision(State.IDLE, Rule.WAIT, wait, _only(wait.basis), sure=wait.sure)
+    return _stall(facts, Rule.OVERDUE, wait, _only(wait.basis), Case.DECLARED)
+
+
+def _hidden_by(facts: Facts, case: Case) -> Doubt | None:
+    return next((doubt for doubt in facts.doubts if doubt.hides >= case), None)
+
+
+def _stall(
+    facts: Facts, rule: Rule, about: Wait | Repetition | None, bases: frozenset[Basis], case: Case
+) -> Decision:
+    if doubt := _hidden_by(facts, case):
+        return Decision(State.UNKNOWN, Rule.DOUBT, doubt)
+    return Decision(State.STALLED, rule, about, bases, case)

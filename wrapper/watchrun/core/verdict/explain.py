@@ -1,0 +1,97 @@
+"""The reason, and the other words for a decision. Nothing here can change one."""
+
+from watchrun.core.model import Activity, State, Timeout, Transport
+from watchrun.core.policy import UNDECIDED, Policy
+from watchrun.core.thresholds import REPLY_SETTLES
+from watchrun.core.units import format_duration, plural
+from watchrun.core.verdict.action import spared_by
+from watchrun.core.verdict.decide import Decision, Rule
+from watchrun.core.verdict.facts import Doubt, Facts, Repetition, Wait
+
+STALL_AFTER = "stall_after"
+
+
+def span(seconds: float) -> str:
+    return format_duration(round(max(0.0, seconds)))
+
+
+def progress_age(decision: Decision, facts: Facts) -> float:
+    """Talk within a loop was no progress after all."""
+    about = decision.about
+    return facts.now - about.since if isinstance(about, Repetition) else facts.progress_age
+
+
+def reason(decision: Decision, facts: Facts) -> str:
+    about, release, progress = decision.about, facts.release, facts.progress
+    age = span(progress_age(decision, facts))
+    if isinstance(about, Wait):
+        return _waiting(about, facts)
+    if isinstance(about, Doubt) and (release or decision.rule is Rule.DOUBT):
+        return f"no progress seen for {age}, but {about.detail}"
+    match decision.rule:
+        case Rule.HELD:
+            return f"{facts.held}; no timeout runs"
+        case Rule.WOKE:
+            return "the machine has just woken, or nothing watched it for a while"
+        case Rule.PROGRESS if progress:
+            caveat = progress.caveat and f"; {progress.caveat}"
+            return f"{progress.detail}, {age} ago{caveat}"
+        case Rule.RESUMING | Rule.TOO_SOON if release:
+            return f"{release.detail} {span(facts.quiet_for)} ago; no progress since"
+        case Rule.TOO_SOON:
+            return f"started {age} ago, and shows no progress yet"
+        case Rule.GAVE_UP if about and isinstance(about, Repetition):
+            return f"gave up after {about.what}, {plural(about.count, 'time')}; waits for input"
+    clauses = [cause.detail for cause in facts.causes if cause.basis or not about]
+    if isinstance(about, Repetition):
+        under = about.under and f", under {about.under}"
+        clauses.insert(0, f"it has repeated {about.what} {plural(about.count, 'time')}{under}")
+    doubt = spared_by(decision, facts)
+    text = f"no progress for {age}" + (f": {', and '.join(clauses)}" if clauses else "")
+    return text + (f"; but {doubt.detail}" if doubt else "")
+
+
+def _waiting(wait: Wait, facts: Facts) -> str:
+    text = f"waiting {span(wait.used)} for {wait.what}"
+    if (earlier := wait.used - (facts.now - wait.since)) >= REPLY_SETTLES:
+        text += f" ({span(earlier)} of it on earlier waits)"
+    if wait.limit and wait.overdue:
+        return f"past its {wait.kind} timeout of {format_duration(wait.limit)}, {text}"
+    return text
+
+
+def activity(decision: Decision, facts: Facts) -> Activity:
+    if isinstance(decision.about, Wait):
+        return decision.about.activity
+    fixed = {
+        Rule.HELD: Activity.QUIET,
+        Rule.WOKE: Activity.UNKNOWN,
+        Rule.GAVE_UP: Activity.WAITING_INPUT,
+        Rule.LOOP: Activity.LOOPING,
+        Rule.PROGRESS: Activity.BUSY,
+        Rule.SILENCE: Activity.QUIET,
+    }
+    return fixed.get(decision.rule, Activity.BUSY if facts.busy else Activity.QUIET)
+
+
+def timeout(decision: Decision, facts: Facts, policy: Policy) -> Timeout | None:
+    about, window = decision.about, policy.stall_after
+    if isinstance(about, Wait):
+        if about.limit is None:
+            return None
+        limit = about.limit if about.left is None else min(about.limit, about.used + about.left)
+        return Timeout(about.kind, round(about.used, 1), round(limit, 1))
+    if decision.state is State.UNKNOWN and facts.unexplained_for > window:
+        used = facts.unexplained_for - window
+        return Timeout(UNDECIDED, round(used, 1), policy.timeout(UNDECIDED))
+    if decision.rule in (Rule.HELD, Rule.WOKE):
+        return None
+    used = facts.now - about.since if isinstance(about, Repetition) else facts.quiet_for
+    return Timeout(STALL_AFTER, round(used, 1), window)
+
+
+def transport(facts: Facts, doing: Activity) -> Transport:
+    """At a prompt, neither a connection nor a heartbeat is depended on."""
+    severed = doing is not Activity.WAITING_INPUT and any(each.severs for each in facts.causes)
+    dead = severed and facts.transport is not Transport.BLOCKED
+    return Transport.DEAD if dead else facts.transport

@@ -1,0 +1,139 @@
+"""What every sensor speaks. Times are on a clock that stops when the run does."""
+
+from enum import IntEnum, StrEnum, auto
+
+from msgspec import Struct
+
+from watchrun.core.model import Activity, Evidence, Prompt, Source, Statement, Transport
+
+
+class Basis(StrEnum):
+    """How a thing is known. Each errs in its own way, so two that agree are proof."""
+
+    DECLARED = auto()
+    KERNEL = auto()
+    STRUCTURE = auto()
+    WORDS = auto()
+
+
+class Case(IntEnum):
+    """What speaks for a stall, weakest first."""
+
+    NONE = auto()
+    SILENCE = auto()
+    REPETITION = auto()
+    FAILURE = auto()  # a repetition that says it fails
+    DECLARED = auto()  # a timeout has passed, or the worker's own messages show it
+
+
+class Rank(IntEnum):
+    """Which of several waits explains the most, best first."""
+
+    DECLARED = auto()
+    PROMPT = auto()
+    ANNOUNCED = auto()
+    REPLY = auto()
+    LIKELY_PROMPT = auto()
+    POSSIBLE_REPLY = auto()
+
+
+class Progress(Struct, frozen=True):
+    """`talk` is what a loop makes too: prose, a round's number, a meter, a model's stream."""
+
+    source: Source
+    at: float
+    detail: str
+    basis: Basis = Basis.STRUCTURE
+    sure: bool = True
+    talk: bool = False
+    caveat: str = ""
+
+
+class Wait(Struct, frozen=True):
+    """`what` completes "waiting for", and `limit` is None if it never times out.
+
+    Passing the limit is proof only if it is `binding`. `used` includes the earlier waits of this
+    kind since the last progress. `left` is what remains of a length that the program named.
+    """
+
+    kind: str
+    what: str
+    since: float
+    limit: float | None
+    rank: Rank
+    basis: Basis
+    activity: Activity = Activity.WAITING_REMOTE
+    sure: bool = True
+    binding: bool = False
+    used: float = 0.0
+    left: float | None = None
+
+    @property
+    def overdue(self) -> bool:
+        return self.limit is not None and self.used > self.limit
+
+    @property
+    def for_person(self) -> bool:
+        return self.activity is Activity.WAITING_INPUT
+
+
+class Repetition(Struct, frozen=True):
+    """`what` has come round `count` times, and nothing has got anywhere `since` then.
+
+    It `circles` if the talk around it, which would otherwise be progress, is part of the loop.
+    """
+
+    what: str
+    count: int
+    since: float
+    case: Case
+    bases: frozenset[Basis]
+    going: bool = True
+    circles: bool = False
+    under: str = ""  # what keeps changing meanwhile
+
+
+class Cause(Struct, frozen=True):
+    """Something that goes with a stall. With no `basis`, it only describes one."""
+
+    detail: str
+    basis: Basis | None = None
+    severs: bool = False  # the worker can no longer hear, or be heard
+
+
+class Doubt(Struct, frozen=True):
+    """Any case for a stall up to `hides` is `unknown`, and any up to `spares` is no proof."""
+
+    detail: str
+    hides: Case
+    spares: Case
+
+
+Fact = Wait | Repetition | Cause | Doubt | Evidence | Prompt
+
+
+class Facts(Struct, frozen=True):
+    """`quiet_for` is since the last progress, or the `release` that ended a later wait.
+
+    `unexplained_for` is since there was last any progress or wait.
+    """
+
+    now: float
+    progress: Progress | None = None
+    progress_age: float = 0.0
+    steady: bool = False
+    release: Progress | None = None
+    quiet_for: float = 0.0
+    unexplained_for: float = 0.0
+    held: str = ""
+    woke: bool = False
+    busy: bool = False
+    waits: tuple[Wait, ...] = ()
+    repetitions: tuple[Repetition, ...] = ()
+    causes: tuple[Cause, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    transport: Transport = Transport.HEALTHY
+    prompt: Prompt | None = None
+    said: Statement | None = None
+    cost: float | None = None

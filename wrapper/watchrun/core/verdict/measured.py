@@ -1,0 +1,1 @@
+MEASURED: dict[str, tuple[float, int]] = {}

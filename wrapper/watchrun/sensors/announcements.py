@@ -1,0 +1,109 @@
+"""The waits that a program announces, and usage limits."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from watchrun.core import thresholds
+from watchrun.core.model import Cue
+from watchrun.core.policy import ANNOUNCED, REMOTE
+from watchrun.core.samples import Sample
+from watchrun.core.text import quote
+from watchrun.core.verdict.facts import Basis, Case, Doubt, Fact, Rank, Wait
+from watchrun.sensors.content.deadlines import announced_length, announced_time
+from watchrun.sensors.context import Context, Sensor
+from watchrun.sensors.frames import essence
+from watchrun.sensors.output import Shown
+
+LAST_LINES = 12  # of each sample: a wait is announced last, or above an input box
+DAY = 86400
+
+
+class _Announced(NamedTuple):
+    """`until` is a wall time, since the wait goes by while the machine sleeps."""
+
+    text: str
+    at: float
+    length: float
+    until: float
+
+
+class AnnouncementSensor(Sensor):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._wait: _Announced | None = None
+        self._last: _Announced | None = None  # whether it was believed or not
+        self._in_a_row, self._counted_from = 0, context.progress_at
+        self._previous = ""
+        self._reset: tuple[float, float] | None = None  # a limit's statement, and its end
+
+    def fold(self, sample: Sample) -> None:
+        run = self.run
+        for line in run.output.shown[-LAST_LINES:]:
+            wrapped = f"{self._previous} {line.text.strip()}" if line.fresh else line.text
+            if any(map(str.isdigit, line.text)):
+                self._read(line, wrapped)
+            self._previous = "" if any(map(str.isdigit, line.text[-12:])) else line.text[-40:]
+        wait, said = self._wait, run.said
+        if said and said.cue is Cue.LIMIT:
+            near = wait and wait.at > run.said_at - thresholds.AFTERMATH
+            if not self._reset or self._reset[0] != said.at:
+                self._reset = None
+                until = (
+                    said.until
+                    or self._end_of(said.text, said.at)
+                    or (wait.until if wait and near else None)
+                )
+                if until:
+                    self._reset = said.at, until
+                    self._wait = _Announced(said.text, run.said_at, until - run.clock.wall, until)
+            run.said = replace(said, until=self._reset[1] if self._reset else None)
+        if (wait := self._wait) and (run.beats_after(wait.at) > 1 or (run.typed_at or 0) > wait.at):
+            self._wait = None
+        elif wait and run.clock.wall >= wait.until:
+            self._wait = None
+            if wait.length >= run.window or self._in_a_row < thresholds.LOOP_REPEATS:
+                run.release("the wait that it announced ended", run.now)
+
+    def _end_of(self, text: str, said_at: float) -> float | None:
+        wall, length = said_at + self.run.clock.wall_offset, announced_length(text)
+        return announced_time(text, wall) if length is None else wall + length
+
+    def _read(self, line: Shown, text: str) -> None:
+        if (until := self._end_of(text, line.time)) is None:
+            return
+        new = _Announced(line.text, line.at, until - line.time - self.run.clock.wall_offset, until)
+        last, self._last = self._last, new
+        if last and essence(last.text) == essence(new.text):
+            passed, longer = new.at - last.at, new.length - last.length
+            if abs(until - last.until) < thresholds.AFTERMATH or (not line.fresh and longer <= 0):
+                return  # a countdown, or a redraw
+            if passed < last.length / 2 and 0 <= longer <= passed + thresholds.PROMPT_SETTLES:
+                self._wait = None  # a stopwatch, or it does not wait as it says
+                return
+        if self.run.work_at != self._counted_from:
+            self._in_a_row, self._counted_from = 0, self.run.work_at
+        self._in_a_row += 1
+        repeats = self._in_a_row >= thresholds.LOOP_REPEATS
+        shortest = self.run.window if repeats else thresholds.REPLY_SETTLES
+        self._wait = new if new.length >= shortest else None
+
+    def facts(self) -> Iterator[Fact]:
+        run, wait = self.run, self._wait
+        if wait is None or run.works_on_after(wait.at):
+            return
+        left, limit = wait.until - run.clock.wall, run.policy.timeout(ANNOUNCED)
+        if self._in_a_row >= thresholds.LOOP_REPEATS:
+            limit = min(limit, max(run.policy.timeout(REMOTE), wait.length))
+        when = time.strftime(
+            "%H:%M:%S" if left < DAY else "%a %d %b %H:%M", time.localtime(wait.until)
+        )
+        what = f"the time that it named, until {when}: {quote(wait.text)}"
+        sure = self._in_a_row <= 1 and wait.length >= run.window
+        yield Wait(
+            ANNOUNCED, what, wait.at, limit, Rank.ANNOUNCED, Basis.WORDS, sure=sure, left=left
+        )
+        if run.within(run.work_at, limit):
+            yield Doubt(f"it has said that it waits until {when}", Case.NONE, Case.FAILURE)

@@ -1,0 +1,37 @@
+"""Successive waits of one kind draw on one budget, until progress or a person's key renews it."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from watchrun.core.thresholds import AFTERMATH
+from watchrun.core.verdict.facts import Wait
+from watchrun.sensors.context import Context
+
+
+class Budget:
+    def __init__(self, run: Context) -> None:
+        self._run = run
+        self._spent: dict[str, tuple[Wait, float]] = {}  # each kind's last wait, and when it was
+        self._renewed_at = self._charged_at = self.waited_at = run.started
+
+    def charge(self, waits: Iterable[Wait]) -> tuple[Wait, ...]:
+        """The waits with what they have used, and an overdue series of them between two turns."""
+        run, policy = self._run, self._run.policy
+        renewed_at = max(run.progress_at, run.person_at or 0.0)
+        if renewed_at != self._renewed_at:
+            self._spent, self._renewed_at = {}, renewed_at
+        step, self._charged_at = run.age(self._charged_at), run.now
+        before, charged = dict(self._spent), []
+        for wait in waits:
+            budget = wait.kind if wait.kind in policy.timeouts else ""  # names can be endless
+            earlier = before[budget][0].used + step if budget in before else 0.0
+            charged.append(replace(wait, used=max(earlier, run.age(wait.since))))
+            self._spent[budget], self.waited_at = (charged[-1], run.now), run.now
+        lingering = [
+            replace(wait, binding=False)
+            for wait, at in self._spent.values()
+            if wait.overdue and wait.used > at - wait.since + AFTERMATH
+            if at < run.now and run.within(at, run.window)
+        ]
+        return (*lingering, *charged)

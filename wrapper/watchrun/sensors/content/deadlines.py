@@ -1,0 +1,83 @@
+"""Reading the wait that a line announces: "retrying in 45s", "resets 3am (Europe/Berlin)"."""
+
+import re
+import time
+from datetime import datetime, timedelta, timezone, tzinfo
+
+from watchrun.core import thresholds
+from watchrun.sensors.content.times import DURATION, seconds_in
+from watchrun.sensors.content.words import RETRY
+from watchrun.system.debug import suppress
+
+_GOES_ON = (
+    rf"(?:{RETRY}|\b(?:again|resum(?:e|es|ing)|continu(?:e|es|ing)|restarting|resets?|next|scheduled"
+    r"|starts|available|wak(?:e|ing)|nouvel|новая)\b)"
+)
+_RESTS = (
+    r"\b(?:sleep(?:ing)?|wait(?:ing)?|paus(?:e|ing)|back(?:ing)?.?off|cool(?:ing)?.?down"
+    r"|warte|esperando)\b"
+)
+_BETWEEN = r"(?:\W{1,3}(?!\w+ed\b|took|done)[\w/#]+){0,4}?\W{1,3}"  # and nothing that is past
+_LENGTH = (
+    rf"(?:about\s|~)?(?P<length>(?:{DURATION}(?:,?\s(?:and\s)?)?)+|\d\d?:\d\d(?::\d\d)?(?![\d:]))"
+)
+_DURATIONS = [
+    re.compile(f"(?i){pattern}")
+    for pattern in (
+        rf"{_GOES_ON}{_BETWEEN}(?:in|after|en|dans|em|tra|za|через)\W{{1,2}}{_LENGTH}",
+        rf"{_RESTS}:?\s(?:for\s|another\s|up\sto\s)?{_LENGTH}(?!\s?(?:so\sfar|elapsed|already))",
+        rf"{_LENGTH}\s?(?:后|後|후).{{0,3}}{RETRY}",
+        r"(?:\bretry.after\W{1,3}|\bsleep\s)(?P<length>\d{1,6})(?![\w.:-])",
+    )
+]
+_DAY = (
+    r"(?:\d{4}-\d\d-\d\d[T\s]|(?:[a-z]{3,9}\.?\s\d\d?(?:st|nd|rd|th)?(?:,?\s\d{4})?"
+    r"|[a-z]{3,6}day|tomorrow),?\s(?:at\s)?)"
+)
+_TIME = re.compile(
+    rf"(?i)(?:(?:{_GOES_ON}|{_RESTS}){_BETWEEN}(?:at|on|until|till|um|bis)|resets|until|scheduled\sfor):?\s"
+    rf"(?P<day>{_DAY})?(?P<time>\d\d?(?::\d\d){{0,2}}\s?[ap]\.?m\b|\d\d?(?::\d\d){{1,2}})(?:\.\d+)?"
+    r"\s?\(?(?P<zone>[a-z]+/[\w/+-]+|(?:utc|gmt)?[-+]\d\d?:?(?:\d\d)?|(?-i:Z|[A-Z]{2,3}[TC])\b)?"
+)
+# The zones that people abbreviate and the tz database does not, in hours from UTC.
+_ZONES = {"Z": 0, "PST": -8, "PDT": -7, "MDT": -6, "CST": -6, "CDT": -5, "EDT": -4, "BST": 1}
+_ZONES |= {"CEST": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
+
+
+def announced_length(text: str) -> float | None:
+    found = next(filter(None, (pattern.search(text) for pattern in _DURATIONS)), None)
+    length = found["length"] if found else ""
+    return float(length) if length.isdecimal() else seconds_in(length)
+
+
+def announced_time(text: str, wall: float) -> float | None:
+    """The next such time after `wall`, or the one that has only just passed."""
+    if found := _TIME.search(text):
+        from dateutil import parser  # few programs ever name a time
+
+        day = (found["day"] or "").lower()
+        with suppress(ValueError, OverflowError, OSError):
+            today = datetime.fromtimestamp(wall, _zone(found["zone"] or ""))
+            midnight = today.replace(hour=0, minute=0, second=0, microsecond=0)
+            then = parser.parse(f"{day.replace('tomorrow', '')} {found['time']}", default=midnight)
+            past = then.timestamp() < wall - thresholds.JUST_PAST
+            if "tomorrow" in day or (past and not day):
+                then += timedelta(days=1)
+            elif past and "day" in day:
+                then += timedelta(weeks=1)
+            elif past and today.month - then.month > 6:  # January, said in December
+                then = then.replace(year=today.year + 1)
+            return then.timestamp()
+    return None
+
+
+def _zone(name: str) -> tzinfo | None:
+    """None is the local one."""
+    from dateutil import tz
+
+    if offset := re.search(r"([-+])(\d\d?):?(\d\d)?$", name * ("/" not in name)):
+        span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return timezone(span if offset[1] == "+" else -span)
+    if name in _ZONES and name not in time.tzname:
+        return timezone(timedelta(hours=_ZONES[name]))
+    return tz.gettz(name) if name else None

@@ -1,0 +1,74 @@
+"""Finding the question on a screen."""
+
+import re
+from typing import NamedTuple
+
+from watchrun.terminal.emulator import Emulator
+
+LAST_ROWS = 16
+ROWS_UNDER_A_MENU = 3
+_FRAME = " \t│┃║|╭╮╰╯─━"
+_PROMPT_END = re.compile(r"(?:[:?>»›❯$#%：？\])])\s*$")
+_YES_NO = re.compile(
+    r"[\[(]\s*\w{1,3}\s*/\s*[^\W\d]{1,4}(?:\s*/\s*[\w\[\]]{1,12})*\s*[\])]|\(\w\)\w+/\(\w\)"
+)
+_QUESTION = re.compile(r"\w.*[?？]\s*(?:[\[(].{0,40}[\])])?\s*:?\s*$|^\?\s+(?!(?:for|to)\s)\w")
+_SELECTED = re.compile(r"[›❯>▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
+_POINTER = re.compile(r" *[›❯>▸▶➤→] +(?=\w)")
+_OPTION = re.compile(r"(?:\d[.)]|[○◯])\s+\S")
+
+
+class Question(NamedTuple):
+    text: str = ""
+    prompting: bool = False  # the cursor rests after something that looks like a prompt
+    offers_choice: bool = False  # a yes-or-no question, or a menu with a selection
+
+
+def read_question(emulator: Emulator) -> Question:
+    rows = [row for row in (row.strip(_FRAME) for row in emulator.display()) if row][-LAST_ROWS:]
+    here = emulator.cursor_line().text.strip(_FRAME)
+    prompting = bool(_PROMPT_END.search(here)) and _cursor_awaits(emulator)
+    if _YES_NO.search(here[-60:]) and re.search(r"[?？]", here):
+        return Question(here, True, True)
+    asked = [n for n, row in enumerate(rows) if _QUESTION.search(row[-300:])]
+    if asked:
+        question, below = rows[asked[-1]], rows[asked[-1] + 1 :]
+        selected = [found for row in below if (found := _SELECTED.match(row))]
+        numbered = any(found[1] for found in selected) or any(map(_OPTION.match, below))
+        listed = 1 < len(below) <= 8 and not emulator.cursor_visible
+        if (selected and (numbered or listed)) or (_YES_NO.search(question) and len(below) < 3):
+            return Question(question, prompting, True)
+        if len(below) < 2 and not re.search(r"\w{2}", here if prompting else ""):
+            return Question(question, prompting)
+    if not prompting and (title := _menu_title(emulator)) is not None:
+        return Question(title, True)
+    return Question(here if prompting else "", prompting)
+
+
+def _cursor_awaits(emulator: Emulator) -> bool:
+    """A status line leaves the cursor at its start, or hard against a bracket or a percentage."""
+    before = emulator.before_cursor()
+    return emulator.cursor_visible and bool(before.strip()) and not before.endswith((")", "]", "%"))
+
+
+def _menu_title(emulator: Emulator) -> str | None:
+    """A menu with no question: short rows in one column near the bottom, one of them marked."""
+    rows = "\n".join(emulator.display()).rstrip().split("\n")[-LAST_ROWS:]
+    marks = [(n, found.end()) for n, row in enumerate(rows) if (found := _POINTER.match(row))]
+    if not marks:
+        return None
+    marked, column = marks[-1]
+
+    def is_option(n: int) -> bool:
+        row = rows[n] if 0 <= n < len(rows) else ""
+        aligned = not row[:column].strip() and row[column : column + 1].isalnum()
+        return aligned and len(row) < emulator.columns * 0.7
+
+    first = last = marked
+    while is_option(first - 1):
+        first -= 1
+    while is_option(last + 1):
+        last += 1
+    if first == last or len(rows) - last > ROWS_UNDER_A_MENU + 1:
+        return None
+    return next((row.strip(_FRAME) for row in reversed(rows[:first]) if row.strip(_FRAME)), "")
