@@ -53,6 +53,8 @@ def test_a_line_prompt_is_answered_with_its_letter_or_number(line, wanted):
         "› 1. do this\n  2. then that\nDone.\n› ",
         "› a draft\n  in two lines",
         "\x1b[7mTool 1.0\x1b[m\nModel: large\nReady\n",
+        HIDE + "Ready?\n❯ Tidy up\n  ⎿ Credit balance too low\n",
+        HIDE + "Agent 2.1\n\n❯ A long task that wraps onto\n  a second row\n",
         "> a quotation\n> in two lines\n",
         HIDE + "› 1. Yes\n  2. No\n" + "and then it went on\n" * 8,
     ],

@@ -52,7 +52,7 @@ def test_nothing_green_outlives_the_verdict(stage):
     [card] = cards(stage)
     assert as_of(card, card.expires - 0.01) is card
     late = as_of(card, card.expires + 60)
-    assert (late.state, late.confidence, late.progressed) == (State.UNKNOWN, 0, None)
+    assert (late.state, late.belief, late.progressed) == (State.UNKNOWN, "", None)
     assert {late.tone, *(truth.tone for truth in late.truths)} == {Tone.UNKNOWN}
     assert "expired 1m ago" in late.reason
 

@@ -75,12 +75,12 @@ def test_a_run_shows_its_verdict_truths_and_lanes(stage, dashboard, page):
     for place in (page.locator(".row"), page.locator("#detail")):
         expect(place.locator(".truth .value")).to_have_text(["alive", "quiet", "healthy", "none"])
         expect(place.locator(".reason")).to_have_text("only a spinner moves")
-        expect(place.locator(".belief")).to_have_text("93% sure")
+        expect(place.locator(".belief")).to_have_text("suspected 93%")
         expect(place.locator(".age")).to_contain_text("last progress 4m")
-        expect(place.locator(".used")).to_have_text("remote 2m30s of 10m")
+        expect(place.locator(".used")).to_have_text("remote reply: 2m30s of 10m")
     expect(page.locator("[data-lane=output] .share")).to_have_text("100%")
     expect(page.locator("[data-lane='new content'] .share")).to_have_text("never")
-    with page.expect_request(re.compile("span=1h")):
+    with page.expect_websocket(lambda socket: "span=1h" in socket.url):
         page.get_by_role("button", name="1h").click()
 
 
@@ -132,7 +132,7 @@ def test_a_stale_click_is_refused_and_explained(box, dashboard, page):
     assert box.watchrun("restart", "job").returncode == 0
     expect(page.locator("#facts")).to_contain_text("attempt 2")
     answer(page, "Stop")
-    expect(page.locator(".toast")).to_contain_text(re.compile("Nothing was done.*moved on"))
+    expect(page.locator(".toast")).to_contain_text(re.compile("Nothing was done: job was restarted"))
     assert box.status()["phase"] == "running"
 
 
@@ -153,8 +153,7 @@ def test_a_verdict_expires_after_the_server_is_killed(stage, dashboard, page):
     expect_nothing_green(page)
     expect(page.locator("#banner")).to_contain_text("does not answer")
     expect(page).to_have_title("Offline · watchrun")
-    button(page, "Pause").click()
-    expect(page.locator(".toast")).to_contain_text("did not answer")
+    expect(button(page, "Pause")).to_be_disabled()
 
 
 @pytest.mark.parametrize("clock", ["Date", "performance"])

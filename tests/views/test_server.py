@@ -103,7 +103,7 @@ def test_streams_are_limited_and_give_back_what_they_held(stage, dashboard):
     with contextlib.ExitStack() as streams:
         for _ in range(MAX_STREAMS):
             detail = next(streams.enter_context(dashboard.stream("/api/runs/1/stream")))
-            assert detail["screen"] == ["compiling", "| Thinking"]
+            assert [row[0]["text"] for row in detail["screen"]] == ["compiling", "| Thinking"]
         assert dashboard.ask("/api/stream").status == 503
     until(lambda: not [file for file in process.open_files() if file.path.endswith(".log")])
     with dashboard.stream("/api/stream") as updates:

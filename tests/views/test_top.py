@@ -55,7 +55,7 @@ def test_runs_appear_with_their_verdict_truths_and_detail(stage):
         await top.sees(
             "1 needs you +● 1 progressing",
             r"▲ stalled +spinner.*alive.*quiet.*healthy.*none +4m\w+ ago",
-            r"93% sure +only a spinner moves +remote 2m30s/10m ━━─",
+            r"suspected 93% +only a spinner moves +remote reply: 2m30s/10m ━━─",
             r"(?s)spinner.*newer",
         )
         await top.press("home")
@@ -144,7 +144,7 @@ def test_a_stale_key_is_refused_and_explained(box):
         assert box.watchrun("restart", "job").returncode == 0
         await top.sees("attempt 2 ·")
         await top.press("y")
-        await top.sees("Nothing was done: stop was meant for generation")
+        await top.sees("Nothing was done: job was restarted")
 
     box.detach("sleep 300")
     drive(Board(Home(box.home)), script)
@@ -210,13 +210,13 @@ def test_hostile_text_stays_text(stage):
 
     text_of_command = MARKUP.replace("'", "")
     stage.hostile()
-    drive(Board(stage.home), script, size=(600, 70))
+    drive(Board(stage.home), script, size=(600, 90))
 
 
 def test_it_runs_on_a_real_terminal_and_refuses_a_pipe(box, stage):
     stage.hostile()
     terminal = box.terminal(WATCHRUN, "top", size=(60, 200))
-    terminal.shows("Gate output")
+    terminal.shows("Just before")
     terminal.type("q")
     assert terminal.wait() == 0
     assert b"\x1b]0;taken" not in terminal.output

@@ -24,7 +24,7 @@ def dashboard(found: Namespace) -> int:
         raise UsageError(f"--port: {found.port} is not from 0 to 65535")
     from watchrun.views.dashboard.server import main
 
-    return main(Home(), found.port, not found.no_open)
+    return main(Home(), found.port, not found.no_open, found.public_url or "")
 
 
 def replay(found: Namespace) -> int:

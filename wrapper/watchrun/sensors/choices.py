@@ -14,6 +14,7 @@ MAX_CHOICES = 20
 MAX_LABEL = 200
 LAST_ROWS = 60
 ROWS_UNDER_A_MENU = 6  # hints, a frame and a status line
+ROWS_OVER_A_MENU = 8  # its question, and what explains that
 
 Choices = tuple[tuple[str, str], ...]
 
@@ -25,6 +26,7 @@ _NUMBER = re.compile(r"[\[(]?(\d{1,2})[.):\]] +(?=\S)")
 _BRACKETS = re.compile(r"[\[(]([^\[\]()]*(?:\[\w+\][^\[\]()]*)?)[\])]")
 _MARKED_WORD = re.compile(r"[\[(]([^\W\d])[\])]([\w' ]*\w)?")
 _SIDEWAYS = re.compile(r"[⇆←→]|<[^<>]+> +<[^<>]+>")
+_ASKS = re.compile(r"[?？]|[:›]$|(?i:\b(?:choose|select|pick|which)\b)")
 _WORDS = {"y": "Yes", "n": "No", "yes": "Yes", "no": "No"}
 
 
@@ -119,6 +121,10 @@ def _pointer_menu(emulator: Emulator, rows: list[_Row], question: str) -> Choice
     draft = emulator.cursor_visible and y == rows[places[-1]].y and x > rows[at].column
     if ticked or bullet or (draft and not numbered) or sum(rows[n].pointed for n in places) > 1:
         return ()
+    # So does a long message that was sent, but no question stands above it.
+    above = rows[max(0, places[0] - ROWS_OVER_A_MENU) : places[0]]
+    if not numbered and not any(_ASKS.search(row.text) for row in above):
+        return ()
     if len(places) < 2 or len(rows) - 1 - places[-1] > ROWS_UNDER_A_MENU:
         return ()
     return _walk(emulator, labels, places.index(at), "Up", "Down")
@@ -163,7 +169,8 @@ def _column_around(rows: list[_Row], at: int) -> tuple[list[int], list[str]]:
 
 
 def _is_hint(text: str) -> bool:
-    return bool(re.search(r"^[(↑↓]|[?:]$|(?i:\b(?:enter|esc|arrow keys) to\b)", text))
+    """Or anything else that is no option, such as a reply that hangs under an echoed message."""
+    return bool(re.search(r"^[(↑↓⎿↳⎣]|[?:]$|(?i:\b(?:enter|esc|arrow keys) to\b)", text))
 
 
 def _numbered_list(emulator: Emulator, rows: list[_Row]) -> Choices:

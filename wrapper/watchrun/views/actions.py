@@ -1,6 +1,8 @@
 """What a live view offers to do to a run, and what it says once that is tried."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from watchrun.core.errors import UserError
 from watchrun.core.lifecycle.state import Command, Phase, Verb
@@ -8,8 +10,13 @@ from watchrun.core.model import Gate
 from watchrun.core.report import RunReport
 from watchrun.core.text import printable
 from watchrun.runs.control import Refused, ask
+from watchrun.runs.directory import Run
+from watchrun.runs.events import EventReader
 from watchrun.runs.home import Home
+from watchrun.views.fleet import read_report
+from watchrun.views.situation import Situation, what_changed
 
+Generation = Annotated[int, Meta(ge=0, le=2**53)]
 MAX_REASON = 500
 DONE = {
     Verb.PAUSE: "Paused",
@@ -31,10 +38,19 @@ _OFFERED = {
     Phase.GATING: (Verb.RESTART, Verb.STOP),
     Phase.REVIEWING: (Verb.RESTART, Verb.STOP),
 }
+_MOVES = {
+    "paused": "was paused",
+    "resumed": "was paused and resumed",
+    "restarted": "was restarted",
+    "restart_requested": "was told to restart",
+    "stop_requested": "was told to stop",
+    "approved": "was approved",
+    "supervisor_replaced": "got a new supervisor",
+}
 
 
 class Outcome(Struct, frozen=True):
-    """`stale` means that the run had moved on from the generation that the view showed."""
+    """`stale` means that the run had moved on from what the view showed."""
 
     done: bool
     message: str
@@ -42,20 +58,54 @@ class Outcome(Struct, frozen=True):
 
 
 def offered(run: RunReport) -> tuple[Verb, ...]:
+    if run.adopted:
+        return (Verb.STOP,) * run.live
     undecided = run.review is Gate.PENDING and run.gate is not Gate.FAILED
     review = (Verb.APPROVE, Verb.REJECT) if undecided and (run.live or run.exit_code == 0) else ()
     return review + (_OFFERED[run.phase] if run.live else ())
 
 
-def perform(home: Home, number: int, verb: Verb, generation: int, reason: str = "") -> Outcome:
+def perform(
+    home: Home,
+    number: int,
+    verb: Verb,
+    generation: int,
+    reason: str = "",
+    seen: Situation | None = None,
+) -> Outcome:
     """Blocks until the keeper has done it, which for a stop can take `--kill-after`."""
     try:
         run = home.by_id(number)
-        ask(run, Command(verb, generation, printable(reason.strip())))
+        before = read_report(run)
+        if seen and (change := what_changed(seen, before)):
+            return _too_late(before, change)
+        prompt = seen.prompt if seen and verb in (Verb.RESTART, Verb.STOP) else ""
+        ask(run, Command(verb, generation, printable(reason.strip()), prompt))
+    except Refused as refusal:
+        if not refusal.stale:
+            return failure(refusal)
+        after = read_report(run)
+        return _too_late(after, (seen and what_changed(seen, after)) or _last_move(run, generation))
     except UserError as error:
-        message = printable(str(error))
-        if isinstance(error, Refused) and error.stale:
-            advice = "Check the run, and try again if you still want to."
-            return Outcome(False, f"Nothing was done: {message}. {advice}", stale=True)
-        return Outcome(False, message[:1].upper() + message[1:])
-    return Outcome(True, f"{DONE[verb]} {printable(run.name)}")
+        return failure(error)
+    watching = " watching" * bool(before.adopted)
+    return Outcome(True, f"{DONE[verb]}{watching} {printable(run.name)}")
+
+
+def failure(error: UserError) -> Outcome:
+    message = printable(str(error))
+    return Outcome(False, message[:1].upper() + message[1:])
+
+
+def _too_late(run: RunReport, change: str) -> Outcome:
+    advice = "Check the run, and try again if you still want to."
+    return Outcome(False, printable(f"Nothing was done: {run.name} {change}. {advice}"), stale=True)
+
+
+def _last_move(run: Run, generation: int) -> str:
+    """Why the keeper called a request stale, where the run's report does not show it."""
+    moves = [event for event in EventReader(run).read() if event.kind in _MOVES]
+    if moves and moves[-1].generation > generation:
+        return f"{_MOVES[moves[-1].kind]} meanwhile"
+    same = run.snapshot().generation == generation
+    return "was answered meanwhile" if same else "has moved on"

@@ -6,6 +6,7 @@ import select
 import signal
 import socket
 import sys
+from pathlib import Path
 
 from watchrun.core.errors import UserError
 from watchrun.core.exits import shell_status
@@ -113,3 +114,10 @@ class _Session:
         with ScreenMirror(self._run) as screen:
             play(screen.emulator, (record for record in screen.reader if record.time <= at))
             self.show(self.modes.undo() + screen.emulator.repaint())
+
+
+if __name__ == "__main__":  # for `top`, which knows a run by its folder and has signals of its own
+    try:
+        attach(Run(Path(sys.argv[1])), b"\x1d")
+    except UserError as error:
+        sys.exit(str(error))

@@ -35,30 +35,29 @@ class Board:
         self._fleet = Fleet(home)
         self._turn = threading.Lock()
         self._finished: dict[int, tuple[RunReport, Card]] = {}
-        self._latest: Reading | None = None
 
     def reports(self) -> list[RunReport]:
         with self._turn:
             return self._fleet.reports()
 
-    def read(self, max_age: float = 0.0) -> Reading:
-        """Readers who allow some age share one pass over the state folder."""
+    def read(self) -> Reading:
         with self._turn:
-            latest = self._latest
-            if latest is None or latest.now() - latest.taken.wall >= max_age:
-                latest = self._latest = self._read()
-            return latest
+            return self._read()
 
     def _read(self) -> Reading:
         try:
-            reports = self._fleet.reports()
+            reports = self._fleet.reports(quick=True)
         except UserError as error:
             return Reading(clock.moment(), {}, (printable(str(error)),))
         cards, finished, now = {}, {}, time.time()
         for run in reports:
             known = self._finished.get(run.id)
-            cards[run.id] = known[1] if known and known[0] == run else card_of(run, now)
+            cards[run.id] = known[1] if known and _same(known[0], run) else card_of(run, now)
             if not run.live:
                 finished[run.id] = run, cards[run.id]
         self._finished = finished
         return Reading(clock.moment(), cards, tuple(map(printable, self._fleet.unreadable)))
+
+
+def _same(one: RunReport, other: RunReport) -> bool:
+    return one is other or one == other

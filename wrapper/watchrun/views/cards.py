@@ -2,22 +2,25 @@
 
 import os
 import shlex
-import signal
+from collections.abc import Iterator
 from datetime import datetime
 from enum import StrEnum, auto
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchrun.core.lifecycle.state import Verb
-from watchrun.core.model import Activity, Gate, Process, Source, State, Timeout, Transport
+from watchrun.core.lifecycle.state import Phase, Verb
+from watchrun.core.model import Activity, Gate, Process, Prompt, Source, State, Timeout, Transport
+from watchrun.core.policy import UNDECIDED
 from watchrun.core.report import RunReport
 from watchrun.core.text import excerpt, printable
 from watchrun.core.units import format_duration
 from watchrun.views.actions import offered
+from watchrun.views.situation import Situation, situation_of
+from watchrun.views.wording import process_word, state_word, timeout_label
 
 MAX_COMMAND = 2000
-MAX_KIND = 24
 NEEDS_REVIEW = "needs review"
 
 
@@ -48,16 +51,12 @@ class Truth(Struct, frozen=True):
     tone: Tone
 
 
-class Finding(Struct, frozen=True):
-    """One source's evidence. `standing` is fresh, stale or unread."""
-
-    source: str
-    standing: str
-    detail: str
-
-
 class Card(Struct, frozen=True):
-    """Times are seconds since the epoch. `expires` is null if there is nothing left to expire."""
+    """Times are seconds since the epoch. `expires` is null if there is nothing left to expire.
+
+    `word` is the state in plain words, and `label` is the most pressing thing to say. `remarks`
+    are whole sentences. The kind of `timeout` is its plain label.
+    """
 
     id: int
     name: str
@@ -72,16 +71,27 @@ class Card(Struct, frozen=True):
     label: str
     tone: Tone
     state: State
-    confidence: float
+    word: str
+    belief: str
     reason: str
+    remarks: tuple[str, ...]
     truths: tuple[Truth, ...]
-    evidence: tuple[Finding, ...]
     progressed: float | None
     timeout: Timeout | None
     expires: float | None
+    cost: str
+    gate: Gate
+    gate_command: str
+    prompt: Prompt | None
+    adopted: bool
+    has_screen: bool
+    takes_input: bool
+    detached: bool
     actions: tuple[Verb, ...]
+    situation: Situation
 
 
+GROUP_TITLES = {Group.ATTENTION: "needs you", Group.LIVE: "running", Group.FINISHED: "finished"}
 STATE_TONES = {
     State.PROGRESSING: Tone.GOOD,
     State.IDLE: Tone.WAITING,
@@ -110,7 +120,7 @@ _GATE = {
     Gate.FAILED: Tone.BAD,
 }
 _SOURCES = {Source.PID: "process", Source.FILE_CHANGE: "files", Source.GIT_HEAD: "git"}
-_STOPPED = {128 + number for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)}
+_ENDINGS = {"finished": Tone.DONE, "failed": Tone.BAD, "checking": Tone.WAITING}
 
 
 def source_name(source: Source) -> str:
@@ -118,13 +128,14 @@ def source_name(source: Source) -> str:
 
 
 def card_of(run: RunReport, now: float) -> Card:
-    verdict = run.verdict
-    label, tone = _headline(run)
+    verdict, word = run.verdict, state_word(run)
+    label, tone = _headline(run, word)
+    typeable = run.takes_input and run.phase is Phase.RUNNING and run.live
     card = Card(
         id=run.id,
         name=printable(run.name),
-        command=excerpt(shlex.join(run.command), MAX_COMMAND),
-        cwd=printable(_abbreviated(run.cwd)),
+        command=_command(run.command),
+        cwd=_folder(run.cwd),
         started=_seconds(run.started_at),
         ended=_seconds(run.ended_at) if run.ended_at else None,
         generation=run.generation,
@@ -134,21 +145,24 @@ def card_of(run: RunReport, now: float) -> Card:
         label=label,
         tone=tone,
         state=verdict.state,
-        confidence=verdict.confidence,
+        word=word,
+        belief=_belief(run, label),
         reason=printable(verdict.reason),
-        truths=_truths(run),
-        evidence=tuple(
-            Finding(
-                source_name(item.source),
-                "unread" if item.failed else "fresh" if item.fresh else "stale",
-                printable(item.detail),
-            )
-            for item in verdict.evidence
-        ),
+        remarks=tuple(_remarks(run)),
+        truths=_truths(process_word(run), run.process, run.activity, run.transport, run.gate),
         progressed=None if run.progress_age is None else now - run.progress_age,
-        timeout=run.timeout and replace(run.timeout, kind=excerpt(run.timeout.kind, MAX_KIND)),
+        timeout=run.timeout and replace(run.timeout, kind=timeout_label(run.timeout.kind)),
         expires=_seconds(verdict.expires_at) if verdict.expires_at else None,
+        cost="" if run.cost is None else f"cost {run.cost:,.2f}",
+        gate=run.gate,
+        gate_command=excerpt(run.gate_command or "", MAX_COMMAND),
+        prompt=run.prompt and replace(run.prompt, text=printable(run.prompt.text), keys=()),
+        adopted=bool(run.adopted),
+        has_screen=not run.adopted.startswith("pid"),
+        takes_input=typeable,
+        detached=run.detached,
         actions=offered(run),
+        situation=situation_of(run),
     )
     if card.expires is not None and card.expires <= now and card.state is State.UNKNOWN:
         return _expired(card, card.reason)  # the report knows how long ago
@@ -164,8 +178,14 @@ def as_of(card: Card, now: float) -> Card:
 
 
 def in_order(cards: list[Card]) -> list[Card]:
-    groups = list(Group)
-    return sorted(cards, key=lambda card: (groups.index(card.group), -card.id))
+    """By group, and in each the newest first: of finished runs, the latest to end."""
+    places = {group: place for place, group in enumerate(Group)}
+
+    def key(card: Card) -> tuple[int, float, int]:
+        ended = card.ended if card.group is Group.FINISHED else None
+        return places[card.group], -(ended or 0), -card.id
+
+    return sorted(cards, key=key)
 
 
 def _expired(card: Card, reason: str) -> Card:
@@ -175,50 +195,84 @@ def _expired(card: Card, reason: str) -> Card:
         label=State.UNKNOWN.value,
         tone=Tone.UNKNOWN,
         state=State.UNKNOWN,
-        confidence=0.0,
+        word=State.UNKNOWN.value,
+        belief="",
         reason=reason,
+        remarks=(),
         truths=tuple(Truth(truth.name, "unknown", Tone.UNKNOWN) for truth in card.truths),
-        evidence=(),
         progressed=None,
         timeout=None,
         expires=None,
+        prompt=None,
     )
 
 
-def _headline(run: RunReport) -> tuple[str, Tone]:
+def _headline(run: RunReport, word: str) -> tuple[str, Tone]:
     state = run.verdict.state
     if run.attention:
         asking = run.attention.startswith("needs") and state is not State.STALLED
-        return run.attention, Tone.ASKING if asking else Tone.BAD
-    if run.process is Process.LOST:
+        unsure = Tone.UNKNOWN if run.attention == UNDECIDED else Tone.BAD
+        return run.attention, Tone.ASKING if asking else unsure
+    if run.process is Process.LOST and not run.adopted:
         return "lost", Tone.UNKNOWN
-    if run.live:
-        paused = run.process is Process.PAUSED and state is State.IDLE
-        return ("paused", Tone.PAUSED) if paused else (state.value, STATE_TONES[state])
-    if run.exit_status in _STOPPED:
-        return "stopped", Tone.PLAIN
-    if run.exit_status or run.gate is Gate.FAILED:
-        return "failed", Tone.BAD
-    return "finished", Tone.DONE
+    if run.process is Process.PAUSED and state is State.IDLE:
+        return "paused", Tone.PAUSED
+    if run.live and run.limit_until:
+        return "usage limit", Tone.WAITING
+    return word, STATE_TONES[state] if word == state else _ENDINGS.get(word, Tone.PLAIN)
 
 
-def _truths(run: RunReport) -> tuple[Truth, ...]:
+def _belief(run: RunReport, label: str) -> str:
+    verdict = run.verdict
+    if verdict.state is State.DEAD or not verdict.confidence:
+        return ""
+    sure = f"{verdict.confidence:.0%}"
+    if verdict.state is State.STALLED:
+        return f"{'proven' if verdict.actionable else 'suspected'} {sure}"
+    return f"{sure} sure" if label in (verdict.state, UNDECIDED) else f"{verdict.state} {sure}"
+
+
+def _remarks(run: RunReport) -> Iterator[str]:
+    if run.verdict.state is State.STALLED and not run.verdict.actionable:
+        yield "This stall is suspected, not proven, so watchrun alerts and ends nothing."
+    if run.attention == UNDECIDED:
+        yield "For a long time watchrun could not tell whether this makes progress. Have a look."
+    if run.live and run.limit_until:
+        resets = datetime.fromisoformat(run.limit_until).astimezone()
+        yield f"It is waiting out a usage limit, which resets at {resets:%H:%M %Z on %d %b}."
+    if run.adopted:
+        signals = "It is never signalled, so it cannot be paused or restarted."
+        yield f"Adopted from {printable(run.adopted)}. {signals}"
+    if run.prompt and not run.takes_input:
+        yield "Its input is not a terminal of watchrun's, so it cannot be answered from here."
+
+
+@lru_cache(maxsize=256)
+def _truths(
+    word: str, process: Process, activity: Activity, transport: Transport, gate: Gate
+) -> tuple[Truth, ...]:
     """A worker that is gone has no pipe to call healthy in green."""
-    gone = run.process is Process.DEAD and run.transport is Transport.HEALTHY
+    gone = process is Process.DEAD and transport is Transport.HEALTHY
     truths = (
-        ("process", run.process, _PROCESS.get(run.process)),
-        ("activity", run.activity, _ACTIVITY.get(run.activity)),
-        ("transport", run.transport, None if gone else _TRANSPORT[run.transport]),
-        ("gate", run.gate, _GATE.get(run.gate)),
+        ("process", word, _PROCESS.get(process) if word == process else None),
+        ("activity", activity, _ACTIVITY.get(activity)),
+        ("transport", transport, None if gone else _TRANSPORT[transport]),
+        ("gate", gate, _GATE.get(gate)),
     )
     return tuple(
         Truth(name, value.replace("_", " "), tone or Tone.PLAIN) for name, value, tone in truths
     )
 
 
-def _abbreviated(folder: str) -> str:
+@lru_cache(maxsize=256)
+def _command(words: tuple[str, ...]) -> str:
+    return excerpt(shlex.join(words), MAX_COMMAND)
+
+
+@lru_cache(maxsize=256)
+def _folder(path: str) -> str:
     home = os.path.expanduser("~")
-    return "~" + folder.removeprefix(home) if f"{folder}/".startswith(f"{home}/") else folder
+    return printable("~" + path.removeprefix(home) if f"{path}/".startswith(f"{home}/") else path)
 
 
 def _seconds(stamp: str) -> float:

@@ -7,54 +7,105 @@ from collections import deque
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchrun.core.lifecycle.state import Phase
-from watchrun.core.model import Event
+from watchrun.core.model import Event, Evidence, Gate
+from watchrun.core.report import RunReport
 from watchrun.core.stored import KeptEvidence
 from watchrun.core.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
+from watchrun.system import clock
+from watchrun.terminal.picture import Picture
+from watchrun.views.board import REFRESH
+from watchrun.views.cards import STATE_TONES, Tone, source_name
+from watchrun.views.excerpts import coloured_lines, safe
+from watchrun.views.explanation import kept_lines
+from watchrun.views.fleet import read_report
+from watchrun.views.gate_output import LAST_LINES, failure_in_view
 from watchrun.views.mirror import ScreenMirror
+from watchrun.views.style import Style
 from watchrun.views.timeline import Timeline, timeline
+from watchrun.views.wording import event_word
 
 MAX_EVENTS = 200
-MAX_EXCERPT_LINES = 200
-MAX_EXCERPT_WIDTH = 1000
+MAX_KEPT_LINES = 400
+MAX_KEPT_WIDTH = 1000
 SPANS = {"5m": 300.0, "1h": 3600.0, "1d": 86400.0}
 MARK_BYTES_PER_SECOND = 128  # room for a mark a second
 MAX_MARK_BYTES = 1 << 20
+TIMELINE_REDRAWS = 60  # in the time that it shows
+ECHO_EVERY, ECHO_FOR = 0.06, 1.5  # the screen is read this often, this long after a key
+_EVENT_TONES: dict[str, Tone] = {
+    **{state.value: tone for state, tone in STATE_TONES.items()},
+    **dict.fromkeys(("gate_failed", "gave_up", "over_budget"), Tone.BAD),
+    **dict.fromkeys(("needs_input", "needs_review"), Tone.ASKING),
+    **dict.fromkeys(("recovered", "gate_passed", "approved"), Tone.GOOD),
+    "undecided": Tone.UNKNOWN,
+}
+
+
+class Finding(Struct, frozen=True):
+    """One source's evidence. `standing` is fresh, stale or unread."""
+
+    source: str
+    standing: str
+    detail: str
+
+
+class Entry(Struct, frozen=True):
+    """An event. `time` is ISO 8601."""
+
+    time: str
+    word: str
+    tone: Tone | None
+    message: str
 
 
 class Detail(Struct, frozen=True):
-    """Events are newest first. `last_kill` is how things stood just before it."""
+    """Events are newest first. `last_kill` is how things stood just before it.
 
-    screen: tuple[str, ...]
-    events: tuple[Event, ...]
-    timeline: Timeline | None
-    gate_output: tuple[str, ...]
-    last_kill: tuple[str, ...]
+    `first_failure` is from the output of a gate that failed, if its last lines show no failure.
+    """
+
+    screen: Picture = ()
+    application_keys: bool = False
+    evidence: tuple[Finding, ...] = ()
+    events: tuple[Entry, ...] = ()
+    timeline: Timeline | None = None
+    gate_output: Picture = ()
+    first_failure: tuple[str, ...] = ()
+    last_kill: tuple[str, ...] = ()
 
 
 class Inspector:
-    """Follows one run. It opens the log at the first `read`, and holds it until `close`."""
+    """Follows one run. It opens the log at the first `read`, and holds it until `close`.
+
+    Every `read` has the screen as it is. The other parts are made again only when they are due.
+    """
 
     def __init__(self, run: Run) -> None:
         self._run = run
         self._screen: ScreenMirror | None = None
         self._reader = EventReader(run)
-        self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
+        self._events: deque[Entry] = deque(maxlen=MAX_EVENTS)
+        self._gate = "", False
+        self._detail = Detail()
+        self._due = 0.0
+        self._timeline_due = 0.0
+        self._timeline_of: object = None
         self._turn = threading.Lock()
         self._closed = False
 
     def read(self, span: float, cells: int) -> Detail:
         with self._turn:
-            self._screen = self._screen or ScreenMirror(self._run)
-            screen = tuple(map(printable, self._screen.lines()))
-            self._events.extendleft(map(_safe, self._reader.read()[-MAX_EVENTS:]))
-            events = tuple(self._events)
+            self._read_screen()
+            if clock.now() >= self._due:
+                self._due = clock.now() + 0.9 * REFRESH
+                run = read_report(self._run)
+                self._read_history(run)
+                self._read_timeline(run, span, cells)
         if self._closed:
             self.close()
-        gate_output = _excerpt(self._run.gate_output().splitlines()[-MAX_EXCERPT_LINES:])
-        return Detail(screen, events, self._timeline(span, cells), gate_output, self._last_kill())
+        return self._detail
 
     def close(self) -> None:
         """Never waits: a `read` that is under way closes the log when it is done."""
@@ -64,28 +115,51 @@ class Inspector:
                 self._screen.__exit__()
             self._turn.release()
 
-    def _timeline(self, span: float, cells: int) -> Timeline | None:
-        held, snapshot = self._run.is_held(), self._run.snapshot()
-        end = time.time() if held and snapshot.phase is not Phase.ENDED else snapshot.written.wall
+    def _set(self, **parts: object) -> None:
+        self._detail = replace(self._detail, **parts)
+
+    def _read_screen(self) -> None:
+        first = self._screen is None
+        self._screen = self._screen or ScreenMirror(self._run)
+        if self._screen.catch_up() or first:
+            emulator = self._screen.emulator
+            self._set(screen=safe(emulator.picture()), application_keys=emulator.application_keys)
+
+    def _read_history(self, run: RunReport) -> None:
+        self._events.extendleft(map(_entry, self._reader.read()[-MAX_EVENTS:]))
+        kept = self._run.load(KeptEvidence)
+        lines = kept_lines(kept, Style(), time.time()) if kept else []
+        self._set(
+            evidence=tuple(map(_finding, run.verdict.evidence)),
+            events=tuple(self._events),
+            last_kill=tuple(line[:MAX_KEPT_WIDTH] for line in lines[1:MAX_KEPT_LINES]),
+        )
+        output = self._run.gate_output()
+        failed = run.gate is Gate.FAILED and run.review is not Gate.FAILED
+        if (output, failed) != self._gate:
+            self._gate = output, failed
+            earlier = failure_in_view(output)[:-LAST_LINES] if failed else ()
+            self._set(gate_output=coloured_lines(output), first_failure=tuple(earlier))
+
+    def _read_timeline(self, run: RunReport, span: float, cells: int) -> None:
+        """A day of marks is slow to read, and moves by a cell only every few minutes."""
+        subject = span, cells, run.verdict.state, run.live
+        if subject == self._timeline_of and clock.now() < self._timeline_due:
+            return
+        end = time.time() if run.live else self._run.snapshot().written.wall
         marks = self._run.marks(min(int(span * MARK_BYTES_PER_SECOND), MAX_MARK_BYTES))
-        return timeline(list(marks), end, span, cells)
-
-    def _last_kill(self) -> tuple[str, ...]:
-        found = self._run.load(KeptEvidence)
-        if found is None:
-            return ()
-        lines = [f"attempt {found.attempt}: {found.cause}", *found.processes]
-        for pid, stack in found.stacks.items():
-            lines += ["", f"stack of {pid}:", *stack.splitlines()]
-        if any(found.screen):
-            lines += ["", "screen:", *"\n".join(found.screen).rstrip().split("\n")]
-        return _excerpt(lines[:MAX_EXCERPT_LINES])
+        found = timeline(list(marks), end, span, cells)
+        self._set(timeline=found)
+        self._timeline_due = clock.now() + (end - found.start if found else 0) / TIMELINE_REDRAWS
+        self._timeline_of = subject
 
 
-def _safe(event: Event) -> Event:
-    kind, message, name = map(printable, (event.kind, event.message, event.name))
-    return replace(event, time=printable(event.time), kind=kind, message=message, name=name)
+def _finding(item: Evidence) -> Finding:
+    standing = "unread" if item.failed else "fresh" if item.fresh else "stale"
+    return Finding(source_name(item.source), standing, printable(item.detail))
 
 
-def _excerpt(lines: list[str]) -> tuple[str, ...]:
-    return tuple(printable(line[:MAX_EXCERPT_WIDTH].expandtabs()) for line in lines)
+def _entry(event: Event) -> Entry:
+    word = event_word(event)
+    message = "" if event.message == word else printable(event.message)
+    return Entry(printable(event.time), word.replace("_", " "), _EVENT_TONES.get(word), message)

@@ -1,11 +1,16 @@
 """Output that was meant for a terminal, as the lines that a terminal would have shown."""
 
+import re
+
 from msgspec.structs import replace
 
 from watchrun.core.text import printable
 from watchrun.terminal.emulator import Emulator
 from watchrun.terminal.limits import MAX_COLUMNS, MAX_ROWS
 from watchrun.terminal.picture import Picture
+
+# An excerpt has no scrollback, so clearing the screen would lose the lines before.
+_CLEAR = re.compile(r"\x1b(?:c|\[[23]J|\[[\d;]*H)")
 
 
 def coloured_lines(output: str) -> Picture:
@@ -31,5 +36,6 @@ def safe(picture: Picture) -> Picture:
 
 def _shown(output: str) -> Emulator:
     emulator = Emulator(MAX_ROWS, MAX_COLUMNS)
-    emulator.feed("\r\n".join(output.rstrip().split("\n")[-MAX_ROWS:]).encode(errors="replace"))
+    lines = _CLEAR.sub("", output).rstrip().split("\n")[-MAX_ROWS:]
+    emulator.feed("\r\n".join(lines).encode(errors="replace"))
     return emulator

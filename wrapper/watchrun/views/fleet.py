@@ -1,24 +1,46 @@
 """The reports of all runs, read cheaply enough to be asked for every second."""
 
 import os
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from watchrun.core.errors import UserError
 from watchrun.core.lifecycle.state import Phase
+from watchrun.core.model import Gate
 from watchrun.core.report import RunReport, report
-from watchrun.core.stored import Meta, Snapshot
+from watchrun.core.stored import Meta
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
 from watchrun.system import clock
 
+PASSES_PER_ROUND = 60  # quick passes look at each settled run once in this many
+COARSEST_MTIME = 2.0  # a change within this of the last may leave a folder's time as it was
+
 
 def read_report(run: Run) -> RunReport:
-    held = run.is_held()
-    return report(run.meta(), run.snapshot(), held, clock.moment())
+    found = _read(run, run.meta())
+    if _went_badly(found):
+        later = (each for each in Home(run.path.parents[1]).runs() if each.id > run.id)
+        namesakes = (_read(each, each.meta()) for each in later if each.name == run.name)
+        return _forgive([found, *namesakes])[0]
+    return found
 
 
-def by_urgency(run: RunReport) -> tuple[bool, bool, int]:
-    """A sort key: those that need a person, then the live ones, each newest first."""
-    return run.attention is None, not run.live, -run.id
+def by_urgency(run: RunReport) -> tuple[bool, bool, str, int]:
+    """A key for a reversed sort: those that need a person, the live, then the latest to end."""
+    needy = run.attention is not None
+    return needy, run.live, "" if needy else run.ended_at or "", run.id
+
+
+class _Known(NamedTuple):
+    """`version` is the folder's time, if nothing but a change to the folder can alter `report`."""
+
+    meta: Meta
+    report: RunReport
+    version: int | None
 
 
 class Fleet:
@@ -27,26 +49,74 @@ class Fleet:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.unreadable: list[str] = []
-        self._ended: dict[int, tuple[int, Meta, Snapshot]] = {}
+        self._known: dict[int, _Known] = {}
+        self._listed: tuple[float, list[Run]] | None = None
+        self._passes = 0
 
-    def reports(self) -> list[RunReport]:
-        """Oldest first, so that the last run of a name is the one that the name means."""
-        found, ended, self.unreadable = [], {}, []
-        for run in self.home.runs():
+    def reports(self, quick: bool = False) -> list[RunReport]:
+        """Oldest first, so that the last run of a name is the one that the name means.
+
+        A `quick` pass may be a minute late with a change to a run that has ended and needs nobody.
+        """
+        known, self.unreadable = {}, []
+        self._passes += 1
+        for run in self._runs():
+            last = self._known.get(run.id)
+            resting = quick and (run.id + self._passes) % PASSES_PER_ROUND
             try:
-                version = os.stat(run.path).st_mtime_ns  # state is replaced by rename
-                known = self._ended.get(run.id)
-                held = False
-                if known is None or known[0] != version:
-                    held = run.is_held()
-                    known = version, run.meta(), run.snapshot()
+                known[run.id] = last if last and last.version and resting else _renew(run, last)
             except OSError:
                 continue
             except UserError as error:
                 self.unreadable.append(str(error))
-                continue
-            if known[2].phase is Phase.ENDED:
-                ended[run.id] = known
-            found.append(report(known[1], known[2], held, clock.moment()))
-        self._ended = ended
-        return found
+        self._known = known
+        return _forgive([each.report for each in known.values()])
+
+    def _runs(self) -> list[Run]:
+        try:
+            changed = self.home.folder.stat().st_mtime
+        except OSError:
+            return self.home.runs()  # which says why, unless there are no runs yet
+        if self._listed and self._listed[0] == changed:
+            return self._listed[1]
+        runs = self.home.runs()
+        self._listed = (changed, runs) if time.time() - changed > COARSEST_MTIME else None
+        return runs
+
+
+def _read(run: Run, meta: Meta) -> RunReport:
+    held = run.is_held()
+    return report(meta, run.snapshot(), held, clock.moment())
+
+
+def _renew(run: Run, last: _Known | None) -> _Known:
+    version = os.stat(run.path).st_mtime_ns  # state is replaced by rename
+    if last and last.version == version:
+        return last
+    meta = last.meta if last and last.report.live else run.meta()
+    found = _read(run, meta)
+    settled = not (found.live or found.attention or found.review is Gate.PENDING)
+    return _Known(meta, found, version if settled else None)
+
+
+def _went_badly(run: RunReport) -> bool:
+    return run.attention not in (None, "needs review") and not run.live
+
+
+def _forgive(runs: list[RunReport]) -> list[RunReport]:
+    """A bad end needs nobody once a later run, of that name and in that folder, has ended well."""
+    bad = [at for at, run in enumerate(runs) if run.attention and _went_badly(run)]
+    mended = _latest_successes(runs[bad[0] :]) if bad else {}
+    for at in bad:
+        if mended.get((runs[at].name, runs[at].cwd), 0) > runs[at].id:
+            runs[at] = replace(runs[at], attention=None)
+    return runs
+
+
+def _latest_successes(runs: Iterable[RunReport]) -> dict[tuple[str, str], int]:
+    return {
+        (run.name, run.cwd): run.id
+        for run in runs
+        if run.phase is Phase.ENDED and run.exit_status == 0
+        if run.gate in (Gate.NONE, Gate.PASSED)
+    }

@@ -18,10 +18,20 @@ class ScreenMirror:
     def __exit__(self, *_: object) -> None:
         self.reader.__exit__()
 
+    def catch_up(self) -> bool:
+        """Whether anything was written since the last call."""
+        self.reader.skip_to_last(SCREEN_TAIL)
+        records = self.reader.read(2 * SCREEN_TAIL)
+        play(self.emulator, records)
+        return bool(records)
+
+    def current(self) -> Emulator:
+        self.catch_up()
+        return self.emulator
+
     def lines(self) -> list[str]:
         """The screen now, without its blank rows at the bottom."""
-        self.reader.skip_to_last(SCREEN_TAIL)
-        rows = play(self.emulator, self.reader.read(2 * SCREEN_TAIL)).display()
+        rows = self.current().display()
         while rows and not rows[-1]:
             rows.pop()
         return rows

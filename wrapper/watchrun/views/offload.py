@@ -1,7 +1,9 @@
-"""Blocking work, kept off an event loop."""
+"""For an event loop: blocking work kept off it, and the wait between two readings."""
 
 import asyncio
+import contextlib
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
@@ -22,3 +24,9 @@ async def offload(work: Callable[[], T]) -> T:
 
     threading.Thread(target=carry_out, daemon=True).start()
     return await asyncio.wrap_future(outcome)
+
+
+async def next_turn(sooner: asyncio.Event, every: float) -> None:
+    """Turns fall on multiples of `every`, so that readers wake together and share their work."""
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(sooner.wait(), every - time.monotonic() % every + 0.002)

@@ -10,6 +10,7 @@ from watchrun.core.text import printable
 from watchrun.core.units import format_duration, plural
 from watchrun.views.fleet import by_urgency
 from watchrun.views.style import BOLD, DIM, MAGENTA, STATE_COLOURS, Style, width, wrap
+from watchrun.views.wording import event_word, process_word, state_word
 
 FINISHED_SHOWN = 10
 ROOM_FOR_REASON = 45
@@ -23,15 +24,15 @@ def age(moment: str, now: float) -> str:
 def _cells(run: RunReport) -> tuple[str, ...]:
     progress = "-" if run.progress_age is None else f"{format_duration(int(run.progress_age))} ago"
     return (
-        str(run.id), printable(run.name), run.verdict.state, f"{run.verdict.confidence:.2f}",
-        run.process, run.activity, run.transport, run.gate, progress,
+        str(run.id), printable(run.name), state_word(run), f"{run.verdict.confidence:.2f}",
+        process_word(run), run.activity, run.transport, run.gate, progress,
     )  # fmt: skip
 
 
 def render(runs: list[RunReport], style: Style, now: float, everything: bool) -> str:
     if not runs:
         return "No runs yet. Start one with: watchrun -- COMMAND"
-    runs = sorted(runs, key=by_urgency)
+    runs = sorted(runs, key=by_urgency, reverse=True)
     count = sum(run.live or bool(run.attention) for run in runs) + FINISHED_SHOWN
     shown = runs if everything else runs[:count]
     rows = [_cells(run) for run in shown]
@@ -65,8 +66,9 @@ def render(runs: list[RunReport], style: Style, now: float, everything: bool) ->
 
 def short(runs: list[RunReport], named: bool) -> str:
     """Counts only, so that no name reaches a prompt or tmux, which would expand it."""
-    states = (run.attention or run.verdict.state.value for run in sorted(runs, key=by_urgency)
-              if named or run.live or run.attention)  # fmt: skip
+    counted = (run for run in runs if named or run.live or run.attention)
+    ordered = sorted(counted, key=by_urgency, reverse=True)
+    states = (run.attention or run.verdict.state.value for run in ordered)
     if named:
         return next(states)
     return ", ".join(f"{count} {state}" for state, count in Counter(states).items())
@@ -77,6 +79,5 @@ def event_line(event: Event, style: Style) -> str:
         when = f"{datetime.fromisoformat(event.time).astimezone():%Y-%m-%d %H:%M:%S}"
     except ValueError:
         when = printable(event.time)
-    kind = printable(event.state if event.kind == "verdict" and event.state else event.kind)
-    painted = style.paint(f"{kind:<19}", MAGENTA if event.kind in ALERTS else BOLD)
+    painted = style.paint(f"{event_word(event):<19}", MAGENTA if event.kind in ALERTS else BOLD)
     return f"{style.paint(when, DIM)}  {painted} {printable(event.message)}"

@@ -30,16 +30,20 @@ _ASKED_TO_END = {128 + number for number in (signal.SIGHUP, signal.SIGINT, signa
 
 def state_word(run: RunReport) -> str:
     """The verdict's state, except that a worker that has exited is said to have ended how."""
+    if run.adopted and not run.live:  # its exit status is told only to its parent
+        return "ended" if run.verdict.state is State.DEAD else "not watched"
     if run.verdict.state is not State.DEAD:
         return run.verdict.state.value
     if run.live:
         return _WITHOUT_A_WORKER.get(run.phase, "ending")
-    if run.verdict.reason.startswith("was stopped") or run.exit_status in _ASKED_TO_END:
+    if run.stopped or run.exit_status in _ASKED_TO_END:
         return "stopped"
     return "failed" if run.exit_status or run.gate is Gate.FAILED else "finished"
 
 
 def process_word(run: RunReport) -> str:
+    if run.adopted and run.process is Process.LOST:
+        return "unknown"
     return "exited" if run.process is Process.DEAD else run.process.value
 
 

@@ -4,14 +4,18 @@ import contextlib
 import os
 import re
 import secrets
+import signal
 import socket
+import sys
 import threading
 import webbrowser
+from collections.abc import Iterator
 
 import uvicorn
 
 from watchrun.core.errors import UserError
 from watchrun.runs.home import Home
+from watchrun.system.debug import suppress
 from watchrun.views.board import Board
 from watchrun.views.dashboard.guard import Guard
 from watchrun.views.dashboard.routes import application
@@ -21,7 +25,7 @@ HOST = "127.0.0.1"
 DEFAULT_PORT = 7878
 TOKEN_VARIABLE = "WATCHRUN_DASHBOARD_TOKEN"
 MAX_HEAD = 64 << 10  # other programs on 127.0.0.1 leave cookies, which the browser sends us too
-MAX_CONNECTIONS = 128
+MAX_CONNECTIONS = 256
 _TEXT_BROWSERS = {"www-browser", "links", "elinks", "lynx", "w3m"}
 
 
@@ -37,15 +41,16 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def main(home: Home, port: int | None, open_browser: bool) -> int:
+def main(home: Home, port: int | None, open_browser: bool, public_url: str = "") -> int:
     token = _token()
     ticket = secrets.token_urlsafe(24) if open_browser else None
     board = Board(home)
     streams = Streams(board)
     config = uvicorn.Config(
-        Guard(application(board, streams, token), token, ticket),
+        Guard(application(board, streams, token), token, ticket, public_url),
         http="h11",
-        ws="none",
+        ws="wsproto",
+        ws_max_size=1024,  # the page only listens
         lifespan="off",
         log_level="error",
         access_log=False,  # it would hold the token
@@ -55,13 +60,36 @@ def main(home: Home, port: int | None, open_browser: bool) -> int:
         limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=2,
     )
-    with _listen(port) as listener, contextlib.suppress(KeyboardInterrupt):
+    with (
+        _listen(port) as listener,
+        _announced(home, public_url),
+        contextlib.suppress(KeyboardInterrupt),
+    ):
         address = f"http://{HOST}:{listener.getsockname()[1]}/?token="
         print(address + token, flush=True)
+        if public_url:
+            print(f"{public_url}/?token={token}", flush=True)
         if ticket:
             threading.Thread(target=_open, args=(address + ticket,), daemon=True).start()
+        # uvicorn raises the signal again once it has shut down. TERM would skip the clean-up.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
         _Server(config, streams).run([listener])
     return 0
+
+
+@contextlib.contextmanager
+def _announced(home: Home, public_url: str) -> Iterator[None]:
+    """Notifications link to this address for as long as the file that names it is there."""
+    path = home.path / "public-url"
+    if public_url:
+        with home.locked():
+            path.write_text(f"{public_url}\n", "utf-8")
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            if public_url and path.read_text("utf-8").strip() == public_url:
+                path.unlink()
 
 
 def _token() -> str:
@@ -92,6 +120,6 @@ def _listen(port: int | None) -> socket.socket:
 
 def _open(address: str) -> None:
     """A text browser would take over the terminal, and could not run the page."""
-    with contextlib.suppress(webbrowser.Error, OSError):
+    with suppress(webbrowser.Error, OSError):
         if getattr(webbrowser.get(), "name", "") not in _TEXT_BROWSERS:
             webbrowser.open(address)

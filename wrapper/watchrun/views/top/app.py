@@ -1,6 +1,7 @@
 """The application: reading the runs, expiring what was read, and the keys that act."""
 
 import asyncio
+import subprocess
 import sys
 from functools import partial
 from typing import ClassVar
@@ -15,12 +16,16 @@ from textual.widgets import Footer, Input
 
 from watchrun.core.errors import UserError
 from watchrun.core.lifecycle.state import Verb
+from watchrun.core.text import printable
 from watchrun.runs.home import Home
-from watchrun.views.actions import perform
+from watchrun.views.actions import Outcome, failure, perform
+from watchrun.views.answers import Answer, send
 from watchrun.views.board import REFRESH, Board, Reading
 from watchrun.views.cards import Card, as_of, in_order
-from watchrun.views.offload import offload
+from watchrun.views.offload import next_turn, offload
+from watchrun.views.search import matches
 from watchrun.views.top import drawing
+from watchrun.views.top.answering import AnswerBox, FreeTyping
 from watchrun.views.top.pane import Part, RunPane
 from watchrun.views.top.question import CONSEQUENCES, Question
 from watchrun.views.top.runlist import RunList
@@ -50,13 +55,17 @@ class Overview(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "Open"),
         Binding("escape", "back", "Back"),
+        Binding("i", "answer", "Answer"),
         Binding("a", "act('approve')", "Approve"),
         Binding("x", "act('reject')", "Reject"),
         Binding("p", "act('pause')", "Pause"),
         Binding("c", "act('resume')", "Resume"),
         Binding("r", "act('restart')", "Restart"),
         Binding("s", "act('stop')", "Stop"),
-        Binding("t", "span", "Time span"),
+        Binding("w", "type", "Type"),
+        Binding("v", "attach", "Attach"),
+        Binding("m", "report", "Report"),
+        Binding("t", "span", "Span"),
         Binding("slash", "filter", "Filter"),
         Binding("q", "app.quit", "Quit"),
     ]
@@ -67,7 +76,8 @@ class Overview(Screen[None]):
         super().__init__()
         self._board = board
         self._reading: Reading | None = None
-        self._offered: tuple[Verb, ...] | None = None
+        self._offered: object = None
+        self._answers: asyncio.Queue[tuple[Card, Answer]] = asyncio.Queue()
         self._summary, self._problems = Part("summary"), Part("problems")
         self._heading, self._empty = Part("heading"), Part("empty")
         self._runs, self._pane = RunList(), RunPane(board.home)
@@ -81,13 +91,14 @@ class Overview(Screen[None]):
         yield self._runs
         yield self._empty
         yield self._pane
-        yield Footer()
+        yield Footer(compact=True)
 
     def on_mount(self) -> None:
         self._filter.display = False
         # Every read puts this off. It is what makes verdicts expire while a read hangs.
         self._overdue = self.set_interval(REFRESH * 1.25, self._draw)
         self._keep_reading()
+        self._keep_sending()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._draw)
@@ -96,7 +107,7 @@ class Overview(Screen[None]):
     async def _keep_reading(self) -> None:
         while True:
             await self._read()
-            await asyncio.sleep(REFRESH)
+            await next_turn(asyncio.Event(), REFRESH)
 
     async def _read(self) -> None:
         first, self._reading = self._reading is None, await offload(self._board.read)
@@ -107,13 +118,20 @@ class Overview(Screen[None]):
             self.call_after_refresh(self._draw)
 
     @on(Input.Changed)
+    def _refilter(self) -> None:
+        chosen = self._runs.chosen
+        if chosen is None or not matches(chosen, self._filter.value):
+            self._runs.let_go()
+        self._draw()
+
     def _draw(self) -> None:
         if self._reading is None or not self._runs.is_attached:
             return
         now, problems = self._reading.now(), self._reading.problems[:MAX_PROBLEMS]
         cards = [as_of(card, now) for card in self._reading.cards.values()]
-        words = self._filter.value.lower().split()
-        shown = in_order([card for card in cards if _matches(card, words)])
+        # The chosen run stays once it no longer matches, or the next key would hit another.
+        query, kept = self._filter.value, self._runs.chosen and self._runs.chosen.id
+        shown = in_order([c for c in cards if not query or c.id == kept or matches(c, query)])
         self.set_class(not shown, "-empty")
         self._runs.show(shown, now)
         self._summary.draw(drawing.summary(cards), lambda text: text)
@@ -128,7 +146,7 @@ class Overview(Screen[None]):
         card = self._runs.chosen
         visible = self.has_class("-tall") or self.has_class("-opened")
         self._pane.show(card if visible else None, self._reading.now() if self._reading else 0.0)
-        if self._offered != (offered := card.actions if card else None):
+        if self._offered != (offered := card and (card.actions, *self._ways_to_type(card))):
             self._offered = offered
             self.refresh_bindings()
 
@@ -137,6 +155,10 @@ class Overview(Screen[None]):
         match action:
             case "act":
                 return card is not None and parameters[0] in card.actions
+            case "answer" | "type" | "attach":
+                return card is not None and action in self._ways_to_type(card)
+            case "report":
+                return card is not None
             case "open":
                 return card is not None and not opened
             case "back":
@@ -146,6 +168,11 @@ class Overview(Screen[None]):
             case "filter":
                 return not opened
         return True
+
+    @staticmethod
+    def _ways_to_type(card: Card) -> list[str]:
+        ways = {"answer": card.prompt, "type": True, "attach": card.detached and not card.adopted}
+        return [way for way, possible in ways.items() if possible and card.takes_input]
 
     def action_open(self) -> None:
         self.add_class("-opened")
@@ -181,16 +208,81 @@ class Overview(Screen[None]):
         """`card` is what was on screen at the key press, however long the question stays open."""
         reason: str | None = ""
         if verb in CONSEQUENCES:
-            reason = await self.app.push_screen_wait(Question(verb, card.name))
+            reason = await self.app.push_screen_wait(Question(verb, card))
         if reason is None:
             return
-        home = self._board.home
-        outcome = await offload(partial(perform, home, card.id, verb, card.generation, reason))
+        order = card.id, verb, card.generation, reason, card.situation
+        outcome = await offload(partial(perform, self._board.home, *order))
         await self._read()
+        self._tell(outcome)
+
+    def _tell(self, outcome: Outcome) -> None:
         if outcome.done:
             self.notify(outcome.message, markup=False)
         else:
             self.notify(outcome.message, severity="error", timeout=REFUSAL_SHOWN, markup=False)
+
+    def action_answer(self) -> None:
+        self._type_with(AnswerBox)
+
+    def action_type(self) -> None:
+        self._type_with(FreeTyping)
+
+    @work(group="actions")
+    async def _type_with(self, kind: type[AnswerBox | FreeTyping]) -> None:
+        """Under the run's own screen, which stays live."""
+        if (card := self._runs.chosen) is None:
+            return
+        was_open = self.has_class("-opened")
+        self.action_open()
+        self.call_after_refresh(self._pane.leave_room, kind.rows_for(card))
+        await self.app.push_screen_wait(
+            kind(card, lambda it: self._answers.put_nowait((card, it)), self._pane.application_keys)
+        )
+        self._pane.leave_room(None)
+        if not was_open:
+            self.action_back()
+
+    @work(group="keys")
+    async def _keep_sending(self) -> None:
+        """One at a time, so that keys arrive in order."""
+        while True:
+            card, answer = await self._answers.get()
+            outcome = await offload(partial(send, self._board.home, card.id, answer))
+            self._pane.expect_echo()
+            typing = isinstance(self.app.screen, AnswerBox | FreeTyping)
+            if not outcome.done:
+                # What was typed after a key that did not arrive would mean something else.
+                self._answers = asyncio.Queue()
+                if isinstance(self.app.screen, FreeTyping):
+                    self.app.screen.refuse()
+            if not outcome.done or (answer.prompt and not typing):
+                self._tell(outcome)
+
+    @work(group="report", exclusive=True)
+    async def action_report(self) -> None:
+        from watchrun.views.outline import report_text
+        from watchrun.views.top.report import Report
+
+        if card := self._runs.chosen:
+            try:
+                text = await offload(lambda: report_text(self._board.home.by_id(card.id)))
+            except UserError as error:
+                return self._tell(failure(error))
+            self.app.push_screen(Report(text))
+
+    def action_attach(self) -> None:
+        if (card := self._runs.chosen) is None:
+            return
+        try:
+            folder = self._board.home.by_id(card.id).path
+        except UserError as error:
+            return self._tell(failure(error))
+        with self.app.suspend():
+            argv = sys.executable, "-P", "-m", "watchrun.views.attach", folder
+            result = subprocess.run(argv, stderr=subprocess.PIPE, text=True)
+        said = printable(result.stderr.strip().removeprefix("watchrun: "))
+        self._tell(Outcome(not result.returncode, said[:1].upper() + said[1:]))
 
 
 class Top(App[None]):
@@ -209,11 +301,9 @@ class Top(App[None]):
     def get_default_screen(self) -> Overview:
         return Overview(self._board)
 
-
-def _matches(card: Card, words: list[str]) -> bool:
-    return all(
-        word in f"{card.name} {card.command} {card.label} {card.state}".lower() for word in words
-    )
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Ctrl-C and Ctrl-Q belong to the run while keys go to it."""
+        return action != "quit" or not isinstance(self.screen, FreeTyping)
 
 
 def main(home: Home) -> int:

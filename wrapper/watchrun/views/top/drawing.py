@@ -4,14 +4,19 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from itertools import groupby
 
+from rich.color import Color
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from watchrun.core.model import Event, State, Timeout
+from watchrun.core.model import State, Timeout
 from watchrun.core.units import format_duration
-from watchrun.views.cards import STATE_TONES, Card, Finding, Group, Tone, Truth
+from watchrun.terminal.picture import Colour, Picture
+from watchrun.views.cards import STATE_TONES, Card, Group, Tone, Truth
+from watchrun.views.detail import Entry, Finding
 from watchrun.views.timeline import Timeline
 
 SOFT, FAINT, TRACK = "#b7bdcc", "#8a92a6", "#3a4052"
@@ -43,7 +48,7 @@ _STATE_FILLS = {
     State.UNKNOWN: "?",
 }
 _STANDINGS = {"fresh": ("●", ""), "stale": ("○", FAINT), "unread": ("?", COLOURS[Tone.ASKING])}
-_LABEL, _AGE, _METER = 16, 10, 8
+_LABEL, _AGE, _METER, _LEAST_NAME = 16, 10, 8, 12
 _TRUTHS = {"process": 10, "activity": 17, "transport": 11, "gate": 10}
 _LANE_NAME, _LANE_SHARE = 12, 7
 TIMELINE_MARGINS = _LANE_NAME + _LANE_SHARE
@@ -55,7 +60,7 @@ def summary(cards: Sequence[Card]) -> Text:
     needy = groups[Group.ATTENTION]
     counts = (
         (needy, "needs you" if needy == 1 else "need you", Tone.BAD),
-        *((states[state], state.value, STATE_TONES[state]) for state in State),
+        *((states[state], _state_word(state), STATE_TONES[state]) for state in State),
         (groups[Group.FINISHED], "finished", Tone.DONE),
     )
     marks = (_mark(f"{count:,} {words}", tone) for count, words, tone in counts if count)
@@ -63,20 +68,22 @@ def summary(cards: Sequence[Card]) -> Text:
 
 
 def heading(width: int) -> Text:
-    truths = (_fit(Text(name), size) for name, size in _TRUTHS.items())
-    name = _fit(Text("run"), _name_width(width))
+    truths = (_fit(Text(name), size) for name, size in _truths_for(width).items())
+    name = _fit(Text("run"), name_width(width))
     line = Text.assemble(_fit(Text("verdict"), _LABEL), name, *truths, style=FAINT)
     return _spread(line, Text("progress", FAINT) if _has_room_for_age(width) else Text(), width)
 
 
-def row(card: Card, now: float, width: int) -> tuple[Text, Text]:
-    name = Text.assemble((card.name, "bold"))
-    if name.cell_len + 12 < _name_width(width):
+def row(card: Card, short_name: str, now: float, width: int) -> tuple[Text, Text]:
+    name, sizes = Text.assemble((short_name, "bold")), _truths_for(width)
+    if name.cell_len + 12 < name_width(width):
         name.append(f"  {card.command}", FAINT)
-    truths = (_fit(_mark(truth.value, truth.tone), _TRUTHS[truth.name]) for truth in card.truths)
-    first = Text.assemble(_fit(_label(card), _LABEL), _fit(name, _name_width(width)), *truths)
+    truths = (
+        _fit(_mark(truth.value, truth.tone), sizes[truth.name]) for truth in card.truths if sizes
+    )
+    first = Text.assemble(_fit(_label(card), _LABEL), _fit(name, name_width(width)), *truths)
     age = Text("" if card.progressed is None else _ago(card.progressed, now), SOFT)
-    belief = _fit(Text(f"  {_belief(card)}", FAINT), _LABEL)
+    belief = _fit(Text(f"  {card.belief}", FAINT), _LABEL)
     second = Text.assemble(belief, (card.reason, SOFT))
     aside = Text()
     if card.ended is not None:
@@ -98,7 +105,7 @@ def verdict(card: Card, now: float) -> Text:
         *([f"pid {card.pid}"] if card.pid else []),
         card.cwd,
     )
-    gauges = [Text(belief, SOFT)] if (belief := _belief(card)) else []
+    gauges = [Text(words, SOFT) for words in (card.belief, card.cost) if words]
     if card.progressed is not None:
         gauges.append(Text(f"last progress {_ago(card.progressed, now)}", SOFT))
     if card.timeout:
@@ -106,6 +113,7 @@ def verdict(card: Card, now: float) -> Text:
     return Text("\n").join(
         [
             Text.assemble((card.name, "bold"), "  ", _label(card), "  ", card.reason),
+            *(Text(remark, SOFT) for remark in card.remarks),
             Text("   ").join(gauges),
             Text("   ").join(map(_truth, card.truths)),
             Text(f"$ {card.command}", FAINT),
@@ -127,7 +135,7 @@ def timeline(found: Timeline | None) -> Text:
             colour = TRACK if not lit else COLOURS[Tone.GOOD] if lane.progress else FAINT
             track.append(("━" if lit else "·") * len(list(lit_cells)), colour)
         lines.append(_lane(lane.name, track, f"{lane.share:.0%}" if lane.share else "never"))
-    first, last = (Text(_time_of_day(at), FAINT) for at in (found.start, found.end))
+    first, last = (Text(_date_and_time(at), FAINT) for at in (found.start, found.end))
     lines.append(_lane("", _spread(first, last, len(found.states)), ""))
     return Text("\n").join(lines)
 
@@ -141,15 +149,37 @@ def evidence(findings: Sequence[Finding]) -> Table | Text:
     return _grid(rows, "There is no current evidence.")
 
 
-def events(history: Sequence[Event]) -> Table | Text:
+def events(history: Sequence[Entry]) -> Table | Text:
     rows = [
         (
-            Text(_event_time(event), FAINT),
-            Text.assemble((event.kind.replace("_", " "), "bold"), " ", (event.message, SOFT)),
+            Text(_event_time(entry), FAINT),
+            Text.assemble(
+                (entry.word, f"bold {COLOURS[entry.tone]}" if entry.tone else "bold"),
+                (f" {entry.message}", SOFT),
+            ),
         )
-        for event in history
+        for entry in history
     ]
     return _grid(rows, "Nothing has happened yet.")
+
+
+def screen(picture: Picture, cursor: bool = False) -> Text:
+    text = Text()
+    for y, spans in enumerate(picture):
+        text.append("\n" * bool(y))
+        for span in spans:
+            look = span.colour, span.background, span.attributes
+            text.append(span.text, _style(*look, cursor and span.cursor))
+    return text
+
+
+@lru_cache(maxsize=1024)
+def _style(
+    colour: Colour | None, background: Colour | None, attributes: tuple[str, ...], cursor: bool
+) -> Style:
+    colours = (Color.from_ansi(c) if isinstance(c, int) else c for c in (colour, background))
+    shown = set(attributes) ^ {"reverse"} if cursor else attributes
+    return Style(color=next(colours), bgcolor=next(colours)) + Style.parse(" ".join(shown))
 
 
 def _grid(rows: Sequence[tuple[Text, ...]], otherwise: str) -> Table | Text:
@@ -176,11 +206,8 @@ def _truth(truth: Truth) -> Text:
     return Text.assemble((f"{truth.name} ", FAINT), _mark(truth.value, truth.tone))
 
 
-def _belief(card: Card) -> str:
-    state = "" if card.label == card.state else card.state.value
-    if card.state is State.DEAD or (card.state is State.UNKNOWN and not card.confidence):
-        return state
-    return f"{state} {card.confidence:.0%}" if state else f"{card.confidence:.0%} sure"
+def _state_word(state: State) -> str:
+    return "exited" if state is State.DEAD else state.value
 
 
 def _ago(then: float, now: float) -> str:
@@ -191,7 +218,7 @@ def _timeout(timeout: Timeout, tone: Tone, brief: bool) -> Text:
     full = _METER if timeout.used >= timeout.limit else int(timeout.used / timeout.limit * _METER)
     used = f"{format_duration(round(timeout.used))}/{format_duration(timeout.limit)}"
     return Text.assemble(
-        (f"{used} " if brief else f"{timeout.kind} {used} ", FAINT),
+        (f"{used} " if brief else f"{timeout.kind}: {used} ", FAINT),
         ("━" * full, COLOURS[tone]),
         ("─" * (_METER - full), TRACK),
     )
@@ -200,8 +227,8 @@ def _timeout(timeout: Timeout, tone: Tone, brief: bool) -> Text:
 def _stretch(state: State | None, cells: int) -> Text:
     if state is None:
         return Text("·" * cells, TRACK)
-    named = cells >= len(state) + 2
-    words = state.value.center(cells) if named else _STATE_FILLS[state] * cells
+    named = cells >= len(_state_word(state)) + 2
+    words = _state_word(state).center(cells) if named else _STATE_FILLS[state] * cells
     return Text(words, f"{COLOURS[STATE_TONES[state]]} reverse")
 
 
@@ -209,24 +236,29 @@ def _lane(name: str, track: Text, total: str) -> Text:
     return Text.assemble((name.ljust(_LANE_NAME), SOFT), track, (total.rjust(_LANE_SHARE), FAINT))
 
 
-def _time_of_day(at: float) -> str:
-    return time.strftime("%H:%M:%S", time.localtime(at))
+def _date_and_time(at: float) -> str:
+    return time.strftime("%d %b %H:%M:%S", time.localtime(at))
 
 
-def _event_time(event: Event) -> str:
+def _event_time(entry: Entry) -> str:
     try:
-        return _time_of_day(datetime.fromisoformat(event.time).timestamp())
+        return _date_and_time(datetime.fromisoformat(entry.time).timestamp())
     except ValueError:
         return ""
 
 
 def _has_room_for_age(width: int) -> bool:
-    return width >= 94
+    return width >= 104
 
 
-def _name_width(width: int) -> int:
+def _truths_for(width: int) -> dict[str, int]:
+    """The name comes first: the open run shows its truths anyway."""
+    return _TRUTHS if width >= _LABEL + _LEAST_NAME + sum(_TRUTHS.values()) else {}
+
+
+def name_width(width: int) -> int:
     age = _AGE + 1 if _has_room_for_age(width) else 0
-    return max(12, width - _LABEL - sum(_TRUTHS.values()) - age)
+    return max(_LEAST_NAME, width - _LABEL - sum(_truths_for(width).values()) - age)
 
 
 def _fit(text: Text, width: int) -> Text:

@@ -15,16 +15,19 @@ from textual.containers import Container, VerticalScroll
 from textual.widgets import Static
 
 from watchrun.core.errors import UserError
+from watchrun.core.model import Gate
 from watchrun.runs.home import Home
+from watchrun.system import clock
+from watchrun.terminal.picture import Picture
 from watchrun.views.board import REFRESH
 from watchrun.views.cards import Card
-from watchrun.views.detail import SPANS, Detail, Inspector
-from watchrun.views.offload import offload
+from watchrun.views.detail import ECHO_EVERY, ECHO_FOR, SPANS, Detail, Inspector
+from watchrun.views.offload import next_turn, offload
 from watchrun.views.top import drawing
 
 SETTLE = 0.1  # holding an arrow key opens no log for the rows that it passes
 MAX_EVENTS = 40
-_BLANK = Detail((), (), None, (), ())
+_GONE = Text("That run is gone. Finished runs are pruned after a while.", drawing.SOFT)
 T = TypeVar("T")
 
 
@@ -36,8 +39,11 @@ class Part(Static):
         self._shape: tuple[int, int] | None = None
 
     def draw(self, source: T, how: Callable[[T], RenderableType]) -> None:
-        """A layout redraws the whole screen, so it is skipped when the height cannot change."""
-        if source == self._source:
+        """A layout redraws the whole screen, so it is skipped when the height cannot change.
+
+        Text that is selected stays as it is.
+        """
+        if source == self._source or not self.is_attached or self.text_selection:
             return
         content = how(source)
         shape = _shape(content, self.content_size.width)
@@ -49,45 +55,70 @@ class RunPane(VerticalScroll):
     def __init__(self, home: Home) -> None:
         super().__init__()
         self._home = home
-        self._number: int | None = None
+        self._card: Card | None = None
+        self._detail: Detail | None = None
+        self._typed = asyncio.Event()
+        self._typed_at = -ECHO_FOR
         self._spans = cycle(SPANS)
         self._span = next(self._spans)
         # Held, not looked up: Textual removes children before it cancels their parent's workers.
         self._verdict = Part("verdict")
         self._timeline = Part("timeline", f"Timeline, up to {self._span}")
         self._terminal = Part("screen", "Screen")
-        self._gate_output = Part("gate-output", "Gate output")
+        self._first_failure = Part("first-failure", "The gate's first failure")
+        self._gate_output = Part("gate-output")
+        self._gate = VerticalScroll(self._gate_output, id="gate", classes="titled")
         self._events = Part("events", "Events")
         self._last_kill = Part("last-kill", "Just before the last kill")
         self._evidence = Part("evidence", "Evidence")
 
     def compose(self) -> ComposeResult:
         yield self._verdict
+        yield self._first_failure
+        yield self._gate
+        yield self._terminal
         yield self._timeline
         with Container(id="columns"):
-            yield Container(self._terminal, self._gate_output, self._events, self._last_kill)
+            yield Container(self._events)
             yield Container(self._evidence)
+        yield self._last_kill
+
+    def application_keys(self) -> bool:
+        return bool(self._detail and self._detail.application_keys)
 
     def show(self, card: Card | None, now: float) -> None:
-        number = card.id if card else None
-        if number != self._number:
-            self._number = number
-            self._draw(_BLANK)
+        last, self._card = self._card, card
+        if (last and last.id) != (card and card.id):
+            self._detail = None
+            self.screen.clear_selection()
             self.scroll_home(animate=False)
+            self._gate.anchor()
             self._follow_anew()
-        if card:
-            self._verdict.draw(drawing.verdict(card, now), lambda text: text)
-            self._evidence.draw(card.evidence, drawing.evidence)
+        self._verdict.draw(drawing.verdict(card, now) if card else _GONE, lambda text: text)
+        self._draw()
 
     def next_span(self) -> None:
         self._span = next(self._spans)
         self._timeline.border_title = f"Timeline, up to {self._span}"
         self._follow_anew()
 
+    def expect_echo(self) -> None:
+        """Keys were sent: show their effect without waiting for the next turn."""
+        self._typed_at = clock.now()
+        self._typed.set()
+
+    def leave_room(self, rows: int | None) -> None:
+        """For a box at the bottom. Above it there is only the screen, kept at its last rows."""
+        self.set_class(rows is not None, "-typing")
+        self.styles.margin = (0, 0, rows or 0, 0)
+        self.anchor(rows is not None)
+        if rows is None:
+            self.scroll_home(animate=False)
+
     def _follow_anew(self) -> None:
         self.workers.cancel_node(self)
-        if self._number is not None:
-            self.run_worker(partial(self._follow, self._number))  # type: ignore[arg-type]
+        if self._card:
+            self.run_worker(partial(self._follow, self._card.id))  # type: ignore[arg-type]
 
     async def _follow(self, number: int) -> None:
         await asyncio.sleep(SETTLE)
@@ -99,19 +130,34 @@ class RunPane(VerticalScroll):
             while True:
                 width = self._timeline.content_size.width or self.app.size.width - 4
                 cells = max(20, width - drawing.TIMELINE_MARGINS)
-                self._draw(await offload(partial(inspector.read, SPANS[self._span], cells)))
-                await asyncio.sleep(REFRESH)
+                self._typed.clear()
+                self._detail = await offload(partial(inspector.read, SPANS[self._span], cells))
+                self._draw()
+                echoing = clock.now() - self._typed_at < ECHO_FOR
+                await next_turn(self._typed, ECHO_EVERY if echoing else REFRESH)
 
-    def _draw(self, detail: Detail) -> None:
+    def _draw(self) -> None:
+        card, detail = self._card, self._detail or Detail()
+        self.set_class(card is None, "-gone")
+        self.set_class(self._detail is None, "-loading")
+        if card is None:
+            return
+        current = card.expires is not None or card.ended is not None
+        self._evidence.draw(detail.evidence if current else (), drawing.evidence)
         self._timeline.draw(detail.timeline, drawing.timeline)
         self._events.draw(detail.events[:MAX_EVENTS], drawing.events)
-        self._terminal.draw(detail.screen, _screen)
+        self._terminal.draw((detail.screen, card.ended is None, card.has_screen), _screen)
         for part, lines in (
-            (self._gate_output, detail.gate_output),
+            (self._first_failure, detail.first_failure),
             (self._last_kill, detail.last_kill),
         ):
             part.display = bool(lines)
             part.draw(lines, lambda lines: Text("\n".join(lines)))
+        running = card.gate is Gate.RUNNING
+        self._gate.display = bool(detail.gate_output) or running
+        self._gate_output.draw(detail.gate_output, drawing.screen)
+        if self._gate.display:
+            self._gate.border_title = Text(f"Gate{', running' * running}  {card.gate_command}")
 
 
 def _shape(content: RenderableType, width: int) -> tuple[int, int] | None:
@@ -122,5 +168,8 @@ def _shape(content: RenderableType, width: int) -> tuple[int, int] | None:
     return (len(lines), width) if max(map(cell_len, lines)) <= width else None
 
 
-def _screen(lines: tuple[str, ...]) -> Text:
-    return Text("\n".join(lines)) if lines else Text("The screen is blank.", drawing.FAINT)
+def _screen(shown: tuple[Picture, bool, bool]) -> Text:
+    picture, live, visible = shown
+    if not visible:
+        return Text("watchrun cannot see the screen of a process that it adopted.", drawing.FAINT)
+    return drawing.screen(picture, live) if picture else Text("The screen is blank.", drawing.FAINT)

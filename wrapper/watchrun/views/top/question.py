@@ -10,12 +10,14 @@ from textual.widgets import Button, Input, Static
 
 from watchrun.core.lifecycle.state import Verb
 from watchrun.views.actions import MAX_REASON
+from watchrun.views.cards import Card
 
 CONSEQUENCES = {
     Verb.STOP: "The worker and everything it started get TERM, then KILL. It is not restarted.",
     Verb.RESTART: "The worker and everything it started are ended, and the command runs again.",
     Verb.REJECT: "The run's gate fails, and the reason goes into its history.",
 }
+_UNWATCH = "Stop watching", "The process gets no signal, and runs on."
 
 
 class Question(ModalScreen[str | None]):
@@ -28,15 +30,16 @@ class Question(ModalScreen[str | None]):
     ]
     AUTO_FOCUS = "Input, #no"
 
-    def __init__(self, verb: Verb, name: str) -> None:
+    def __init__(self, verb: Verb, card: Card) -> None:
         super().__init__()
-        self._verb, self._run_name = verb, name
+        self._verb, self._card = verb, card
 
     def compose(self) -> ComposeResult:
-        title, typing = self._verb.capitalize(), self._verb is Verb.REJECT
+        typing, usual = self._verb is Verb.REJECT, CONSEQUENCES[self._verb]
+        title, consequence = _UNWATCH if self._card.adopted else (self._verb.capitalize(), usual)
         with Vertical():
-            yield Static(f"{title} {self._run_name}?", id="question", markup=False)
-            yield Static(CONSEQUENCES[self._verb], markup=False)
+            yield Static(f"{title} {self._card.name}?", id="question", markup=False)
+            yield Static(consequence, markup=False)
             if typing:
                 yield Input(placeholder="Reason (optional)", max_length=MAX_REASON, compact=True)
             with Horizontal():

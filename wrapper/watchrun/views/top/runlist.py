@@ -13,6 +13,7 @@ from textual.strip import Strip
 
 from watchrun.views.cards import Card
 from watchrun.views.top import drawing
+from watchrun.views.top.names import cut_names
 
 ROW_HEIGHT = 2
 GUTTER = 2
@@ -38,24 +39,36 @@ class RunList(ScrollView, can_focus=True):
     def __init__(self) -> None:
         super().__init__()
         self.cards: list[Card] = []
-        self._place = 0
+        self._place: int | None = None  # none once the chosen run has gone, until a key moves it
+        self._number: int | None = None
+        self._names: frozenset[str] = frozenset()
         self._now = 0.0
         self._drawn: dict[tuple[int, int], tuple[Text, Text]] = {}
 
     @property
     def chosen(self) -> Card | None:
-        return self.cards[self._place] if self.cards else None
+        return None if self._place is None else self.cards[self._place]
+
+    @property
+    def chosen_is_gone(self) -> bool:
+        return self._place is None and self._number is not None
+
+    def let_go(self) -> None:
+        """The next `show` chooses its first run."""
+        self._place = self._number = None
 
     @property
     def row_width(self) -> int:
         return self.scrollable_content_region.width - GUTTER - 1
 
     def show(self, cards: list[Card], now: float) -> None:
-        number = self.chosen and self.chosen.id
-        place = next((at for at, card in enumerate(cards) if card.id == number), 0)
+        if self._number is None and cards:
+            self._number = cards[0].id
+        place = next((at for at, card in enumerate(cards) if card.id == self._number), None)
         if place != self._place:
             self.call_after_refresh(self._reveal)
         self.cards, self._place, self._now, self._drawn = cards, place, now, {}
+        self._names = frozenset(card.name for card in cards)
         if self.virtual_size.height != len(cards) * ROW_HEIGHT:
             self.virtual_size = Size(0, len(cards) * ROW_HEIGHT)
         self.refresh()
@@ -66,7 +79,12 @@ class RunList(ScrollView, can_focus=True):
         if place >= len(self.cards):
             return Strip.blank(width, self.rich_style)
         if (place, width) not in self._drawn:
-            self._drawn[place, width] = drawing.row(self.cards[place], self._now, self.row_width)
+            card, cut = (
+                self.cards[place],
+                cut_names(self._names, drawing.name_width(self.row_width) - 1),
+            )
+            name = cut.get(card.name, card.name)
+            self._drawn[place, width] = drawing.row(card, name, self._now, self.row_width)
         chosen = place == self._place
         text = Text.assemble(_BAR if chosen else " " * GUTTER, self._drawn[place, width][line])
         style = self.rich_style + _CHOSEN if chosen else self.rich_style
@@ -78,20 +96,23 @@ class RunList(ScrollView, can_focus=True):
             self._move((offset.y + self.scroll_offset.y) // ROW_HEIGHT)
 
     def action_step(self, by: int) -> None:
-        self._move(self._place + by)
+        self._move(0 if self._place is None else self._place + by)
 
     def action_page(self, by: int) -> None:
-        self._move(self._place + by * max(1, self.size.height // ROW_HEIGHT))
+        self.action_step(by * max(1, self.size.height // ROW_HEIGHT))
 
     def action_jump(self, place: int) -> None:
         self._move(place % max(1, len(self.cards)))
 
     def _move(self, place: int) -> None:
+        if not self.cards:
+            return
         self._place = max(0, min(place, len(self.cards) - 1))
+        self._number = self.cards[self._place].id
         self._reveal()
         self.refresh()
         self.post_message(self.Moved())
 
     def _reveal(self) -> None:
-        row = Region(0, self._place * ROW_HEIGHT, 1, ROW_HEIGHT)
+        row = Region(0, (self._place or 0) * ROW_HEIGHT, 1, ROW_HEIGHT)
         self.scroll_to_region(row, animate=False, immediate=True)

@@ -1,21 +1,22 @@
 // The buttons. Each acts on the card that was on screen when it was pressed, however long the
 // question then stays open.
 
-import { element, find, setAttribute, setText } from "./dom.js";
-import { send } from "./server.js";
+import { find, forceText, setAttribute } from "./dom.js";
+import { post } from "./server.js";
+import { toast } from "./toast.js";
 
 const QUESTIONS = {
   stop: ["Stop", "The worker and everything it started get TERM, then KILL. It is not restarted."],
-  restart: ["Restart", "The worker and everything it started are ended, and the command runs again from the start."],
+  restart: ["Restart", "The worker and everything it started are ended, and the command runs again."],
   reject: ["Reject", "The run's gate fails, and the reason goes into its history."],
 };
-const TOAST_MS = 4000;
-const MAX_TOASTS = 4;
+const UNWATCH = ["Stop watching", "The process gets no signal, and runs on."];
 
 export class Actions {
   #buttons = [...find("#actions").children];
   #pending = new Set();
   #card = null;
+  #online = false;
 
   constructor() {
     for (const button of this.#buttons) {
@@ -27,14 +28,17 @@ export class Actions {
     find("#cancel").addEventListener("click", () => find("#confirm").close(""));
   }
 
-  paint(card) {
+  paint(card, online) {
     this.#card = card;
+    this.#online = online;
     const focused = document.activeElement;
     for (const button of this.#buttons) {
       const { verb } = button.dataset;
       button.hidden = !card?.actions.includes(verb);
+      button.disabled = !online;
       setAttribute(button, "aria-busy", this.#pending.has(`${card?.id} ${verb}`));
     }
+    forceText(find("[data-verb=stop] span"), question(card, "stop")[0]);
     if (focused.hidden && this.#buttons.includes(focused)) find("#detail").focus({ preventScroll: true });
   }
 
@@ -44,22 +48,24 @@ export class Actions {
     const reason = verb in QUESTIONS ? await ask(card, verb) : "";
     if (reason === null) return;
     this.#pending.add(key);
-    this.paint(this.#card);
-    const outcome = await send(card, verb, reason);
+    this.paint(this.#card, this.#online);
+    const outcome = await post(card, verb, { reason, seen: card.situation });
     this.#pending.delete(key);
-    this.paint(this.#card);
+    this.paint(this.#card, this.#online);
     toast(outcome);
   }
 }
 
+const question = (card, verb) => (card?.adopted ? UNWATCH : QUESTIONS[verb]);
+
 // Resolves to the reason given, or to null if the answer is no.
 function ask(card, verb) {
-  const [title, consequence] = QUESTIONS[verb];
+  const [title, consequence] = question(card, verb);
   const dialog = find("#confirm");
   const why = find("#why");
-  setText(find("#question"), `${title} ${card.name}?`);
-  setText(find("#consequence"), consequence);
-  setText(find("#proceed"), title);
+  forceText(find("#question"), `${title} ${card.name}?`);
+  forceText(find("#consequence"), consequence);
+  forceText(find("#proceed"), title);
   why.hidden = verb !== "reject";
   why.value = dialog.returnValue = "";
   dialog.showModal();
@@ -67,17 +73,4 @@ function ask(card, verb) {
     const answer = () => resolve(dialog.returnValue === "yes" ? why.value : null);
     dialog.addEventListener("close", answer, { once: true });
   });
-}
-
-// A refusal stays until it is dismissed.
-function toast({ done, message }) {
-  const dismiss = element("button", "quiet", "Dismiss");
-  const note = element("div", "toast", element("p", "", message), dismiss);
-  note.dataset.tone = done ? "good" : "bad";
-  if (done) setTimeout(() => note.remove(), TOAST_MS);
-  else note.setAttribute("role", "alert");
-  dismiss.addEventListener("click", () => note.remove());
-  const toasts = find("#toasts");
-  toasts.append(note);
-  if (toasts.children.length > MAX_TOASTS) toasts.firstChild.remove();
 }

@@ -1,26 +1,21 @@
 // The parts of a run that its row and its detail both show.
 
-import { find, fromTemplate, setAttribute, setText } from "./dom.js";
+import { find, forceText, fromTemplate, setAttribute, setText } from "./dom.js";
 import { duration, percent } from "./format.js";
 
 export function paintCard(root, card, now) {
   setAttribute(root, "data-tone", card.tone);
   setAttribute(root, "data-state", card.state);
   setAttribute(find(".badge use", root), "href", `#i-${card.tone}`);
-  setText(find(".label", root), card.label);
+  forceText(find(".label", root), card.label);
   setText(find(".name", root), card.name);
   setText(find(".command", root), card.command);
   setText(find(".reason", root), card.reason);
-  setText(find(".belief", root), belief(card));
+  setText(find(".belief", root), card.belief);
+  setText(find(".cost", root), card.cost);
   setText(find(".age", root), age(card, now));
   paintTimeout(find(".timeout", root), card.timeout);
   paintTruths(find(".truths", root), card.truths);
-}
-
-function belief({ label, state, confidence }) {
-  const settled = state === "dead" || (state === "unknown" && !confidence);
-  const sure = settled ? "" : `${percent(confidence)} sure`;
-  return [label === state ? "" : state, sure].filter(Boolean).join(" · ");
 }
 
 function age({ ended, progressed }, now) {
@@ -33,7 +28,7 @@ function paintTimeout(root, timeout) {
   root.hidden = !timeout;
   if (!timeout) return;
   const { kind, used, limit } = timeout;
-  setText(find(".used", root), `${kind} ${duration(used)}${used > limit ? ", past" : " of"} ${duration(limit)}`);
+  setText(find(".used", root), `${kind}: ${duration(used)}${used > limit ? ", past" : " of"} ${duration(limit)}`);
   find(".meter > span", root).style.width = percent(used < limit ? used / limit : 1);
 }
 
@@ -45,6 +40,6 @@ function paintTruths(root, truths) {
     setAttribute(mark, "title", `${name}: ${value}`);
     setAttribute(find("use", mark), "href", `#i-${name}`);
     setText(find(".of", mark), name);
-    setText(find(".value", mark), value);
+    forceText(find(".value", mark), value);
   });
 }

@@ -1,29 +1,28 @@
-// One run: its verdict, timeline, screen, evidence and events.
+// One run: its verdict, screen, timeline, evidence and events.
 
 import { paintCard } from "./card.js";
-import { element, find, setAttribute, setText } from "./dom.js";
-import { duration, timeOfDay } from "./format.js";
+import { element, fill, find, forceText, isHeld, letGo, setAttribute, setText } from "./dom.js";
+import { dateAndTime, duration } from "./format.js";
+import { paintRows } from "./screen.js";
 import { subscribe } from "./server.js";
-import { paintTimeline } from "./timeline.js";
+import { drawTimeline } from "./timeline.js";
 
 const SETTLE_MS = 80; // holding an arrow key opens no stream for the rows that it passes
-const BLANK = { screen: [], events: [], timeline: null, gate_output: [], last_kill: [] };
-const EVENT_TONES = {
-  stalled: "bad", gate_failed: "bad", gave_up: "bad",
-  needs_input: "asking", needs_review: "asking",
-  recovered: "good", gate_passed: "good", approved: "good",
-};
+const NOTHING = [];
 
 export class Detail {
+  parts = null; // until they have loaded
   #root = find("#detail");
   #span = "5m";
   #id = null;
   #following = "";
-  #evidence = "";
+  #current = false;
   #stream;
   #opening;
+  #onChange;
 
   constructor(onChange) {
+    this.#onChange = onChange;
     const buttons = [...find("#spans").children];
     for (const button of buttons) {
       button.addEventListener("click", () => {
@@ -34,87 +33,97 @@ export class Detail {
     }
   }
 
-  paint(card, now, link) {
+  paint(card, now, fleet) {
     this.#root.hidden = !card;
-    this.#follow(card?.id ?? null);
+    this.#follow(card?.id ?? null, fleet);
     if (!card) return;
     paintCard(this.#root, card, now);
     setText(find("#facts"), facts(card, now));
-    const note = card.ended !== null ? "as it ended" : link === "live" ? "live" : "not updating";
-    setText(find("#screen-note"), note);
-    this.#root.classList.toggle("frozen", card.ended === null && link !== "live");
-    const evidence = JSON.stringify(card.evidence);
-    if (evidence !== this.#evidence) paintEvidence(card.evidence);
-    this.#evidence = evidence;
+    fill(find("#remarks"), card.remarks.join("\n"), () => card.remarks.map((remark) => element("li", "", remark)));
+    this.#root.classList.toggle("loading", !this.parts && fleet.link === "live");
+    this.#root.classList.toggle("frozen", card.ended === null && fleet.link !== "live");
+    this.#paintScreen(card);
+    this.#paintGate(card);
+    const { evidence, events, timeline, last_kill: kept = NOTHING } = this.parts ?? {};
+    fillList(find("#evidence"), card.outdated && evidence ? NOTHING : evidence, finding, "There is no current evidence.");
+    fillList(find("#events"), events, entry, "Nothing has happened yet.");
+    fill(find("#timeline"), timeline, () => (timeline ? drawTimeline(timeline) : [none("p", timeline, "Nothing is recorded yet.")]));
+    find("#last-kill").hidden = !kept.length;
+    setText(find("#last-kill pre"), kept.join("\n"));
   }
 
-  // A browser allows six connections to a server, so a hidden tab gives this one back.
-  #follow(id) {
-    const wanted = id === null || document.hidden ? "" : `${id} ${this.#span}`;
+  #paintScreen({ ended, has_screen: seen }) {
+    const screen = find("#screen");
+    paintRows(screen, this.parts?.screen ?? NOTHING);
+    const blank = seen ? "The screen is blank." : "watchrun cannot see the screen of a process that it adopted.";
+    setAttribute(screen, "data-blank", this.parts ? blank : "Not loaded.");
+    screen.classList.toggle("ended", ended !== null);
+    let note = this.#current ? "live" : "not updating";
+    if (!this.parts) note = "not loaded";
+    else if (!seen) note = "";
+    else if (ended !== null && this.#current) note = "as it ended";
+    else if (isHeld(screen)) note = "held while you select";
+    forceText(find("#screen-note"), note);
+  }
+
+  #paintGate({ gate, gate_command: command }) {
+    const root = find("#gate-output");
+    const rows = this.parts?.gate_output ?? NOTHING;
+    root.hidden = !rows.length && !(command && gate === "running");
+    setAttribute(root, "data-gate", gate);
+    forceText(find(".note", root), gate === "running" ? "running" : "");
+    setText(find("code", root), command);
+    setText(find("#first-failure"), this.parts?.first_failure.join("\n") ?? "");
+    paintRows(find("#gate-end"), rows);
+  }
+
+  // A hidden tab follows nothing. A stream that died in silence is replaced with the fleet's.
+  #follow(id, { link, connections }) {
+    const wanted = id === null || document.hidden || link !== "live" ? "" : `${id} ${this.#span} ${connections}`;
     if (id !== this.#id) {
-      paintParts(BLANK);
-      this.#root.classList.add("loading");
+      letGo();
+      this.parts = null;
       this.#root.scrollTop = 0;
     }
     this.#id = id;
     if (wanted === this.#following) return;
     this.#following = wanted;
+    this.#current = false;
     this.#stream?.close();
     clearTimeout(this.#opening);
     if (!wanted) return;
+    const take = (parts) => {
+      this.#current = Boolean(parts);
+      if (parts) this.parts = { ...this.parts, ...parts };
+      this.#onChange();
+    };
     this.#opening = setTimeout(() => {
-      this.#stream = subscribe(`/api/runs/${id}/stream`, { span: this.#span }, (parts) => {
-        this.#root.classList.remove("loading");
-        paintParts(parts);
-      });
+      this.#stream = subscribe(`api/runs/${id}/stream`, { span: this.#span }, take, () => take(null));
     }, SETTLE_MS);
   }
 }
 
-function facts({ id, started, ended, attempt, generation, pid, cwd }, now) {
+function facts({ id, started, ended, attempt, generation, pid, cwd, outdated }, now) {
   const length = ended === null ? `up ${duration(now - started)}` : `ran ${duration(ended - started)}`;
-  return [`run ${id}`, length, `attempt ${attempt}`, `generation ${generation}`, pid && `pid ${pid}`, cwd]
+  return [`run ${id}`, !outdated && length, `attempt ${attempt}`, `generation ${generation}`, pid && `pid ${pid}`, cwd]
     .filter(Boolean)
     .join("  ·  ");
 }
 
-function paintParts(parts) {
-  if (parts.screen) paintScreen(parts.screen);
-  if (parts.events) paintEvents(parts.events);
-  if (parts.gate_output) paintExcerpt(find("#gate-output"), parts.gate_output);
-  if (parts.last_kill) paintExcerpt(find("#last-kill"), parts.last_kill);
-  if ("timeline" in parts) paintTimeline(find("#timeline"), parts.timeline);
+function finding({ source, standing, detail }) {
+  return [element("span", "of", source), element("span", `standing ${standing}`, standing), element("span", "", detail)];
 }
 
-function paintScreen(lines) {
-  const screen = find("#screen");
-  const following = screen.scrollHeight - screen.scrollTop - screen.clientHeight < 8;
-  setText(screen, lines.join("\n"));
-  if (following) screen.scrollTop = screen.scrollHeight;
+function entry({ time, word, tone, message }) {
+  const when = element("time", "", dateAndTime(new Date(time)));
+  when.dateTime = time;
+  const what = element("span", "kind", word);
+  if (tone) what.dataset.tone = tone;
+  return [when, element("span", "", what, " ", message)];
 }
 
-function paintExcerpt(root, lines) {
-  root.hidden = !lines.length;
-  setText(find("pre", root), lines.join("\n"));
-}
+const none = (tag, part, words) => element(tag, "none", part === undefined ? "Not loaded." : words);
 
-function paintEvidence(evidence) {
-  const items = evidence.map(({ source, standing, detail }) =>
-    element("li", "", element("span", "of", source), element("span", `standing ${standing}`, standing), element("span", "", detail)));
-  fill(find("#evidence"), items, "There is no current evidence.");
-}
-
-function paintEvents(events) {
-  const items = events.map(({ time, kind, message }) => {
-    const when = element("time", "", timeOfDay(new Date(time)));
-    when.title = time;
-    const what = element("span", "kind", kind.replaceAll("_", " "));
-    if (Object.hasOwn(EVENT_TONES, kind)) what.dataset.tone = EVENT_TONES[kind];
-    return element("li", "", when, element("span", "", what, " ", message === kind ? "" : message));
-  });
-  fill(find("#events"), items, "Nothing has happened yet.");
-}
-
-function fill(list, items, otherwise) {
-  list.replaceChildren(...(items.length ? items : [element("li", "none", otherwise)]));
+function fillList(list, items, draw, otherwise) {
+  fill(list, items, () => (items?.length ? items.map((item) => element("li", "", ...draw(item))) : [none("li", items, otherwise)]));
 }

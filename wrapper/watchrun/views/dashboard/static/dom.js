@@ -1,4 +1,4 @@
-// The only ways that text gets into the page. Neither parses markup.
+// The only ways that text gets into the page. None parses markup.
 
 export const find = (selector, root = document) => root.querySelector(selector);
 
@@ -9,9 +9,38 @@ export function element(tag, className = "", ...children) {
   return node;
 }
 
-// Writing the same text again would cost a layout, and the reader's selection.
-export function setText(node, text) {
+let pressed = null; // where a selection may be about to start
+addEventListener("mousedown", ({ target }) => (pressed = target));
+for (const type of ["mouseup", "dragend", "contextmenu", "blur"]) addEventListener(type, () => (pressed = null));
+
+// Changing a node would end the reader's selection, so it waits until that is let go.
+export function isHeld(node) {
+  const selection = getSelection();
+  return node.contains(pressed) || (!selection.isCollapsed && selection.containsNode(node, true));
+}
+
+export function letGo() {
+  pressed = null;
+  if (!getSelection().isCollapsed) getSelection().removeAllRanges();
+}
+
+// For what must be current even while it is selected: a verdict's label, a question.
+export function forceText(node, text) {
   if (node.textContent !== text) node.textContent = text;
+}
+
+export function setText(node, text) {
+  if (node.textContent !== text && !isHeld(node)) node.textContent = text;
+}
+
+const sources = new WeakMap();
+
+// Gives `node` the children that `draw` makes, unless it has those of this `source` already.
+export function fill(node, source, draw) {
+  if ((sources.has(node) && sources.get(node) === source) || isHeld(node)) return false;
+  sources.set(node, source);
+  node.replaceChildren(...draw(source));
+  return true;
 }
 
 export function setAttribute(node, name, value) {

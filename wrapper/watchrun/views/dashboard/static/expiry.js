@@ -23,21 +23,26 @@ export class ServerClock {
   }
 }
 
-// The twin of `as_of` in cards.py.
-export function asOf(card, now) {
-  if (card.expires === null || now < card.expires) return card;
+// The twin of `as_of` in cards.py. Without the server, nothing is known of a live run at all.
+export function asOf(card, now, online) {
+  if (card.expires === null || (online && now < card.expires)) return card;
+  const expired = `the last verdict expired ${duration(now - card.expires)} ago, and no newer one has come`;
   return {
     ...card,
+    outdated: true,
     group: card.label === "needs review" ? card.group : "live",
     label: "unknown",
     tone: "unknown",
     state: "unknown",
-    confidence: 0,
-    reason: `the last verdict expired ${duration(now - card.expires)} ago, and no newer one has come`,
+    word: "unknown",
+    belief: "",
+    reason: now < card.expires ? "the server does not answer, so there is no current verdict" : expired,
+    remarks: [],
     truths: card.truths.map(({ name }) => ({ name, value: "unknown", tone: "unknown" })),
-    evidence: [],
     progressed: null,
     timeout: null,
     expires: null,
+    prompt: null,
+    takes_input: card.takes_input && online,
   };
 }

@@ -13,6 +13,10 @@ export function duration(seconds) {
 
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
-const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const clock = (fields) => {
+  const format = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23", ...fields });
+  return (date) => (Number.isNaN(date.getTime()) ? "" : format.format(date));
+};
 
-export const timeOfDay = (date) => (Number.isNaN(date.getTime()) ? "" : TIME.format(date));
+export const timeOfDay = clock({ second: "2-digit" });
+export const dateAndTime = clock({ month: "short", day: "numeric", second: "2-digit" });

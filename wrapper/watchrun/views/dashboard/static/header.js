@@ -1,15 +1,17 @@
 // The top of the page and the tab: how many need a person, and whether any of it is current.
 
-import { element, find, setAttribute, setText } from "./dom.js";
+import { element, find, forceText, setAttribute } from "./dom.js";
+import { recall, remember } from "./storage.js";
 
-const LINKS = { connecting: "Connecting", live: "Live", lost: "Offline", refused: "Offline" };
+const LINKS = { connecting: "Connecting", live: "Live", lost: "Offline", refused: "Offline", blocked: "Offline" };
 const TROUBLE = {
-  lost: "The dashboard server does not answer. Your runs are not affected; their verdicts turn to unknown as they expire. Trying again…",
+  lost: "The dashboard server does not answer. Your runs are not affected, but nothing here is current. Trying again…",
   refused: "The server refuses this page. If it was restarted, open the new link that it printed.",
+  blocked: "The server answers, but live updates do not arrive. Close some tabs, or let your proxy pass WebSockets.",
 };
 const MAX_PROBLEMS = 3;
 
-export function paintHeader(cards, { link, problems, loaded }) {
+export function paintHeader(cards, { link, problems, connections }, gone) {
   const count = (test) => cards.filter(test).length;
   const live = (state) => count((card) => card.group === "live" && card.state === state);
   const needy = count((card) => card.group === "attention");
@@ -22,17 +24,18 @@ export function paintHeader(cards, { link, problems, loaded }) {
   const summary = find("#summary");
   if (summary.textContent !== chips.map((node) => node.textContent).join("")) summary.replaceChildren(...chips);
 
-  const title = `${needy ? `(${needy}) ` : ""}${link in TROUBLE ? "Offline · " : ""}watchrun`;
+  const title = link in TROUBLE ? "Offline · watchrun" : `${needy ? `(${needy}) ` : ""}watchrun`;
   if (document.title !== title) document.title = title;
   setAttribute(find("#favicon"), "href", new URL(needy ? "icon-attention.svg" : "icon.svg", import.meta.url));
   setAttribute(find("#link"), "data-link", link);
-  setText(find("#link"), LINKS[link]);
+  forceText(find("#link"), LINKS[link]);
 
   const trouble = TROUBLE[link] ?? problems.slice(0, MAX_PROBLEMS).join("\n");
   find("#banner").hidden = !trouble;
-  setText(find("#banner"), trouble);
-  find("#empty").hidden = !loaded || cards.length > 0 || problems.length > 0;
-  find("#main").hidden = !cards.length;
+  forceText(find("#banner"), trouble);
+  find("#empty").hidden = !connections || gone || cards.length > 0 || problems.length > 0;
+  find("#main").hidden = !cards.length && !gone;
+  document.body.classList.toggle("offline", link in TROUBLE);
 }
 
 function chip([number, words, tone]) {
@@ -45,18 +48,10 @@ export function offerThemes() {
   const root = document.documentElement;
   const system = () => (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
   const apply = (theme) => (root.style.colorScheme = theme);
-  // Storage can be forbidden, and then the choice lasts as long as the page.
-  const stored = (use) => {
-    try {
-      return use(localStorage);
-    } catch {
-      return null;
-    }
-  };
-  apply(stored((storage) => storage.getItem("theme")) ?? "");
+  apply(recall("theme") ?? "");
   find("#theme").addEventListener("click", () => {
     const next = (root.style.colorScheme || system()) === "dark" ? "light" : "dark";
     apply(next === system() ? "" : next);
-    stored((storage) => storage.setItem("theme", root.style.colorScheme));
+    remember("theme", root.style.colorScheme);
   });
 }

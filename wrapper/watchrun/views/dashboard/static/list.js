@@ -18,15 +18,13 @@ export class RunList {
     });
   }
 
-  // `choose` is given the ids that will be shown, and returns the one to mark.
-  paint(cards, filter, now, choose) {
-    const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
-    const found = cards.filter((card) => matches(card, words)).sort((a, b) => b.id - a.id);
-    const groups = GROUPS.map((group) => found.filter((card) => card.group === group));
+  // `cards` are in order. The chosen run is listed even if it lies past the fold.
+  paint(cards, selected, now, filter) {
+    const groups = GROUPS.map((group) => cards.filter((card) => card.group === group));
     const counts = groups.map((group) => group.length);
-    const folded = groups[2].splice(this.#limit).length;
+    groups[2] = groups[2].filter((card, place) => place < this.#limit || card.id === selected);
+    const folded = counts[2] - groups[2].length;
     this.order = groups.flat().map((card) => card.id);
-    const selected = choose(this.order);
     const tabStop = this.order.includes(selected) ? selected : this.order[0];
     const focused = document.activeElement;
     const rows = new Map();
@@ -46,7 +44,7 @@ export class RunList {
     this.#rows = rows;
     // A row loses the focus when it moves to another group.
     if (focused !== document.activeElement) focused.focus({ preventScroll: true });
-    find("#no-match").hidden = found.length > 0;
+    find("#no-match").hidden = cards.length > 0 || !filter;
     find("#more").hidden = !folded;
     setText(find("#more"), `Show more (${folded.toLocaleString()} older)`);
   }
@@ -58,10 +56,10 @@ export class RunList {
   }
 }
 
-function matches({ name, command, label, state }, words) {
-  if (!words.length) return true;
-  const text = `${name} ${command} ${label} ${state}`.toLowerCase();
-  return words.every((word) => text.includes(word));
+// The twin of `in_order` in cards.py.
+export function inOrder(cards) {
+  const ended = (card) => (card.group === "finished" ? card.ended : 0);
+  return cards.sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || ended(b) - ended(a) || b.id - a.id);
 }
 
 function newRow(id) {

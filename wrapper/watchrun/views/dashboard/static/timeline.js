@@ -1,14 +1,13 @@
 // The states over time, and under them a lane for each signal.
 
 import { element } from "./dom.js";
-import { duration, percent, timeOfDay } from "./format.js";
+import { dateAndTime, duration, percent, timeOfDay } from "./format.js";
 
 const TONES = { progressing: "good", idle: "waiting", stalled: "bad", dead: "plain", unknown: "unknown" };
 
-export function paintTimeline(root, timeline) {
-  if (!timeline) return root.replaceChildren(element("p", "none", "Nothing is recorded yet."));
-  const { start, end, states, lanes } = timeline;
-  const at = (share) => timeOfDay(new Date((start + share * (end - start)) * 1000));
+export function drawTimeline({ start, end, states, lanes }) {
+  const today = new Date(start * 1000).toDateString() === new Date().toDateString();
+  const at = (share) => (today ? timeOfDay : dateAndTime)(new Date((start + share * (end - start)) * 1000));
   const track = (cells, draw) => {
     const pieces = stretches(cells).map(({ value, from, to }) => {
       const piece = draw(value);
@@ -24,19 +23,19 @@ export function paintTimeline(root, timeline) {
     node.dataset.lane = name;
     return node;
   };
-  const axis = element("div", "axis", ...[0, 0.5, 1].map((share) => element("span", "", at(share))));
-  root.replaceChildren(
+  const axis = element("div", "axis", ...(today ? [0, 0.5, 1] : [0, 1]).map((share) => element("span", "", at(share))));
+  return [
     line("states", "verdict", track(states, statePiece), duration(end - start)),
     ...lanes.map(({ name, progress, share, cells }) =>
       line(progress ? "work" : "life", name, track(cells, () => element("span")), shareOf(share))),
     line("", "", axis, ""),
-  );
+  ];
 }
 
 const shareOf = (share) => (share === 0 ? "never" : share < 0.005 ? "<1%" : percent(share));
 
 function statePiece(state) {
-  const piece = element("span", "", element("span", "", state));
+  const piece = element("span", "", element("span", "", state === "dead" ? "exited" : state));
   piece.dataset.tone = TONES[state];
   return piece;
 }

@@ -1,0 +1,90 @@
+"""Typing into a run from a live view. What is typed is in no message, event or file."""
+
+import time
+
+from msgspec import Struct
+
+from watchrun.core.errors import UserError
+from watchrun.core.keys import parse_keys
+from watchrun.core.messages import Typed
+from watchrun.core.model import Prompt
+from watchrun.core.text import excerpt, printable
+from watchrun.runs.control import Refused, ask
+from watchrun.runs.directory import Run
+from watchrun.runs.home import Home
+from watchrun.sensors.choices import MAX_LABEL, read_choices
+from watchrun.views.actions import Generation, Outcome, failure
+from watchrun.views.fleet import read_report
+from watchrun.views.mirror import ScreenMirror
+
+ECHO_WITHIN = 0.25
+
+
+class Answer(Struct, frozen=True, forbid_unknown_fields=True):
+    """Either `text`, or the label of one of the prompt's choices.
+
+    Without a `prompt`, the text goes to whatever the run is doing.
+    """
+
+    generation: Generation
+    text: str = ""
+    enter: bool = False
+    prompt: str | None = None
+    choice: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.choice is None and not (self.text or self.enter):
+            raise ValueError("there is nothing to type")
+        if self.choice is not None and (self.text or self.enter or not self.prompt):
+            raise ValueError("a choice comes with its prompt, and with no text")
+        if self.prompt == "":
+            raise ValueError("a prompt's id is never empty")
+
+
+def send(home: Home, number: int, answer: Answer) -> Outcome:
+    try:
+        run = home.by_id(number)
+        _type(run, answer)
+    except Refused as refusal:
+        if not refusal.stale:
+            return failure(refusal)
+        name = printable(run.name)
+        moved = "that question no longer waits" if answer.prompt else f"{name} has moved on"
+        return Outcome(False, f"Nothing was typed: {moved}. Look at its screen again.", stale=True)
+    except UserError as error:
+        return failure(error)
+    return Outcome(True, f"Sent to {printable(run.name)}")
+
+
+def _type(run: Run, answer: Answer) -> None:
+    def strike(keys: bytes, prompt: str) -> None:
+        paced = answer.enter or answer.choice is not None
+        ask(run, Typed(keys, paced=paced, generation=answer.generation, prompt=prompt))
+
+    prompt = read_report(run).prompt if answer.prompt else None
+    if answer.choice is not None:
+        keys = _keys_for(run, prompt, answer)
+    else:
+        keys = answer.text.encode() + b"\r" * answer.enter
+    if not (prompt and prompt.choices and len(keys) == 2 and keys.endswith(b"\r")):
+        return strike(keys, answer.prompt or "")
+    # Some programs take a letter without Enter, which would then accept the next default.
+    with ScreenMirror(run) as screen:
+        asked = screen.current().cursor_line()
+        strike(keys[:1], prompt.id)
+        time.sleep(ECHO_WITHIN)
+        line = screen.current().cursor_line()
+    echoed = line.text.removeprefix(asked.text).strip() == keys[:1].decode()
+    if line == asked or (echoed and line.text.startswith(asked.text)):
+        strike(b"\r", "")
+
+
+def _keys_for(run: Run, prompt: Prompt | None, answer: Answer) -> bytes:
+    """From the screen as it is now, since a menu's pointer may have moved since the verdict."""
+    if prompt is None or prompt.id != answer.prompt:
+        raise Refused("the question has gone", stale=True)
+    with ScreenMirror(run) as screen:
+        choices = dict(read_choices(screen.current(), prompt.text))
+    if answer.choice not in choices:
+        raise Refused(f'"{excerpt(answer.choice or "", MAX_LABEL)}" is not on offer now')
+    return parse_keys(choices[answer.choice])

@@ -1,0 +1,163 @@
+// Answering a run's question, and the mode in which every key goes to the run.
+//
+// An answer carries the id of the question that was on screen, and the keeper refuses it once that
+// question has gone. What is left to guard here is the person: a finger that is already coming
+// down as the question changes, and text that was begun for the one before.
+
+import { element, find, forceText, isHeld, setAttribute } from "./dom.js";
+import { sequence } from "./keys.js";
+import { post } from "./server.js";
+import { toast } from "./toast.js";
+
+const READING_MS = 600; // nobody has read a new question sooner
+const CHANGED = "The question changed while you typed, so nothing was sent. Read it, and send again if your answer still fits.";
+
+export class Answer {
+  #root = find("#answer");
+  #field = find("#reply");
+  #card = null;
+  #applicationKeys = false;
+  #typing = null; // the run and generation for which the mode was turned on
+  #asked = ""; // the run and prompt on show
+  #askedAt = 0;
+  #draftFor = "";
+  #answered = "";
+  #choices = "";
+  #queue = [];
+  #onChange;
+
+  constructor(onChange) {
+    this.#onChange = onChange;
+    find("#type").addEventListener("click", () => this.#setTyping(!this.#typing));
+    find("#reply-form").addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.#submit();
+    });
+    this.#field.addEventListener("beforeinput", () => {
+      if (!this.#field.value) this.#draftFor = this.#asked;
+    });
+    find("#keypad").addEventListener("click", ({ target }) => {
+      const { key, ctrl } = target.closest("button")?.dataset ?? {};
+      if (!key) return;
+      const text = sequence({ key, ctrlKey: ctrl !== undefined }, this.#applicationKeys);
+      this.#send({ text }, { settles: !key.startsWith("Arrow") });
+    });
+    find("#screen").addEventListener("keydown", (event) => this.#onKey(event));
+    document.addEventListener("paste", (event) => {
+      if (!this.#typing || document.activeElement !== find("#screen")) return;
+      // Into the field, where it can be read before a line break in it runs anything.
+      event.preventDefault();
+      this.#field.value += event.clipboardData.getData("text").replace(/\s*\n\s*/g, " ").trim();
+      this.#draftFor = this.#asked;
+      this.#field.focus();
+    });
+  }
+
+  // `parts` are the detail's. No answer is taken until the screen has loaded.
+  paint(card, parts) {
+    const open = Boolean(card?.takes_input);
+    if (!open || document.hidden || this.#typing !== `${card.id} ${card.generation}`) this.#typing = null;
+    const prompt = open ? card.prompt : null;
+    this.#notice(card, prompt);
+    this.#card = card;
+    this.#applicationKeys = parts?.application_keys ?? false;
+
+    const typing = Boolean(this.#typing);
+    this.#root.hidden = !prompt && !typing;
+    find("#detail").classList.toggle("asking", !this.#root.hidden);
+    find("#detail").classList.toggle("typing", typing);
+    find("#type").hidden = !open;
+    setAttribute(find("#type"), "aria-pressed", typing);
+    forceText(find("#type"), typing ? "Stop typing" : "Type freely");
+    find("#typing").hidden = !typing;
+    forceText(find("#asked"), prompt ? prompt.text || "It waits for input." : "");
+    setAttribute(this.#field, "type", prompt?.secret ? "password" : "text");
+    // Browsers offer to save what was typed into a password field, unless it was a one-time code.
+    setAttribute(this.#field, "autocomplete", prompt?.secret ? "one-time-code" : "off");
+    setAttribute(this.#field, "placeholder", prompt?.secret ? "Hidden, and never stored" : "Type an answer");
+    this.#paintChoices(prompt?.choices ?? []);
+    const wait = !typing && (!parts || this.#answered === this.#asked || performance.now() < this.#askedAt + READING_MS);
+    for (const button of this.#root.querySelectorAll("button")) button.disabled = wait;
+  }
+
+  #notice(card, prompt) {
+    const asked = `${card?.id} ${prompt?.id}`;
+    if (asked === this.#asked) return;
+    const sameRun = card?.id === this.#card?.id;
+    // A secret must not come into view when its field turns back into a plain one.
+    if (!sameRun || this.#field.type === "password" || prompt?.secret) this.#field.value = "";
+    this.#asked = asked;
+    this.#askedAt = performance.now();
+    setTimeout(this.#onChange, READING_MS + 10);
+  }
+
+  #paintChoices(choices) {
+    if (this.#choices === JSON.stringify(choices)) return;
+    this.#choices = JSON.stringify(choices);
+    const root = find("#choices");
+    root.classList.toggle("long", choices.join("").length > 40);
+    root.replaceChildren(...choices.map((choice) => {
+      const button = element("button", "", choice);
+      button.addEventListener("click", ({ detail: clicks }) => {
+        if (clicks < 2) this.#send({ choice, prompt: this.#card.prompt.id });
+      });
+      return button;
+    }));
+  }
+
+  #setTyping(on) {
+    this.#typing = on ? `${this.#card.id} ${this.#card.generation}` : null;
+    this.#onChange();
+    find(on ? "#screen" : "#type").focus();
+  }
+
+  #onKey(event) {
+    if (!this.#typing || event.isComposing) return;
+    const copying = event.ctrlKey && event.key === "c" && isHeld(event.target);
+    const text = copying ? "" : sequence(event, this.#applicationKeys);
+    if (event.ctrlKey && event.key === "]") this.#setTyping(false);
+    else if (text) this.#send({ text });
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  async #submit() {
+    const text = this.#field.value;
+    const meantFor = this.#draftFor;
+    this.#draftFor = this.#asked;
+    if (text && meantFor !== this.#asked && !this.#typing) return toast({ done: false, message: CHANGED });
+    const secret = this.#field.type === "password";
+    const { id } = this.#card;
+    this.#field.value = "";
+    const done = await this.#send({ text, enter: true });
+    if (!done && !secret && id === this.#card?.id && !this.#field.value) this.#field.value = text;
+  }
+
+  // Keys go one request at a time, so that they arrive in order. Resolves to whether they did.
+  #send(body, { settles = true } = {}) {
+    const card = this.#card;
+    if (!this.#typing) {
+      body.prompt = card.prompt.id;
+      if (settles) this.#answered = this.#asked;
+    }
+    return new Promise((resolve) => {
+      if (this.#queue.push({ card, body, resolve }) === 1) this.#drain();
+      if (!this.#typing) this.#onChange();
+    });
+  }
+
+  async #drain() {
+    while (this.#queue.length) {
+      const { card, body } = this.#queue[0];
+      const outcome = await post(card, "send", body);
+      // What was typed after a key that did not arrive would mean something else without it.
+      for (const { resolve } of this.#queue.splice(0, outcome.done ? 1 : Infinity)) resolve(outcome.done);
+      if (outcome.done) continue;
+      this.#answered = "";
+      this.#typing = null;
+      toast(outcome);
+      this.#onChange();
+    }
+  }
+}
