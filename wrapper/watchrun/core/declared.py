@@ -55,6 +55,11 @@ def hear(declared: Declared, datagram: bytes, now: float) -> Declared:
     return declared
 
 
+def ends_in_a_question(message: str) -> bool:
+    """Also when markup, a quote or a bracket closes it, and in scripts with their own mark."""
+    return message.rstrip(" *_`'\")]").endswith(("?", "\uff1f", "\u061f"))
+
+
 def _amount(text: str) -> float | None:
     try:
         value = float(text)
@@ -75,8 +80,9 @@ def _apply(
             step = Step(number, now, excerpt(value, 160), excerpt(result, 160), digest)
             return replace(declared, steps=(*declared.steps, step)[-STEPS_KEPT:])
         case "TURN" if cue := _TURNS.get(value.lower()):
-            text = excerpt(fields.get("MESSAGE", ""), 1500)
-            return replace(declared, said=Statement(cue, now, text))
+            message = fields.get("MESSAGE", "")
+            cue = Cue.ASKS if cue is Cue.DONE and ends_in_a_question(message) else cue
+            return replace(declared, said=Statement(cue, now, excerpt(message, 1500)))
         case "LIMIT":
             resets = _amount(fields.get("RESETS", ""))
             return replace(declared, said=Statement(Cue.LIMIT, now, excerpt(value, 300), resets))

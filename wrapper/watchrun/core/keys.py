@@ -5,6 +5,15 @@ import re
 
 from watchrun.core.errors import UserError, did_you_mean
 
+ENTER, ESC = b"\r", b"\x1b"
+LONG_ANSWER = 24  # bytes
+MAX_STROKES = 400
+LINE_MODE_TAKES = 1000  # macOS drops what a line has past 1,024 bytes, its Enter too
+_TEXT = rb"(?:[^\x00-\x08\x0b-\x1f\x7f]++|\r\n)++"
+_STROKE = (
+    rb"(?s)\x1b\[200~.*?(?:\x1b\[201~|\Z)|\x1b(?:\[[ -?]*[@-~]|O.)?|%s|\r" % _TEXT
+    + rb"|[^\t\n\r\x1b -~\x80-\xff]+"
+)
 _NAMED = {
     "enter": "\r", "return": "\r", "cr": "\r", "esc": "\x1b", "escape": "\x1b", "tab": "\t",
     "space": " ", "backspace": "\x7f", "up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C",
@@ -34,5 +43,47 @@ def _key(found: re.Match[str]) -> str:
 
 
 def strokes(keys: bytes) -> list[bytes]:
-    """Split where a pause is needed: Esc with a letter reads as Alt, text with Enter as a paste."""
-    return [part for part in re.split(rb"(?<=\x1b)(?![\[O])|(?=\r)", keys) if part]
+    """Split where a pause is needed.
+
+    Esc with a letter reads as Alt, text with Enter as a paste, and some programs take only the
+    first key of a write.
+    """
+    found: list[bytes] = re.findall(_STROKE, keys)
+    if len(found) > MAX_STROKES:  # data, which nobody would wait to see typed
+        return [keys[:-1], ENTER] if keys.endswith(ENTER) else [keys]
+    return found
+
+
+def _is_text(stroke: bytes) -> bool:
+    return bool(re.fullmatch(_TEXT, stroke))
+
+
+def is_sentence(stroke: bytes) -> bool:
+    """A short answer or a command must arrive as keys: a paste does not work a menu, or vi."""
+    is_long = len(stroke) >= LONG_ANSWER or len(stroke.split()) > 2 or b"\n" in stroke.strip()
+    return is_long and _is_text(stroke) and not stroke.startswith((b":", b"/", b"!"))
+
+
+def only_moves(keys: bytes) -> bool:
+    """Arrow keys move about in a menu, and choose nothing."""
+    return bool(re.fullmatch(rb"(?:\x1b[\[O][A-D])*+", keys))
+
+
+def with_clearing(keys: bytes, clearing: bytes) -> bytes:
+    """`keys`, with the input box emptied before their first text."""
+    parts = strokes(keys)
+    place = next((place for place, part in enumerate(parts) if _is_text(part)), None)
+    return keys if place is None else b"".join([*parts[:place], clearing, *parts[place:]])
+
+
+def as_paste(text: bytes) -> bytes:
+    return b"\x1b[200~%s\x1b[201~" % text
+
+
+def as_line(text: str, short: bool) -> bytes:
+    """One line. A `short` one, for a terminal in line mode, loses its middle if it must."""
+    line = text.replace("\n", " ").encode()
+    if not short or len(line) <= LINE_MODE_TAKES:
+        return line
+    head, tail = line[: LINE_MODE_TAKES // 5], line[-LINE_MODE_TAKES * 3 // 4 :]
+    return (head + b" ... " + tail).decode(errors="ignore").encode()

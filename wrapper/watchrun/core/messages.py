@@ -13,6 +13,8 @@ from watchrun.core.lifecycle.state import (
     Phase,
     Signalled,
     StdinSpent,
+    Touched,
+    Withheld,
 )
 from watchrun.core.model import Verdict
 from watchrun.core.policy import Policy
@@ -170,6 +172,6 @@ class Output(Message, frozen=True):
 
 FromAttached = Typed | Resized
 ToAttached = Attached | Output | Notice | Finished
-FromRelay = Pulse | Ready | Interrupted | Signalled | Continued | StdinSpent
+FromRelay = Pulse | Ready | Interrupted | Signalled | Continued | StdinSpent | Touched | Withheld
 ToRelay = Launching | Launched | Settle | Typed | Suspend | Notice | Health | Frozen | Finished
 Request = Command | Typed | ReadCall

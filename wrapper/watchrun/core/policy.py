@@ -76,7 +76,8 @@ class Guards(Struct, frozen=True):
     """When the keeper may act on a run. A limit of zero is off.
 
     `patience` is how long a worker gets to go on, after a nudge or a usage limit's reset.
-    `deadline` is a wall time.
+    `deadline` is a wall time. `clear_keys` empty an input box. The keeper fills in the last two
+    fields: whether the worker's stdin is the terminal, and the agent that it is, if that is known.
     """
 
     restart: Restart = Restart.NO
@@ -99,6 +100,14 @@ class Guards(Struct, frozen=True):
     deadline: float = 0.0
     max_cost: float = 0.0
     max_memory: int = 0
+    clear_keys: bytes = b""
+    takes_input: bool = True
+    described: Agent = Agent("")
+
+    @property
+    def converses(self) -> bool:
+        """Whether a message that is typed would be read."""
+        return self.takes_input and self.described.interactive
 
 
 class Alerting(Struct, frozen=True):

@@ -23,7 +23,7 @@ from watchrun.core.model import (
 )
 from watchrun.core.policy import UNDECIDED
 from watchrun.core.stored import Meta, Pids, Snapshot
-from watchrun.core.units import format_duration
+from watchrun.core.units import format_duration, format_time
 
 RECENT_FAILURE = 3600.0  # a run that ended badly asks for attention this long
 
@@ -177,7 +177,14 @@ def _from_phase(snapshot: Snapshot) -> Assessment | None:
         case Phase.GATING:
             return _fact(State.DEAD, 1.0, f"{how}; its gate is running")
         case Phase.REVIEWING:
-            return _fact(State.DEAD, 1.0, f"{how}; waits for approve or reject")
+            return _fact(
+                State.DEAD,
+                1.0,
+                f"{how if snapshot.exit_code == 0 else 'finished'}; waits for approve or reject",
+            )
+        case Phase.BACKOFF if snapshot.limit_until:
+            when = format_time(snapshot.limit_until, snapshot.written.wall)
+            return _fact(State.IDLE, 1.0, f"{how} at a usage limit; it starts again at {when}")
         case Phase.BACKOFF:
             return _fact(State.DEAD, 1.0, f"{how}; attempt {snapshot.attempt + 1} starts soon")
         case _ if how:
@@ -200,17 +207,18 @@ def _fact(
 
 def _attention(snapshot: Snapshot, found: Assessment, lost: bool, now: Moment) -> str | None:
     gate = combined_gate(snapshot.check, snapshot.review)
-    if snapshot.review is Gate.PENDING and snapshot.exit_code == 0 and gate is Gate.PENDING:
+    finished = snapshot.exit_code == 0 or snapshot.check is Gate.PASSED
+    between = snapshot.phase in (Phase.TERMINATING, Phase.BACKOFF, Phase.HELD)
+    if snapshot.review is Gate.PENDING and finished and gate is Gate.PENDING and not between:
         return "needs review"
     if lost or snapshot.phase is Phase.ENDED:
         if now.wall - snapshot.written.wall > RECENT_FAILURE:
             return None
-        if lost or gate is Gate.FAILED:
-            return "lost" if lost else "gate failed"
-        if snapshot.over_budget:
-            return "over budget"
+        if lost or snapshot.over_budget or gate is Gate.FAILED:
+            return "lost" if lost else "over budget" if snapshot.over_budget else "gate failed"
         return "gave up" if snapshot.gave_up else None
-    if found.activity is Activity.WAITING_INPUT:
+    in_hand = snapshot.limit_until or snapshot.check is Gate.RUNNING
+    if found.activity is Activity.WAITING_INPUT and not in_hand:
         return "needs input"
     if is_undecided(found):
         return UNDECIDED

@@ -19,6 +19,7 @@ class Clients:
         self.listener = listener
         self.unheard: dict[Client, float] = {}
         self.waiting: list[Client] = []
+        self._want_a_worker: list[Client] = []
         self._reassured_at = 0.0
 
     def accept(self) -> None:
@@ -43,14 +44,20 @@ class Clients:
         client.send(reply)
         client.socket.close()
 
-    def hold(self, client: Client) -> None:
+    def hold(self, client: Client, wants_a_worker: bool = False) -> None:
         self.waiting.append(client)
+        if wants_a_worker:
+            self._want_a_worker.append(client)
         if len(self.waiting) > MAX_CLIENTS:
             self.answer(self.waiting.pop(0), Reply("too many requests at once"))
 
-    def release(self, reply: Reply) -> None:
+    def release(self, reply: Reply, no_worker: str = "") -> None:
+        """`no_worker` says why a restart or a resume that was held has come to nothing."""
+        refusal = Reply(no_worker, generation=reply.generation) if no_worker else reply
         while self.waiting:
-            self.answer(self.waiting.pop(), reply)
+            client = self.waiting.pop()
+            self.answer(client, refusal if client in self._want_a_worker else reply)
+        self._want_a_worker.clear()
 
     def tidy(self) -> None:
         for client, since in list(self.unheard.items()):

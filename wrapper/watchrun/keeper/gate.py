@@ -1,6 +1,5 @@
 """Running the gate command, and keeping the end of its output."""
 
-import contextlib
 import os
 from collections.abc import Callable
 
@@ -8,9 +7,13 @@ from watchrun.core.exits import NOT_EXECUTABLE
 from watchrun.keeper.helpers import Helpers
 from watchrun.keeper.worker import SHELL
 from watchrun.runs.directory import Run
+from watchrun.system.clock import now
+from watchrun.system.debug import suppress
 
 KEPT = 256 << 10
 SHOWN_LINES = 20
+STORE_EVERY = 1.0
+RETURNED = "gate-returned.log"
 
 
 class GateRun:
@@ -18,7 +21,10 @@ class GateRun:
         self._helpers, self._run = helpers, run
         self._pid: int | None = None
         self._output = bytearray()
+        self._handed_back = ""
+        self._store_at: float | None = None
         self.source: int | None = None
+        self.returned = ""  # the path of the output that was last handed back
 
     def start(self, command: str, environment: dict[str, str], done: Callable[[int], None]) -> None:
         def exited(code: int) -> None:
@@ -26,6 +32,7 @@ class GateRun:
             done(code)
 
         self._output.clear()
+        self._store()
         self.source, sink = os.pipe()
         os.set_blocking(self.source, False)
         try:
@@ -47,6 +54,20 @@ class GateRun:
                 return self._close_pipe()
             self._output += data
             del self._output[:-KEPT]
+            self._store_at = self._store_at or now() + STORE_EVERY
+
+    def store_if_due(self) -> None:
+        if self._store_at is not None and now() >= self._store_at:
+            self._store()
+
+    def hand_back(self) -> str:
+        """Gives the output, and keeps it in a file that the next run of the gate leaves alone."""
+        if self._pid is not None or self._output:
+            self.returned = str(self._run.path.absolute() / RETURNED)
+            self._handed_back = self._output.decode("utf-8", "replace")
+            with suppress(OSError):
+                self._run.replace(RETURNED, bytes(self._output))
+        return self._handed_back
 
     def kill(self) -> None:
         from watchrun.keeper.tree import kill_descendants
@@ -77,5 +98,6 @@ class GateRun:
         self._store()
 
     def _store(self) -> None:
-        with contextlib.suppress(OSError):
+        self._store_at = None
+        with suppress(OSError):
             self._run.replace("gate.log", bytes(self._output))

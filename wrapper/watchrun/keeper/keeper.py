@@ -9,12 +9,14 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from watchrun.core import declared
 from watchrun.core.exits import OWN_FAILURE
-from watchrun.core.lifecycle import machine
+from watchrun.core.keys import only_moves
+from watchrun.core.lifecycle import budgets, machine
+from watchrun.core.lifecycle.commands import ENDING_SIGNALS
 from watchrun.core.lifecycle.state import (
+    FINAL,
     Command,
-    Exited,
+    Context,
     Input,
     Intent,
     Interrupted,
@@ -24,7 +26,9 @@ from watchrun.core.lifecycle.state import (
     Signalled,
     Step,
     Suspended,
+    Tick,
     Timer,
+    Touched,
     TreeGone,
     Verb,
 )
@@ -39,12 +43,12 @@ from watchrun.core.messages import (
     Typed,
 )
 from watchrun.core.model import Gate
-from watchrun.core.policy import Restart
 from watchrun.keeper.clients import Client, Clients
 from watchrun.keeper.effects import Effects
+from watchrun.keeper.hearing import Hearing
 from watchrun.keeper.worker import take_foreground
 from watchrun.runs import sockets
-from watchrun.runs.handover import ON_PTY, Handover
+from watchrun.runs.handover import Handover
 from watchrun.system import clock, family, terminal
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
@@ -52,7 +56,7 @@ from watchrun.system.inheritance import CATCHABLE
 from watchrun.system.wakeup import SignalPipe
 
 WATCH_TREE_EVERY = 0.05
-HEAR_WORKER_EVERY = 0.2  # however fast a worker talks, the supervisor is told this often
+MEASURE_MEMORY_EVERY = 1.0
 LONGEST_NAP = 2.0
 OWN_PAUSE = 3.0
 SUSPEND_KEY_MEMORY = 2.0
@@ -73,7 +77,7 @@ def main(handover: Handover) -> NoReturn:
 
 class Keeper:
     def __init__(self, handover: Handover) -> None:
-        self._handover, self._guards = handover, handover.launch.guards
+        self._handover = handover
         for number in (signal.SIGTTOU, signal.SIGTTIN, signal.SIGTSTP, signal.SIGHUP,
                        signal.SIGINT, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2):  # fmt: skip
             signal.signal(number, signal.SIG_IGN)
@@ -81,14 +85,15 @@ class Keeper:
         for fd in handover.inherited.descriptors:
             os.set_inheritable(fd, False)
         self._do = Effects(handover)
+        self._guards = self._do.guards
         if not handover.has_terminal:
             terminal.give_up_control(0)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, CATCHABLE)
         family.adopt_orphans()
         self._clients = Clients(handover.listeners.control)
-        self._declared = self._told = declared.Declared()
+        self._hearing = Hearing(handover.listeners.notify)
         self._pulse: Pulse | None = None
-        self._update_due: float | None = None
+        self._measure_at = now() if self._guards.max_memory else None
         self._ending_signal = (0, 0.0)
         self._relay_gone = self._stalled = False
         self._suspend_key_at = -SUSPEND_KEY_MEMORY
@@ -97,7 +102,8 @@ class Keeper:
         if saved := self._handover.launch.saved:
             with suppress(OSError):
                 self._handover.run.replace("launch.json", msgspec.json.encode(saved))
-        self._apply(machine.begin(now(), self._guards))
+        launch, at = self._handover.launch, Context(now(), clock.moment(), self._guards)
+        self._apply(machine.begin(at, launch.session, launch.resumes))
         self._drain()
         while self._do.life.phase is not Phase.ENDED:
             self._turn()
@@ -107,7 +113,9 @@ class Keeper:
         """Gives the refusal, if the step made one."""
         life, effects = step
         if life.attempt != self._do.life.attempt:
-            self._declared = self._told = declared.Declared()
+            self._hearing.forget()
+        if life.phase is not Phase.RUNNING:
+            self._do.stop_typing()
         self._do.life, refusal = life, ""
         for effect in effects:
             if isinstance(effect, Refuse):
@@ -130,14 +138,14 @@ class Keeper:
                 self._step(item)
 
     def _is_echo(self, event: Input) -> bool:
-        if not isinstance(event, Signalled) or event.number not in machine.ENDING_SIGNALS:
+        if not isinstance(event, Signalled) or event.number not in ENDING_SIGNALS:
             return False
         (last, at), self._ending_signal = self._ending_signal, (event.number, now())
         return last == event.number and now() - at < SAME_SIGNAL_WITHIN
 
     def _turn(self) -> None:
         do, clients = self._do, self._clients
-        notify, supervisor = self._handover.listeners.notify, do.supervision.channel
+        notify, supervisor = self._hearing.source, do.supervision.channel
         channels = [each for each in (do.relay, supervisor) if each and not each.closed]
         watched: list[Any] = [self._signals, clients.listener, notify, *channels, *clients.unheard]
         if do.gate.source is not None:
@@ -153,10 +161,10 @@ class Keeper:
             self._hear_relay()
         if signal.SIGTERM in signals:
             do.inbox.append(Signalled(signal.SIGTERM))
+        if notify in ready:
+            do.inbox.extend(self._hearing.listen())
         if signals:
             self._reap()
-        if notify in ready:
-            self._hear_worker()
         if do.gate.source in ready:
             do.gate.read()
         if supervisor in ready:
@@ -172,8 +180,12 @@ class Keeper:
     def _next_deadline(self) -> float:
         do = self._do
         watching = now() + WATCH_TREE_EVERY if do.life.phase is Phase.TERMINATING else None
-        deadlines = (do.life.deadline, do.supervision.start_at, self._update_due, watching)
-        return min(at for at in (*deadlines, now() + LONGEST_NAP) if at is not None)
+        left = self._guards.deadline - clock.moment().wall
+        deadlines = (
+            do.life.deadline, do.life.turn.due, do.supervision.start_at, self._hearing.due_at,
+            watching, self._measure_at, now() + (left if 0 < left < LONGEST_NAP else LONGEST_NAP),
+        )  # fmt: skip
+        return min(at for at in deadlines if at is not None)
 
     def _hear_relay(self) -> None:
         do = self._do
@@ -182,17 +194,6 @@ class Keeper:
             self._relay_gone = True
             do.note(Note("relay_lost", "the relay is gone, and the terminal with it"))
             do.inbox.extend((Pulse(now(), closed="terminal"), Signalled(signal.SIGHUP)))
-
-    def _hear_worker(self) -> None:
-        with contextlib.suppress(OSError):
-            for _ in range(256):
-                datagram = self._handover.listeners.notify.recv(declared.MAX_MESSAGE + 1)
-                before, self._declared = (
-                    self._declared,
-                    declared.hear(self._declared, datagram, now()),
-                )
-                if self._declared != before and self._update_due is None:
-                    self._update_due = now() + HEAR_WORKER_EVERY
 
     def _reap(self) -> None:
         do = self._do
@@ -205,9 +206,8 @@ class Keeper:
                 elif pid == do.worker.pid:
                     do.worker.pid = None
                     take_foreground()
-                    code = os.waitstatus_to_exitcode(status)
-                    restarts = code != 0 and self._guards.restart is not Restart.NO
-                    do.inbox.append(Exited(code, leftovers=restarts and bool(do.tree.living())))
+                    do.inbox.extend(self._hearing.listen())  # its last words come first
+                    do.inbox.append(do.exit_of(os.waitstatus_to_exitcode(status)))
                 else:
                     do.helpers.reaped(pid, os.waitstatus_to_exitcode(status))
 
@@ -220,7 +220,7 @@ class Keeper:
     def _serve(self, client: Client) -> None:
         request, do = self._clients.read(client), self._do
         if isinstance(request, Typed):
-            self._clients.answer(client, Reply(self._send(request), generation=do.life.generation))
+            self._clients.answer(client, self._send(request))
         elif isinstance(request, ReadCall):
             from watchrun.system.inspection.arguments import for_others
 
@@ -235,26 +235,37 @@ class Keeper:
                 and (ends or request.verb is Verb.RESUME)
                 and do.life.phase in _UNSETTLED
             ):
-                self._clients.hold(client)
+                self._clients.hold(client, request.verb in (Verb.RESTART, Verb.RESUME))
             else:
                 self._publish()
                 self._clients.answer(client, Reply(refusal, stale, do.life.generation))
 
-    def _send(self, typed: Typed) -> str:
-        if self._handover.streams[0] != ON_PTY:
+    def _send(self, typed: Typed) -> Reply:
+        do = self._do
+        touched = Touched(now(), not only_moves(typed.keys), typed.generation, typed.prompt)
+        stale = bool(machine.staleness(do.life, touched, clock.moment()))
+        refusal = ("" if stale else self._why_no_keys()) or self._step(touched)
+        if not refusal:
+            do.relay.send(Typed(typed.keys, paced=typed.paced))
+            self._publish()
+        return Reply(refusal, stale, do.life.generation)
+
+    def _why_no_keys(self) -> str:
+        if not self._guards.takes_input:
             return "cannot send: the worker's stdin is not a terminal; use --pty or --detach"
         if self._do.worker.pid is None or self._relay_gone:
             return "cannot send: no worker is running"
         if self._do.relay.backlog > 1 << 20:
             return "cannot send: earlier input has not been taken yet"
-        self._do.relay.send(typed)
         return ""
 
     def _keep_time(self) -> None:
         do = self._do
         awaited = do.life.phase is Phase.TERMINATING and do.worker.pid is None
-        if awaited and do.tree.is_gone(do.life.intent in (Intent.STOP, Intent.GIVE_UP)):
+        if awaited and do.tree.is_gone(do.life.intent in (Intent.STOP, *FINAL)):
             self._step(TreeGone())
+        self._step(Tick(self._measure_memory()))
+        do.gate.store_if_due()
         if do.life.deadline is not None and now() >= do.life.deadline:
             self._step(Timer(do.life.generation))
         do.supervision.check()
@@ -262,9 +273,18 @@ class Keeper:
         if start_at is not None and now() >= start_at and do.life.phase is not Phase.ENDED:
             do.start_supervisor()
         do.helpers.kill_overdue()
-        do.alerts.catch_up(lambda: do.worker.environment(do.life.attempt))
+        do.alerts.catch_up(lambda: do.worker.environment(do.life.attempt), do.prompt)
         self._clients.tidy()
         self._drain()
+
+    def _measure_memory(self) -> int:
+        if self._measure_at is None or now() < self._measure_at:
+            return 0
+        from watchrun.keeper.memory import held_by  # psutil is slow to import
+
+        held = held_by(self._do.members(), self._guards.max_memory)
+        self._measure_at = now() + MEASURE_MEMORY_EVERY
+        return held
 
     def _publish(self) -> None:
         do, life = self._do, self._do.life
@@ -272,11 +292,9 @@ class Keeper:
             return
         do.store()
         do.relay.flush()
-        if self._update_due is not None and now() >= self._update_due:
-            self._update_due, self._told = None, self._declared
         do.supervision.tell(
             RunUpdate(life.generation, life.attempt, life.phase, life.launched_at, do.worker.pid,
-                  self._told, self._pulse, tuple(do.helpers.pids))
+                  self._hearing.told(), self._pulse, tuple(do.helpers.pids))
         )  # fmt: skip
         verdict = life.verdict if life.phase is Phase.RUNNING else None
         current = verdict and clock.moment().until(verdict.expires) > 0
@@ -293,7 +311,9 @@ class Keeper:
         do.helpers.kill_and_wait(do.capturer)
         if life.leaving:  # had the signal been sent to the job, these would have got it too
             do.tree.terminate(do.worker.group)
-        if life.gave_up or life.status != life.exit_code or life.intent is Intent.STOP:
+        if life.spending.doubted and life.spending.total is None:
+            do.relay.send(Notice(f"{self._handover.run.name} {budgets.NO_COST}"))
+        if life.gave_up or life.status != life.exit_code or life.intent in (Intent.STOP, *FINAL):
             output = do.gate.tail() if life.check is Gate.FAILED else ""
             do.relay.send(Notice(f"{self._handover.run.name} {life.note}\n{output}"))
         tidy = life.exit_code == 0 and life.intent is None
@@ -302,6 +322,6 @@ class Keeper:
         do.store()
         sockets.remove(self._handover.run, self._handover.listeners.folder)
         os.close(self._handover.lock)
-        self._clients.release(Reply(generation=life.generation))
+        self._clients.release(Reply(generation=life.generation), f"the run has ended: {life.note}")
         if self._handover.is_service:  # our exit ends the container, and any alert on its way
             do.alerts.await_delivery()

@@ -4,8 +4,9 @@ import time
 
 from msgspec.structs import replace
 
-from watchrun.core.lifecycle.state import Lifecycle, Note
+from watchrun.core.lifecycle.state import Intent, Lifecycle, Note, Phase
 from watchrun.core.model import Event, Moment
+from watchrun.core.policy import Guards
 from watchrun.core.report import iso
 from watchrun.core.stored import Pids, Snapshot
 from watchrun.core.text import excerpt
@@ -19,9 +20,14 @@ REWRITE_EVERY = 5.0
 _NEVER = Moment(0.0, 0.0)
 
 
+def _sits_out_a_limit(life: Lifecycle) -> bool:
+    waits = life.phase is Phase.RUNNING or life.intent is Intent.LIMIT
+    return life.outage.said is not None and waits and life.phase is not Phase.ENDED
+
+
 class Recorder:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, guards: Guards | None = None) -> None:
+        self._run, self._guards = run, guards or Guards()
         self._stored: Snapshot | None = None
         self._accountant = Accountant()
         self.due_at = 0.0
@@ -42,6 +48,16 @@ class Recorder:
         snapshot = Snapshot(
             _NEVER, life.phase, life.generation, life.attempt, pids, life.exit_code, life.status,
             life.check, life.review, life.note, life.gave_up, life.verdict,
+            stopped=life.intent is Intent.STOP,
+            over_budget=life.over_budget,
+            takes_input=self._guards.takes_input,
+            rounds=life.rounds,
+            planned=life.planned,
+            limit_until=life.outage.until if _sits_out_a_limit(life) else None,
+            cost=life.spending.total,
+            message=life.message,
+            session=life.session or self._guards.described.session,
+            resume=self._guards.described.resuming_by_hand(life.session),
         )  # fmt: skip
         if snapshot == self._stored and clock.now() < self.due_at:
             return

@@ -76,7 +76,8 @@ def _ask_keeper(run: Run, request: Command | Typed) -> Reply | None:
 def _after_the_end(run: Run, request: Command | Typed) -> Reply:
     """With no keeper, the same machine answers here. Only a review can still change."""
     if isinstance(request, Typed):
-        return Reply(f'cannot send: "{run.name}" has ended')
+        fenced = request.generation is not None or bool(request.prompt)
+        return Reply(f'cannot send: "{run.name}" has ended', stale=fenced)
     try:
         with open(run.path / "run.json", "rb") as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)
@@ -93,10 +94,11 @@ def _step_stored(run: Run, command: Command) -> Reply:
     stale = bool(machine.staleness(life, command, clock.moment()))
     after, effects = machine.step(life, command, clock.now(), clock.moment(), Guards())
     if after.review is not stored.review:
-        run.store(replace(stored, review=after.review, note=f"{stored.note}; then {after.note}"))
+        note = f"{stored.note}; then {after.note}"
+        run.store(replace(stored, review=after.review, note=note, generation=after.generation))
     for effect in effects:
         if isinstance(effect, Note):
-            about = run.name, run.id, life.generation, life.attempt
+            about = run.name, run.id, after.generation, life.attempt
             append_event(run, Event(iso(time.time()), effect.kind, effect.message, *about))
     error = next((effect.message for effect in effects if isinstance(effect, Refuse)), "")
-    return Reply(error, stale, life.generation)
+    return Reply(error, stale, after.generation)

@@ -3,28 +3,51 @@
 from msgspec.structs import replace
 
 from watchrun.core.lifecycle.state import Effect, Lifecycle, Note, Step
-from watchrun.core.model import Activity, Assessment, State, Verdict
+from watchrun.core.model import Activity, Assessment, Cue, State
 from watchrun.core.policy import UNDECIDED
 
 ALERTS = frozenset(
-    {"stalled", UNDECIDED, "needs_input", "needs_review", "recovered", "gate_failed", "gave_up"}
-)
+    {"stalled", UNDECIDED, "needs_input", "needs_review", "recovered", "gate_failed", "gave_up",
+     "over_budget", "cost_unknown"}
+)  # fmt: skip
 PROMPT_PATIENCE = 2.0  # somebody who is typing needs no alert
 
 
-def accept(life: Lifecycle, verdict: Verdict) -> Step:
-    new, old = verdict.assessment, life.verdict and life.verdict.assessment
+def follow(
+    life: Lifecycle, old: Assessment | None, new: Assessment, quiet: bool, doubtful: bool
+) -> Step:
+    """With `quiet` the keeper has the matter in hand. `doubtful` progress is no recovery."""
     effects: list[Effect] = []
     episode = _episode(life.episode, new)
-    if episode != life.episode:  # every event carries the state, so the alert says it all
+    if doubtful or (quiet and episode):
+        episode = life.episode
+    is_news = episode != life.episode
+    if episode == "needs_input" and (is_news or _is_correction(life, new, quiet)):
+        life, is_news = replace(life, subject=_subject(new)), True
+    if is_news:  # every event carries the state, so the alert says it all
         effects.append(Note(episode or "recovered", new.reason))
     elif not old or (old.state, old.activity) != (new.state, new.activity):
         effects.append(Note("verdict", new.reason))
     if old and old.transport is not new.transport:
         effects.append(Note("transport", f"transport is {new.transport}"))
-    if new.state is State.PROGRESSING:
-        life = replace(life, nudged_at=None, gave_up=False)
-    return replace(life, verdict=verdict, episode=episode), effects
+    return replace(life, episode=episode), effects
+
+
+def _subject(found: Assessment) -> str:
+    """What the worker waits for. It is empty if nothing is known but that it waits."""
+    if found.prompt:
+        return f"prompt {found.prompt.id}"
+    said = found.said
+    return said.cue if said and said.cue is not Cue.WORKING else ""
+
+
+def _is_correction(life: Lifecycle, found: Assessment, quiet: bool) -> bool:
+    """An alert that named one wait must not stand for another."""
+    if _subject(found) in ("", life.subject):
+        return False
+    if found.said and found.said.cue is Cue.LIMIT:
+        return True
+    return not quiet and _episode("", found) == "needs_input"
 
 
 def is_undecided(assessment: Assessment) -> bool:

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.model import Assessment
-from watchrun.core.policy import Guards, Restart
+from watchrun.core.policy import Guards
+from watchrun.core.units import format_duration, plural
 
 INTERRUPT_MEMORY = 60.0  # a failure this soon after Ctrl-C is the person's doing
 # Ended from the keyboard, or because the reader of its output left.
@@ -17,9 +18,13 @@ def interrupted(life: Lifecycle, now: float) -> bool:
     return life.interrupted_at is not None and now - life.interrupted_at < INTERRUPT_MEMORY
 
 
-def failure_wants_restart(life: Lifecycle, now: float, guards: Guards) -> bool:
-    by_person = life.leaving or life.exit_code in _WISHED or interrupted(life, now)
-    return guards.restart is not Restart.NO and life.exit_code != 0 and not by_person
+def ended_by_person(life: Lifecycle, now: float) -> bool:
+    return life.exit_code in _WISHED or interrupted(life, now)
+
+
+def can_start_again(life: Lifecycle, guards: Guards) -> bool:
+    """Piped input cannot be read twice, but a conversation that is resumed has it already."""
+    return not life.stdin_spent or bool(guards.described.resuming(life.session))
 
 
 def stall_allows_action(life: Lifecycle, assessment: Assessment, now: float) -> bool:
@@ -32,6 +37,13 @@ def _recent(life: Lifecycle, now: float, guards: Guards) -> tuple[float, ...]:
 
 def within_limit(life: Lifecycle, now: float, guards: Guards) -> bool:
     return len(_recent(life, now, guards)) < guards.max_restarts
+
+
+def limit_reached(guards: Guards) -> str:
+    if not guards.max_restarts:
+        return "gave up, with no restart allowed"
+    window = format_duration(guards.restart_window)
+    return f"gave up after {plural(guards.max_restarts, 'restart')} in {window}"
 
 
 def back_off(life: Lifecycle, now: float, guards: Guards) -> tuple[Lifecycle, float]:

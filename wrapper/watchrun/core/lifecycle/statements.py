@@ -1,0 +1,38 @@
+"""What is kept of the things that a worker says."""
+
+from msgspec.structs import replace
+
+from watchrun.core.lifecycle import budgets, outages
+from watchrun.core.lifecycle.state import Context, Heard, Lifecycle, Step
+from watchrun.core.model import Cue, Statement
+
+_OF_TURNS = (Cue.WORKING, Cue.DONE, Cue.ASKS)
+
+
+def remember(life: Lifecycle, said: Statement | None) -> Lifecycle:
+    if not said or said.cue not in _OF_TURNS:
+        return life
+    message = said.text if said.text and said.cue is not Cue.WORKING else life.message
+    return replace(life, message=message, has_turns=True)
+
+
+def heard(life: Lifecycle, news: Heard, at: Context) -> Step:
+    life = replace(budgets.charge(life, news.cost), session=news.session or life.session)
+    if said := news.said:
+        life = outages.heard(remember(replace(life, said=said), said), said)
+    return budgets.enforce(life, at)
+
+
+def last_words(life: Lifecycle, read: Statement | None) -> Statement | None:
+    """The latest of what an attempt's last output, its last verdict and its messages say."""
+    judged = life.verdict.assessment.said if life.verdict else None
+    found = [said for said in (read, judged, life.said) if said]
+    if not found:
+        return None
+    latest = max(found, key=lambda said: said.at)
+    if latest.cue not in (Cue.LIMIT, Cue.ERROR):
+        return latest
+    # A hook often reports a limit with no time, or as a mere error, just after the output did.
+    near = [each for each in found if latest.at - each.at < outages.JUST_SAID]
+    limits = [each for each in near if each.cue is Cue.LIMIT]
+    return max(limits, key=lambda said: said.until or 0.0, default=latest)

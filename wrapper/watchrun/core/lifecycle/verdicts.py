@@ -1,0 +1,57 @@
+"""Taking in a verdict, and letting each part that acts on verdicts have its say."""
+
+from msgspec.structs import replace
+
+from watchrun.core.lifecycle import answers, budgets, episodes, gates, keyboard, outages, stalls
+from watchrun.core.lifecycle.moves import then
+from watchrun.core.lifecycle.state import Context, Effect, Lifecycle, Phase, Report, Step
+from watchrun.core.lifecycle.statements import remember
+from watchrun.core.model import Verdict
+
+# In this order, so that a known menu is out of the way before any message is typed.
+_RESPONSES = (answers.answer, answers.tell_resumed, outages.on_verdict, gates.on_verdict)
+KEYS_TAKE_EFFECT = 3.0
+
+
+def _take_in(life: Lifecycle, verdict: Verdict, at: Context) -> Lifecycle:
+    found = verdict.assessment
+    life = remember(outages.seen(budgets.charge(life, found.cost), found.said), found.said)
+    life = stalls.credit_work(life, verdict, at)
+    return replace(life, verdict=keyboard.screened(life, verdict, at))
+
+
+def _is_in_hand(life: Lifecycle) -> bool:
+    """Whether the worker waits for something that the keeper is about to do."""
+    return bool(life.fatal or life.outage.said or life.turn.began is not None)
+
+
+def _announce(before: Lifecycle, life: Lifecycle, verdict: Verdict, at: Context) -> Step:
+    found = verdict.assessment
+    at_menu = bool(found.prompt and found.prompt.choices) and not life.outage.said
+    in_hand = (_is_in_hand(life) and not at_menu) or life.phase is Phase.TERMINATING
+    quiet = in_hand or at.now - life.keyboard.own_at < KEYS_TAKE_EFFECT
+    old = before.verdict.assessment if before.verdict else None
+    doubtful = stalls.is_own_effect(before, verdict, at)
+    return episodes.follow(life, old, found, quiet=quiet, doubtful=doubtful)
+
+
+def judge(before: Lifecycle, report: Report, at: Context) -> Step:
+    verdict = report.verdict
+    life, effects = budgets.enforce(_take_in(before, verdict, at), at)
+    for respond in _RESPONSES:
+        if life.phase is Phase.RUNNING and not life.fatal:
+            life, effects = then(effects, respond(life, verdict, at))
+    life, news = _announce(before, life, verdict, at)
+    told: list[Effect] = [*news, *effects]
+    if life.phase is not Phase.RUNNING or _is_in_hand(life):
+        return life, told
+    return then(told, stalls.on_verdict(life, verdict, at))
+
+
+def record(before: Lifecycle, report: Report, at: Context) -> Step:
+    return _announce(before, _take_in(before, report.verdict, at), report.verdict, at)
+
+
+def confirm(before: Lifecycle, report: Report, at: Context) -> Step:
+    life, effects = record(before, report, at)
+    return then(effects, stalls.confirm(life, report.verdict.assessment, at))

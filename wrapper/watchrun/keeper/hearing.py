@@ -1,0 +1,41 @@
+"""Taking in the worker's messages, for the lifecycle at once and for the supervisor at a pace."""
+
+import contextlib
+import socket
+
+from watchrun.core.declared import MAX_MESSAGE, Declared, hear
+from watchrun.core.lifecycle.state import Heard
+from watchrun.system.clock import now
+
+TELL_EVERY = 0.2  # however fast a worker talks
+AT_ONCE = 256
+
+
+class Hearing:
+    """`due_at` is when `told` will next have news."""
+
+    def __init__(self, source: socket.socket) -> None:
+        self.source = source
+        self.forget()
+
+    def forget(self) -> None:
+        self._declared = self._told = Declared()
+        self.due_at: float | None = None
+
+    def listen(self) -> list[Heard]:
+        news = []
+        with contextlib.suppress(OSError):  # there is no more
+            for _ in range(AT_ONCE):
+                old = self._declared
+                self._declared = new = hear(old, self.source.recv(MAX_MESSAGE + 1), now())
+                if new != old and self.due_at is None:
+                    self.due_at = now() + TELL_EVERY
+                if (new.said, new.cost, new.session) != (old.said, old.cost, old.session):
+                    said = new.said if new.said != old.said else None
+                    news.append(Heard(said, new.cost, new.session))
+        return news
+
+    def told(self) -> Declared:
+        if self.due_at is not None and now() >= self.due_at:
+            self.due_at, self._told = None, self._declared
+        return self._told

@@ -1,0 +1,33 @@
+"""Measuring a tree's memory against its cap."""
+
+import contextlib
+from collections.abc import Iterable
+
+import psutil
+
+
+def held_by(pids: Iterable[int], cap: int) -> int:
+    """Bytes in memory. Over `cap` the figure is exact, and below it may be too high.
+
+    Resident sizes are cheap to read, but count a shared page once for each process that has it,
+    so a pool of forks would seem many times its size.
+    """
+    resident = {}
+    for pid in pids:
+        with contextlib.suppress(psutil.Error):  # it has exited
+            process = psutil.Process(pid)
+            resident[process] = process.memory_info().rss
+    if (total := sum(resident.values())) <= cap:
+        return total
+    return sum(_share(process, size) for process, size in resident.items())
+
+
+def _share(process: psutil.Process, resident: int) -> int:
+    """Its own pages, and where the system can tell (Linux), its part of those that it shares."""
+    try:
+        memory = process.memory_full_info()
+    except psutil.AccessDenied:
+        return resident
+    except psutil.Error:
+        return 0
+    return int(getattr(memory, "pss", memory.uss))
