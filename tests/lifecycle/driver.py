@@ -1,18 +1,30 @@
 """The lifecycle on a clock that moves only when it is told to."""
 
+from msgspec.structs import replace
+
 from watchrun.core.lifecycle import machine
 from watchrun.core.lifecycle.state import (
     Captured,
     Command,
+    Context,
     Exited,
     Note,
     Refuse,
     Report,
+    Tick,
     Timer,
     TreeGone,
     Verb,
 )
-from watchrun.core.model import VERDICT_LIFETIME, Activity, Assessment, Moment, State, Verdict
+from watchrun.core.model import (
+    VERDICT_LIFETIME,
+    Activity,
+    Assessment,
+    Moment,
+    State,
+    Statement,
+    Verdict,
+)
 from watchrun.core.policy import Guards
 
 WORKING = Assessment(State.PROGRESSING, 0.9, "new lines", Activity.BUSY)
@@ -26,12 +38,12 @@ class Driver:
     """`effects` holds everything that was ever asked of the keeper."""
 
     def __init__(self, **guards):
-        self.guards, self.now = Guards(**guards), 1000.0
-        self.life, self.effects = machine.begin(self.now, self.guards)
+        self.guards, self.now, self.slept = Guards(**guards), 1000.0, 0.0
+        self.life, self.effects = machine.begin(Context(self.now, self.moment, self.guards))
 
     @property
     def moment(self):
-        return Moment(self.now, self.now)
+        return Moment(self.now + self.slept, self.now + self.slept)
 
     def step(self, event):
         self.life, effects = machine.step(self.life, event, self.now, self.moment, self.guards)
@@ -64,6 +76,25 @@ class Driver:
     def stall_until_confirming(self):
         self.report(STALLED)
         self.step(Captured(self.life.attempt))
+
+    def idle(self, seconds, assessment):
+        """Time passes as it does for the keeper, with a verdict and a tick each second."""
+        for _ in range(seconds):
+            self.now += 1
+            self.report(assessment)
+            self.step(Tick())
+
+    def said(self, cue, text="", resets_in=None, base=ASKING):
+        """An assessment with a statement that is made now."""
+        self.now += 0.01
+        until = None if resets_in is None else self.moment.wall + resets_in
+        return replace(base, said=Statement(cue, self.now, text, until))
+
+    def all(self, kind):
+        return [each for each in self.effects if isinstance(each, kind)]
+
+    def messages(self, kind):
+        return [each.message for each in self.all(Note) if each.kind == kind]
 
     def kinds(self, *only):
         found = [each.kind for each in self.effects if isinstance(each, Note)]

@@ -58,11 +58,13 @@ class World(RuleBasedStateMachine):
             self.paused = False  # killed from outside, with no attempt to follow
         self.paused |= verb is Verb.PAUSE
         self.fences += bool(kinds & {"paused", "resumed", "stop_requested", "restart_requested"})
+        self.fences += verb in (Verb.APPROVE, Verb.REJECT)
         self.fences += run.life.attempt != before.attempt
         if run.life.deadline not in (None, before.deadline):
             self.in_flight.append((self.fences, state.Timer(run.life.generation)))
         if self.paused:
             assert set(effects) & set(Action) <= HARMLESS, "a paused run was acted on"
+            assert not any(isinstance(e, state.Start | state.Press) for e in effects)
         for effect in effects:
             self.perform(effect)
         if run.life.phase is Phase.ENDED:
@@ -70,7 +72,7 @@ class World(RuleBasedStateMachine):
 
     def perform(self, effect):
         life, now = self.run.life, self.run.now
-        if effect is Action.LAUNCH:
+        if isinstance(effect, state.Start):
             assert not (self.worker or self.leftovers), "two workers overlap"
             self.automatic += [] if self.asked else [now]
             recent = [at for at in self.automatic if now - at < WINDOW]
@@ -79,7 +81,9 @@ class World(RuleBasedStateMachine):
         elif effect is Action.CAPTURE:
             self.in_flight.append((None, state.Captured(life.attempt)))
         elif effect is Action.RUN_GATE:
-            self.in_flight.append((None, state.GateFinished(life.attempt, life.attempt % 2)))
+            self.in_flight.append(
+                (None, state.GateFinished(life.attempt, life.attempt % 2, life.gates_dropped))
+            )
 
     @rule(verb=st.sampled_from(Verb))
     def a_person_asks(self, verb):

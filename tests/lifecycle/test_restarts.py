@@ -12,7 +12,9 @@ from watchrun.core.lifecycle.state import (
     Forward,
     Interrupted,
     Phase,
+    Press,
     Signalled,
+    Start,
     StdinSpent,
     Suspended,
     TreeGone,
@@ -97,7 +99,7 @@ def test_a_stall_is_captured_confirmed_terminated_killed_and_restarted():
     run.crash(code=-9)
     run.timer()
     assert [each for each in run.effects if isinstance(each, Action)] == [
-        Action.LAUNCH, Action.CAPTURE, Action.TERM_TREE, Action.KILL_TREE, Action.LAUNCH,
+        Start(resumes=True), Action.CAPTURE, Action.TERM_TREE, Action.KILL_TREE, Start(resumes=True),
     ]  # fmt: skip
 
 
@@ -245,7 +247,7 @@ def test_spent_input_leaves_a_stall_running_and_recovery_takes_back_the_giving_u
 
 def test_a_nudge_comes_first_and_gets_one_window():
     run = eager(nudge=b"\x1b", patience=30.0)
-    assert Action.NUDGE in run.report(STALLED)
+    assert Press(b"\x1b") in run.report(STALLED)
     run.now += 29
     assert run.report(STALLED) == []
     run.now += 1
@@ -254,5 +256,6 @@ def test_a_nudge_comes_first_and_gets_one_window():
 
 def test_a_nudge_that_helped_is_tried_again_at_the_next_stall():
     run = Driver(nudge=b"\x1b")
-    run.report(STALLED, DOUBT, STALLED, WORKING, STALLED)
-    assert run.effects.count(Action.NUDGE) == 2
+    run.report(STALLED, DOUBT, STALLED)
+    run.idle(5, WORKING), run.report(STALLED)
+    assert len(run.all(Press)) == 2

@@ -24,6 +24,10 @@ def inputs(run):
         state.Interrupted(signal.SIGINT),
         state.Signalled(signal.SIGTERM),
         state.StdinSpent(),
+        state.Heard(cost=1.0),
+        state.Tick(),
+        state.Touched(run.now),
+        state.Withheld("a person is typing"),
         state.SupervisorReplaced(),
     ]
 
@@ -54,7 +58,9 @@ def test_nothing_brings_an_ended_run_back():
     run.step(state.Exited(3))
     ended = run.life
     for event in inputs(run):
-        assert not any(isinstance(effect, Action) for effect in run.step(event))
+        assert not any(
+            isinstance(effect, Action | state.Start | state.Press) for effect in run.step(event)
+        )
         assert run.life == ended
 
 

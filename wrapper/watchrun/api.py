@@ -1,23 +1,44 @@
-"""The worker's side of $WATCHRUN_SOCKET. No call blocks or raises."""
+"""The worker's side of $WATCHRUN_SOCKET. No call raises, or waits for more than a moment."""
 
 import contextlib
 import itertools
 import os
 import socket
+import time
+import zlib
 from collections.abc import Iterator
 
 _MAX_VALUE = 500  # characters of up to 4 bytes: macOS drops a datagram of more than 2,048
+_PATIENCE = 0.5  # for room in the socket, which on Linux may hold as few as ten datagrams
+_unread: set[str] = set()  # sockets that were waited for in vain
 _steps = itertools.count(1)
 _phases: list[list[str]] = []  # each in a list of its own, to be removed by identity
 
 
 def tell(key: str, value: object = "") -> None:
     """Send one message. It is dropped if watchrun is absent or behind."""
+    _send({key: str(value)[-_MAX_VALUE:]})
+
+
+def _send(fields: dict[str, str], patience: float = 0.0) -> None:
+    """`patience` is for a message that no later one makes up for. It runs out only once."""
     if address := os.environ.get("WATCHRUN_SOCKET"):
-        line = " ".join(str(value)[-_MAX_VALUE:].splitlines())
+        lines = (f"{key}={' '.join(value.splitlines())}" for key, value in fields.items())
         with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as out:
-            out.settimeout(0)
-            out.sendto(f"{key}={line}".encode(errors="replace"), address)
+            out.settimeout(0 if address in _unread else patience)
+            if patience:
+                _unread.add(address)
+            out.connect(address)  # only a connected socket is told when there is room
+            out.send("\n".join(lines).encode(errors="replace"))
+            _unread.discard(address)
+
+
+def _shortened(value: object) -> str:
+    """Long values that differ anywhere stay different."""
+    text, room = str(value), _MAX_VALUE // 2 - 10
+    if len(text) <= room:
+        return text
+    return f"{text[:room]} {zlib.crc32(text.encode(errors='replace')):08x}"
 
 
 def heartbeat() -> None:
@@ -38,6 +59,45 @@ def status(text: str) -> None:
 def extend(seconds: float) -> None:
     """Ask not to be called stalled for this long from now."""
     tell("EXTEND_TIMEOUT_USEC", f"{seconds * 1e6:.0f}")
+
+
+def turn_start() -> None:
+    """Say that work on a new message has begun."""
+    _send({"TURN": "start"}, _PATIENCE)
+
+
+def turn_done(message: object = "") -> None:
+    """Say that the work is finished, and waits for a person. A question is not finished."""
+    _send({"TURN": "done", "MESSAGE": str(message).rstrip()[-_MAX_VALUE:]}, _PATIENCE)
+
+
+def step(action: object, result: object = "") -> None:
+    """Report one tool call. The same calls with the same results, again and again, are a loop."""
+    _send({"STEP": _shortened(action), "RESULT": _shortened(result)})
+
+
+def cost(total: float) -> None:
+    """Report what this attempt has cost so far."""
+    _send({"COST": str(total)[:_MAX_VALUE]}, _PATIENCE)
+
+
+def limit(why: object = "", resets_in: float | None = None) -> None:
+    """Say that a usage or rate limit was hit, and in how many seconds it resets, if known."""
+    fields = {"LIMIT": str(why)[: _MAX_VALUE - 20]}
+    if resets_in is not None:
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            fields["RESETS"] = str(time.time() + float(resets_in))
+    _send(fields, _PATIENCE)
+
+
+def fatal(why: object) -> None:
+    """Say that no restart can help. The run is given up, quoting `why`."""
+    _send({"FATAL": str(why)[:_MAX_VALUE]}, _PATIENCE)
+
+
+def session(name: object) -> None:
+    """Name this conversation. Later attempts find the name in $WATCHRUN_SESSION."""
+    _send({"SESSION": str(name)[:_MAX_VALUE]}, _PATIENCE)
 
 
 @contextlib.contextmanager

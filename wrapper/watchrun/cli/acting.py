@@ -1,22 +1,56 @@
 """The subcommands that act on a run."""
 
 import os
+import shlex
 import sys
 from argparse import Namespace
 
 from watchrun.core.keys import parse_keys
 from watchrun.core.lifecycle.state import Command, Verb
 from watchrun.core.messages import Typed
-from watchrun.core.text import excerpt
-from watchrun.runs.control import MAX_KEYS, ask
+from watchrun.core.model import Activity, Process
+from watchrun.core.report import RunReport, report
+from watchrun.core.text import excerpt, quote
+from watchrun.runs.control import MAX_KEYS, Refused, ask
+from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
+from watchrun.system import clock
 
 
 def control(found: Namespace) -> int:
     reason = getattr(found, "reason", None) or " ".join(getattr(found, "words", ()))
     command = Command(Verb(found.word), found.if_generation, excerpt(reason, 500))
-    ask(Home().find(found.name), command)
+    run = Home().find(found.name)
+    deciding = command.verb in (Verb.APPROVE, Verb.REJECT)
+    waiting = _what_waits(run) if deciding else ""
+    try:
+        ask(run, command)
+    except Refused as refusal:
+        raise Refused(f"{refusal}; {waiting}" if waiting else str(refusal)) from refusal
+    if deciding:
+        print(f"{_decided(run, command.verb)}{waiting and f'; {waiting}'}")
     return 0
+
+
+def _report(run: Run) -> RunReport:
+    held = run.is_held()
+    return report(run.meta(), run.snapshot(), held, clock.moment())
+
+
+def _decided(run: Run, verb: Verb) -> str:
+    decided = "approved" if verb is Verb.APPROVE else "rejected"
+    early = ", before its worker has finished" if _report(run).process is not Process.DEAD else ""
+    return f'{decided} the final review of "{run.name}"{early}'
+
+
+def _what_waits(run: Run) -> str:
+    """An agent's own request for approval is easily taken for the review."""
+    found = _report(run)
+    if found.activity is not Activity.WAITING_INPUT:
+        return ""
+    prompt = f"its prompt {quote(found.prompt.text)}" if found.prompt else "its prompt"
+    how = f"watchrun send {shlex.quote(run.name)} TEXT --enter"
+    return f"{prompt} still waits, and is answered with `{how}`"
 
 
 def send(found: Namespace) -> int:
@@ -24,7 +58,10 @@ def send(found: Namespace) -> int:
     keys = sys.stdin.buffer.read(MAX_KEYS + 1) if found.text == "-" else os.fsencode(found.text)
     if found.keys:
         keys = parse_keys(os.fsdecode(keys))
-    ask(run, Typed(keys + b"\r" * found.enter, paced=found.keys or found.enter))
+    if found.if_prompt == "":  # as from a script that read no prompt
+        raise Refused("--if-prompt needs the id of a prompt, from `watchrun status NAME --json`")
+    keys, paced = keys + b"\r" * found.enter, found.keys or found.enter
+    ask(run, Typed(keys, paced=paced, generation=found.if_generation, prompt=found.if_prompt or ""))
     return 0
 
 

@@ -18,8 +18,9 @@ from watchrun.core.policy import (
     Policy,
     Restart,
 )
-from watchrun.core.units import Deadline, parse_deadline, parse_duration, parse_size
+from watchrun.core.units import Deadline, parse_amount, parse_deadline, parse_duration, parse_size
 from watchrun.core.urls import parse_notify_url, parse_public_url
+from watchrun.system.locales import as_typed
 
 MAX_NAME = 64
 MAX_NAME_BYTES = 200
@@ -37,6 +38,7 @@ def positive_duration(text: str) -> float:
 
 
 def parse_name(text: str) -> str:
+    text = as_typed(text)
     if not text.strip() or text[0] in ".-" or "/" in text or not text.isprintable():
         raise UserError(
             f'"{text}" cannot be a name: use printable characters, with no / and no leading . or -'
@@ -136,10 +138,9 @@ def _statuses(text: str) -> tuple[int, ...]:
 
 
 def _cost(text: str) -> float:
-    found = re.fullmatch(r"[$€£]?\s*(\d{1,12}(?:\.\d*)?|\.\d+)\s*[$€£]?", text.strip())
-    if not found or not float(found[1]):
-        raise UserError(f'"{text}" is not an amount above zero; write it like 5 or 12.50')
-    return float(found[1])
+    if not (amount := parse_amount(text)):
+        raise UserError(f'"{text}" must be more than zero')
+    return amount
 
 
 def _memory(text: str) -> int:

@@ -7,6 +7,7 @@ from argparse import Namespace
 
 from watchrun import api
 from watchrun.core.exits import shell_status
+from watchrun.core.units import parse_amount
 
 
 def progress(found: Namespace) -> int:
@@ -16,6 +17,36 @@ def progress(found: Namespace) -> int:
 
 def heartbeat(_: Namespace) -> int:
     api.heartbeat()
+    return 0
+
+
+def turn_done(found: Namespace) -> int:
+    api.turn_done(found.message or "")
+    return 0
+
+
+def step(found: Namespace) -> int:
+    api.step(found.action, found.result)
+    return 0
+
+
+def cost(found: Namespace) -> int:
+    api.cost(parse_amount(str(found.total)))
+    return 0
+
+
+def limit(found: Namespace) -> int:
+    api.limit(found.why or "", found.resets_in)
+    return 0
+
+
+def fatal(found: Namespace) -> int:
+    api.fatal(found.why)
+    return 0
+
+
+def session(found: Namespace) -> int:
+    api.session(found.id)
     return 0
 
 

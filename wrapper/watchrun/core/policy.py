@@ -31,6 +31,8 @@ class Meaning(StrEnum):
     COST = auto()
     LIMIT = auto()
     FATAL = auto()
+    ERROR = auto()
+    WORKING = auto()
 
 
 class Rule(Struct, frozen=True):

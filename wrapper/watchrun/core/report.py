@@ -177,11 +177,8 @@ def _from_phase(snapshot: Snapshot) -> Assessment | None:
         case Phase.GATING:
             return _fact(State.DEAD, 1.0, f"{how}; its gate is running")
         case Phase.REVIEWING:
-            return _fact(
-                State.DEAD,
-                1.0,
-                f"{how if snapshot.exit_code == 0 else 'finished'}; waits for approve or reject",
-            )
+            did = how if snapshot.exit_code == 0 else "finished its turn"
+            return _fact(State.DEAD, 1.0, f"{did}; waits for approve or reject")
         case Phase.BACKOFF if snapshot.limit_until:
             when = format_time(snapshot.limit_until, snapshot.written.wall)
             return _fact(State.IDLE, 1.0, f"{how} at a usage limit; it starts again at {when}")

@@ -78,6 +78,14 @@ def parse_size(text: str) -> int:
     return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
 
 
+def parse_amount(text: str) -> float:
+    """Money in `5`, `12.50` or `$5`."""
+    match = re.fullmatch(rf"[$€£]?\s*({_NUMBER}(?:e-\d+)?)\s*[$€£]?", text.strip().lower())
+    if not match or len(match[1]) > 30:
+        raise UserError(f'"{text}" is not an amount; write it like 5 or 12.50')
+    return float(match[1])
+
+
 def format_duration(seconds: float) -> str:
     """The two largest units: `0.2s`, `12s`, `4m10s`, `1h30m`, `2d3h`."""
     if 0.05 <= seconds < 0.95:

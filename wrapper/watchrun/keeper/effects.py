@@ -2,7 +2,6 @@
 
 import functools
 import os
-import select
 import signal
 import termios
 from collections import deque
@@ -57,6 +56,7 @@ from watchrun.system import clock
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 from watchrun.system.family import Family
+from watchrun.system.waiting import wait
 
 if TYPE_CHECKING:
     from watchrun.keeper.tree import ProcessTree
@@ -177,7 +177,7 @@ class Effects:
     def await_relay(self) -> None:
         deadline = now() + READY_WITHIN
         while not self.relay.closed and (left := deadline - now()) > 0:
-            select.select([self.relay], [self.relay] if self.relay.backlog else (), (), left)
+            wait([self.relay], [self.relay] if self.relay.backlog else (), left)
             self.relay.flush()
             messages = self.relay.receive()
             self.inbox.extend(messages)

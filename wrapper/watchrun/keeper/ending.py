@@ -1,7 +1,6 @@
 """Reading a worker's last output, which it may have left too soon for any verdict."""
 
 import os
-import select
 
 import msgspec
 
@@ -10,6 +9,7 @@ from watchrun.keeper.helpers import Helpers, own_module
 from watchrun.runs.handover import Handover
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
+from watchrun.system.waiting import readable
 
 TIME_LIMIT = 6.0  # less than a command waits for the keeper's answer
 
@@ -29,7 +29,7 @@ def read_ending(helpers: Helpers, handover: Handover) -> Ending | None:
             stdio = None, sink, None
             pid = helpers.spawn(argv, handover.inherited.environment, lambda _: None, stdio)
         os.close(sink)
-        while select.select([source], (), (), max(0.0, deadline - now()))[0]:
+        while readable(source, max(0.0, deadline - now())):
             if not (data := os.read(source, 1 << 16)):
                 break
             answer += data

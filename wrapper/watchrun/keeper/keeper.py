@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import select
 import signal
 import traceback
 from typing import Any, NoReturn
@@ -53,6 +52,7 @@ from watchrun.system import clock, family, terminal
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 from watchrun.system.inheritance import CATCHABLE
+from watchrun.system.waiting import wait
 from watchrun.system.wakeup import SignalPipe
 
 WATCH_TREE_EVERY = 0.05
@@ -69,7 +69,7 @@ def main(handover: Handover) -> NoReturn:
     try:
         Keeper(handover).run()
     except BaseException:
-        with contextlib.suppress(OSError):  # stderr leads nowhere
+        with suppress(OSError):  # stderr leads nowhere
             handover.run.replace("keeper.err", traceback.format_exc().encode())
         os._exit(OWN_FAILURE)
     os._exit(0)
@@ -152,7 +152,7 @@ class Keeper:
             watched.append(do.gate.source)
         wake_at = self._next_deadline()
         unsent = [each for each in channels if each.backlog]
-        ready = select.select(watched, unsent, (), max(0.0, wake_at - now()))[0]
+        ready = wait(watched, unsent, max(0.0, wake_at - now()))[0]
         if now() - wake_at > OWN_PAUSE:
             do.supervision.excuse()
 

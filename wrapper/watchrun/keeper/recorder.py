@@ -43,7 +43,7 @@ class Recorder:
         append_event(self._run, event)
         return event
 
-    def store(self, life: Lifecycle, pids: Pids) -> None:
+    def store(self, life: Lifecycle, pids: Pids, released: bool = False) -> None:
         self._accountant.count(life)
         snapshot = Snapshot(
             _NEVER, life.phase, life.generation, life.attempt, pids, life.exit_code, life.status,
@@ -51,6 +51,7 @@ class Recorder:
             stopped=life.intent is Intent.STOP,
             over_budget=life.over_budget,
             takes_input=self._guards.takes_input,
+            released=released,
             rounds=life.rounds,
             planned=life.planned,
             limit_until=life.outage.until if _sits_out_a_limit(life) else None,

@@ -15,6 +15,7 @@ from watchrun.core.lifecycle.state import (
     Press,
     Step,
     Touched,
+    Turn,
     Withheld,
 )
 from watchrun.core.model import VERDICT_LIFETIME, Moment, Prompt, Verdict
@@ -67,8 +68,14 @@ def touched(life: Lifecycle, event: Touched, at: Context) -> Step:
     return (_spend(life, event.at, at) if event.answer else life), []
 
 
-def withheld(life: Lifecycle, event: Withheld, _: Context) -> Step:
-    return life, [Note("not_typed", f"held back its keys: {event.why}")]
+def cut_short(life: Lifecycle, at: Context) -> Lifecycle:
+    """A gate's output that may not have been typed whole leaves its turn to be gated again."""
+    was_typing = at.now - life.turn.told_at < OWN_KEYS_TAKE
+    return replace(life, turn=Turn()) if was_typing else life
+
+
+def withheld(life: Lifecycle, event: Withheld, at: Context) -> Step:
+    return cut_short(life, at), [Note("not_typed", f"held back its keys: {event.why}")]
 
 
 def is_attended(life: Lifecycle, at: Context) -> bool:

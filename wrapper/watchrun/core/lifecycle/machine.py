@@ -62,9 +62,10 @@ def step(life: Lifecycle, event: Input, now: float, moment: Moment, guards: Guar
         refusal: list[Effect] = [Refuse(stale)] if isinstance(event, Command | Touched) else []
         return life, [Note("stale_dropped", stale), *refusal]
     key = event.verb if isinstance(event, Command) else type(event)
-    life, effects = TABLE[key][life.phase](life, event, Context(now, moment, guards))
+    at = Context(now, moment, guards)
+    life, effects = TABLE[key][life.phase](life, event, at)
     if life.phase in (Phase.PAUSED, Phase.SUSPENDED):
-        life = outages.start_patience_anew(life)
+        life = outages.start_patience_anew(keyboard.cut_short(life, at))
     return then(effects, gates.drop_if_overtaken(life))
 
 
