@@ -14,6 +14,7 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from msgspec.structs import replace
 
 from lifecycle.driver import ASKING, DOUBT, STALLED, WORKING, Driver
 from watchrun.core.lifecycle import machine, restarts, state
@@ -222,5 +223,9 @@ def test_they_fail_if_a_restart_does_not_wait_for_the_tree(monkeypatch):
 
 def test_they_fail_if_a_verdict_can_act_on_a_paused_run(monkeypatch):
     row = machine.TABLE[state.Report]
-    monkeypatch.setitem(row, Phase.PAUSED, row[Phase.RUNNING])
+
+    def as_if_running(life, *rest):
+        return life, row[Phase.RUNNING](replace(life, phase=Phase.RUNNING), *rest)[1]
+
+    monkeypatch.setitem(row, Phase.PAUSED, as_if_running)
     fails_with("a paused run was acted on")

@@ -98,8 +98,8 @@ def test_a_stall_is_captured_confirmed_terminated_killed_and_restarted():
     assert run.timer() == 10
     run.crash(code=-9)
     run.timer()
-    assert [each for each in run.effects if isinstance(each, Action)] == [
-        Start(resumes=True), Action.CAPTURE, Action.TERM_TREE, Action.KILL_TREE, Start(resumes=True),
+    assert [each for each in run.effects if isinstance(each, Action | Start)] == [
+        Start(), Action.CAPTURE, Action.TERM_TREE, Action.KILL_TREE, Start(resumes=True),
     ]  # fmt: skip
 
 
