@@ -12,12 +12,12 @@ from pathlib import Path
 
 import psutil
 
-from watchrun.core.assessment.rules import assess
 from watchrun.core.declared import Declared, hear
 from watchrun.core.model import State
 from watchrun.core.policy import Policy
 from watchrun.core.records import Kind, pack_size
 from watchrun.core.samples import Connection, Network, On, Sample, TcpState, TreeSample, Wait
+from watchrun.core.verdict.assess import assess
 from watchrun.runs.directory import OUTPUT, SHARE_OF_CAP, Run
 from watchrun.runs.log import LogWriter, encode
 from watchrun.runs.samples import SampleWriter
@@ -82,7 +82,7 @@ class Day:
             look = Look(tree, writing=frozenset({str(file)}), written=self._saved + (output or 0))
             changes = self._files.changes(look._replace(stored=self._saved), output, now)
             sample = Sample(tree, network=sample.network, changes=changes, declared=self._declared)
-        found = assess(self._observer.sample(now, sample), self._policy, self._observer.now)
+        found = assess(self._observer.sample(now, sample), self._policy)
         self._samples.append(now, sample)
         self._timeline.mark(now, found.state, self._observer.active)
         return found.state
