@@ -18,7 +18,7 @@ DEFAULT_TIMEOUTS = {
     REMOTE: 600.0,
     HUMAN_CONFIRM: 180.0,
     "human_biometric": 300.0,
-    ANNOUNCED: 86400.0,
+    ANNOUNCED: 21600.0,
     UNDECIDED: 900.0,
 }
 
