@@ -15,11 +15,11 @@ import msgspec
 import psutil
 from msgspec.structs import replace
 
-from watchrun.core.assessment.evidence import doing
 from watchrun.core.messages import CaptureRequest
 from watchrun.core.stored import KeptEvidence
 from watchrun.core.text import excerpt
 from watchrun.runs.directory import Run
+from watchrun.sensors.processes import doing
 from watchrun.system.inspection.choose import inspector
 from watchrun.terminal.emulator import Emulator
 from watchrun.terminal.playback import play
