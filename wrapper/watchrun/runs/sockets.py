@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from watchrun.runs.directory import Run
-from watchrun.system import paths
+from watchrun.system import family, paths
 from watchrun.system.debug import suppress
 
 CONTROL, ATTACH, NOTIFY = "control", "attach", "notify"
+INNER = "inner."  # how the links that inner runs leave there begin
 
 
 class Listeners(NamedTuple):
@@ -41,9 +42,10 @@ def listen(run: Run, attachable: bool) -> Listeners:
 
 
 def remove(run: Run, folder: str) -> None:
-    for name in (CONTROL, ATTACH, NOTIFY):
-        with suppress(OSError):
-            Path(folder, name).unlink(missing_ok=True)
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            if name in (CONTROL, ATTACH, NOTIFY) or name.startswith((INNER, family.SEEN)):
+                Path(folder, name).unlink(missing_ok=True)
     if folder != str(run.path):
         with suppress(OSError):
             os.rmdir(folder)

@@ -2,26 +2,24 @@
 
 import contextlib
 import os
-import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from watchrun.system.platform import LINUX
-
-if TYPE_CHECKING:
-    import psutil
+from watchrun.system.debug import suppress
+from watchrun.system.platform import PLATFORM
 
 # Set for the supervisor, gates and alert commands, so that nothing they start is taken for the
 # worker's. Its value is the keeper's pid, which keeps nested runs apart.
 HELPER_VARIABLE = "WATCHRUN_HELPER"
 MARKER_VARIABLE = "WATCHRUN_SOCKET"
+SEEN = "members"  # a file beside the run's sockets
 _PR_SET_CHILD_SUBREAPER = 36
-CAN_LIST_CHILDREN = LINUX and os.path.exists(f"/proc/self/task/{os.getpid()}/children")
+CAN_LIST_CHILDREN = PLATFORM.has_proc and os.path.exists(f"/proc/self/task/{os.getpid()}/children")
 
 
 def adopt_orphans() -> None:
     """Have daemonised descendants handed to this process, not to init."""
-    if LINUX and sys.platform == "linux":
+    if PLATFORM.adopts_orphans:
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -32,7 +30,7 @@ def wake(processes: Iterable[tuple[int, float]]) -> None:
     for pid, started in processes:
         import psutil
 
-        with contextlib.suppress(psutil.Error):
+        with suppress(Exception):
             if (process := psutil.Process(pid)).create_time() == started:
                 process.resume()
 
@@ -51,11 +49,35 @@ def read_proc(path: str) -> bytes:
 
 def children(pid: int, threads: list[str] | None = None) -> list[int]:
     found: list[int] = []
-    with contextlib.suppress(OSError):
+    with suppress(OSError):
         for thread in threads or os.listdir(f"/proc/{pid}/task"):
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 found += map(int, read_proc(f"/proc/{pid}/task/{thread}/children").split())
     return found
+
+
+def environment(pid: int) -> dict[str, str]:
+    """Empty if it cannot be read. macOS never shows that of one of Apple's own programs."""
+    import psutil
+
+    with suppress(Exception):  # psutil raises more than its own errors here, such as SystemError
+        return psutil.Process(pid).environ()
+    return {}
+
+
+def is_stopped(pid: int) -> bool:
+    import psutil
+
+    with suppress(Exception):
+        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+    return False
+
+
+def is_running(pid: int) -> bool:
+    """It exists, and is not stopped."""
+    import psutil
+
+    return psutil.pid_exists(pid) and not is_stopped(pid)
 
 
 class Family:
@@ -64,6 +86,7 @@ class Family:
     def __init__(self, keeper: int, marker: str) -> None:
         self._keeper, self._marker = keeper, marker
         self._helpers: dict[int, bool] = {}
+        self._seen: set[str] = set()
 
     def roots(self, worker: int | None, helpers: frozenset[int]) -> list[int]:
         """On Linux: the worker, then the orphans that the keeper has adopted from it."""
@@ -73,44 +96,106 @@ class Family:
         return [*([worker] if worker else []), *(p for p in others if not self._helpers[p])]
 
     def members(self, worker: int | None, helpers: frozenset[int], deep: bool = True) -> list[int]:
-        """Parents before children. `deep` also reads environments, to find the escaped."""
+        """Parents before children. `deep` also reads environments, to find the escaped.
+
+        `helpers` are left out. So is what is below one, unless it is itself below the worker.
+        """
         if not CAN_LIST_CHILDREN:
-            return self._scan(worker, helpers, deep)
-        found = self.roots(worker, helpers)
-        for pid in found:
-            found += children(pid)
-        return found
+            found = self._scan(worker, helpers, deep)
+        else:
+            found = self.roots(worker, helpers)
+            for pid in found:
+                found += children(pid)
+        return [pid for pid in found if pid not in helpers]
 
     def _is_helper(self, pid: int) -> bool:
-        import psutil
-
-        try:
-            return psutil.Process(pid).environ().get(HELPER_VARIABLE) == str(self._keeper)
-        except psutil.Error:
-            return False
+        return environment(pid).get(HELPER_VARIABLE) == str(self._keeper)
 
     def _scan(self, worker: int | None, helpers: frozenset[int], deep: bool) -> list[int]:
-        """With no subreaper, an orphan is known by its session or by the marker it inherited."""
-        import psutil
+        """Nobody hands us the orphans here, so each must be recognised.
 
-        offspring: dict[int, list[int]] = {}
+        It is ours if it is in the PTY's session, was seen in the tree before, or has the marker.
+        """
+        table = _started_since(self._keeper)
+        seen = self._seen | self._recall()
         found = [worker] if worker else []
-        for process in psutil.process_iter():
-            pid = process.pid
-            with contextlib.suppress(psutil.Error, OSError):
-                parent = process.ppid()
-                offspring.setdefault(parent, []).append(pid)
-                if pid in (worker, self._keeper) or pid in helpers:
-                    continue
-                adopted = parent == self._keeper and not self._is_helper(pid)
-                if adopted or os.getsid(pid) == self._keeper or (deep and self._marked(process)):
-                    found.append(pid)
-        seen = set(found)
-        for pid in found:
-            fresh = [child for child in offspring.get(pid, ()) if child not in seen]
-            seen.update(fresh)
-            found += fresh
+        for pid, entry in table.items():
+            if pid in (worker, self._keeper) or pid in helpers:
+                continue
+            adopted = entry.parent == self._keeper and not self._is_helper(pid)
+            if adopted or entry.session == self._keeper or entry.identity in seen:
+                found.append(pid)
+            elif deep and environment(pid).get(MARKER_VARIABLE) == self._marker:
+                found.append(_escaped_with(pid, table))
+        found = _with_descendants(found, table)
+        self._remember({table[pid].identity for pid in found if pid in table})
         return found
 
-    def _marked(self, process: "psutil.Process") -> bool:
-        return process.environ().get(MARKER_VARIABLE) == self._marker
+    @property
+    def _notes(self) -> str:
+        return os.path.join(os.path.dirname(self._marker), SEEN)
+
+    def _recall(self) -> set[str]:
+        """The supervisor looks every second, and so has seen many that the keeper has not."""
+        with contextlib.suppress(OSError), open(self._notes, errors="replace") as notes:
+            return set(notes.read().split())
+        return set()
+
+    def _remember(self, identities: set[str]) -> None:
+        if identities - self._seen and os.path.isabs(self._marker):
+            draft = f"{self._notes}.{os.getpid()}"
+            with suppress(OSError):
+                with open(draft, "w") as notes:
+                    notes.write(" ".join(identities))
+                os.replace(draft, self._notes)
+        self._seen = identities
+
+
+class _Entry(NamedTuple):
+    parent: int
+    session: int
+    started: float
+    identity: str  # its pid and start time, which no later process has
+
+
+def _started_since(keeper: int) -> dict[int, _Entry]:
+    """No process that is older than the keeper can belong to its run."""
+    import psutil
+
+    table = {}
+    with suppress(Exception):
+        for pid in psutil.pids():
+            with suppress(Exception), (process := psutil.Process(pid)).oneshot():
+                started = process.create_time()
+                table[pid] = _Entry(process.ppid(), os.getsid(pid), started, f"{pid}@{started}")
+    since = table[keeper].started if keeper in table else 0.0
+    return {pid: entry for pid, entry in table.items() if entry.started >= since}
+
+
+def _escaped_with(pid: int, table: dict[int, _Entry]) -> int:
+    """The orphan above a marked process, if all between hide their environment as /bin/sh does."""
+    top = pid
+    for _ in table:
+        if (parent := table[top].parent) == 1:
+            return top
+        if parent not in table or environment(parent):
+            break
+        top = parent
+    return pid
+
+
+def _with_descendants(found: list[int], table: dict[int, _Entry]) -> list[int]:
+    """Parents before children."""
+    offspring: dict[int, list[int]] = {}
+    for pid, entry in table.items():
+        offspring.setdefault(entry.parent, []).append(pid)
+    family = list(dict.fromkeys(found))
+    known = set(family)
+    for pid in family:
+        fresh = [child for child in offspring.get(pid, ()) if child not in known]
+        known.update(fresh)
+        family += fresh
+    ordered = [pid for pid in family if pid not in table or table[pid].parent not in known]
+    for pid in ordered:
+        ordered += offspring.pop(pid, ())
+    return ordered
