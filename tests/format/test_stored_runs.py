@@ -70,7 +70,8 @@ def test_policy_screen_and_timeline(box):
     inspector = Inspector(rejected)
     screen = inspector.read(300, 60).screen
     inspector.close()
-    assert [line.strip() for line in screen if line.strip()][-2:] == ["row 4000", "last"]
+    lines = ["".join(span.text for span in row).strip() for row in screen]
+    assert [line for line in lines if line][-2:] == ["row 4000", "last"]
 
 
 @pytest.mark.parametrize("source", ["import", str(STORED / "import.cast")])
