@@ -53,5 +53,5 @@ class Service:
         )
         if not result:
             said = " ".join(entry.message for entry in result.logs()) or "Apprise gave no reason"
-            status = re.search(r"\berror=(\d{3})\b", said)
+            status = re.search(r"\berror=([1-5]\d\d)(\d\d)?\b", said)  # ntfy adds two digits
             raise Undelivered(scrubbed(said, self._url), int(status[1]) if status else None)

@@ -8,7 +8,7 @@ from watchrun.core.text import excerpt
 from watchrun.notify.protocol import Notification
 
 LATE = 60.0  # a notification that is sent this long after its event says when that was
-MAX_DETAIL, MAX_CHOICES = 500, 200  # even if all of it is escaped, under Discord's 2,000
+MAX_DETAIL, MAX_CHOICES = 450, 200  # even if all of it is escaped, under Discord's 2,000
 _HAPPENED = {
     "stalled": "has stalled",
     "undecided": "may be stuck",
