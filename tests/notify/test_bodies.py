@@ -41,8 +41,10 @@ def assert_mentions_nobody(text):
 
 
 def test_it_says_which_run_where_what_and_how_to_get_there():
-    _, words = told("it asks", Prompt("1", "Delete it? [y/N]", ("Yes", "No")))
-    assert words.whole == f"job on laptop needs input\nDelete it? [y/N]\nChoices: Yes / No\n{LINK}"
+    _, words = told('it asks: "Dele…"', Prompt("1", "Delete it? [y/N]", ("Yes", "No")))
+    assert words.whole.splitlines() == [
+        "job on laptop needs input", "it asks:", "Delete it? [y/N]", "Choices: Yes / No", LINK
+    ]  # fmt: skip
 
 
 def test_a_late_one_says_when_it_happened():

@@ -176,7 +176,7 @@ def test_the_bell_rings_too_where_the_desktop_can_fail_unseen(monkeypatch, notif
     monkeypatch.setattr("watchrun.system.desktop.has_desktop", lambda: True)
     helpers, notices = NoHelpers(), []
     alerts = Alerts(Alerting(notify=True), helpers, notices.append, pytest.fail, None)
-    alerts.announce(Event("", "stalled", "no progress", "job"), {})
+    alerts.announce(Event("", "stalled", "no progress", "job"), {}, None)
     assert (helpers.argv[0], notices) == (notifier, [Notice("\a", notification=True)] * rings)
 
 

@@ -14,7 +14,7 @@ _END_OF_TROUBLE = (*_TROUBLE, "recovered", "answered", "limit_wait", "gate_start
 # The events that begin something that lasts, and those that end it. So does the run's own end.
 LASTS_UNTIL = {
     **dict.fromkeys(_TROUBLE, _END_OF_TROUBLE),
-    "limit_wait": ("limit_wait", "continued", "recovered", "restarted"),
+    "limit_wait": ("limit_wait", "limit_over", "continued", "recovered", "restarted"),
     "needs_review": ("approved", "gate_failed", "restarted"),
     "paused": ("resumed", "restarted"),
     "suspended": ("resumed", "restarted"),

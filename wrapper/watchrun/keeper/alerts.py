@@ -15,7 +15,6 @@ from watchrun.core.policy import Alerting
 from watchrun.keeper.helpers import Helpers
 from watchrun.keeper.worker import SHELL
 from watchrun.runs.directory import Run
-from watchrun.runs.home import Home
 from watchrun.system.clock import now
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ LAST_WORDS = 5.0
 AT_ONCE = 16
 BELL = "\a"
 _QUESTIONS = ("needs_input", "needs_review")
-_END_A_QUESTION = ("recovered", "answered", "exited", "restarted", "ended")
+_END_A_QUESTION = ("recovered", "answered", "limit_wait", "exited", "restarted", "ended")
 
 
 class Alerts:
@@ -38,7 +37,7 @@ class Alerts:
         helpers: Helpers,
         to_terminal: Callable[[Notice], None],
         on_failure: Callable[[str], None],
-        run: Run | None = None,
+        run: Run,
     ) -> None:
         self._alerting, self._helpers, self._run = alerting, helpers, run
         self._to_terminal, self._on_failure = to_terminal, on_failure
@@ -50,9 +49,7 @@ class Alerts:
         self._asked_in = ""  # the id of that question's prompt, if it has one
         self._told = ""
 
-    def announce(
-        self, event: Event, environment: dict[str, str], prompt: Prompt | None = None
-    ) -> None:
+    def announce(self, event: Event, environment: dict[str, str], prompt: Prompt | None) -> None:
         alerting = self._alerting
         self._prompt = prompt
         if event.kind in _QUESTIONS:
@@ -65,9 +62,7 @@ class Alerts:
         if self._damper.admits(event, now()):
             self._tell(event, environment)
 
-    def catch_up(
-        self, environment: Callable[[], dict[str, str]], prompt: Prompt | None = None
-    ) -> None:
+    def catch_up(self, environment: Callable[[], dict[str, str]], prompt: Prompt | None) -> None:
         """Call it at each turn."""
         self._prompt = prompt
         question = self._open_question()
@@ -101,9 +96,9 @@ class Alerts:
         from watchrun.notify.protocol import Addresses, Notification
 
         if self._sending is None:
-            alerting, run = self._alerting, self._run or Home().by_id(event.id)
+            alerting = self._alerting
             addresses = Addresses(alerting.webhook, alerting.urls, alerting.public_url)
-            self._sending = Sending(run, addresses, self._helpers, self._on_failure)
+            self._sending = Sending(self._run, addresses, self._helpers, self._on_failure)
         notification = Notification(
             event,
             question=self._asked if event.kind in _QUESTIONS else "",

@@ -8,7 +8,7 @@ from watchrun.core.text import excerpt
 from watchrun.notify.protocol import Notification
 
 LATE = 60.0  # a notification that is sent this long after its event says when that was
-MAX_DETAIL, MAX_CHOICES = 450, 200  # even if all of it is escaped, under Discord's 2,000
+MAX_LEAD, MAX_DETAIL, MAX_CHOICES = 60, 400, 200  # under Discord's 2,000 when all escaped
 _HAPPENED = {
     "stalled": "has stalled",
     "undecided": "may be stuck",
@@ -52,7 +52,9 @@ class Words(NamedTuple):
 def compose(notification: Notification, machine: str, public_url: str, now: float) -> Words:
     event, prompt = notification.event, notification.prompt
     happened = _HAPPENED.get(event.kind, event.kind.replace("_", " "))
-    lines = [excerpt(prompt.text if prompt and prompt.text else event.message, MAX_DETAIL)]
+    lines = [excerpt(event.message, MAX_DETAIL)]
+    if prompt and (question := excerpt(prompt.text, MAX_DETAIL)) not in lines[0]:
+        lines = [lines[0].partition(': "')[0][:MAX_LEAD] + ":", question]  # it quoted only a part
     if prompt and prompt.choices:
         lines.append(f"Choices: {excerpt(' / '.join(prompt.choices), MAX_CHOICES)}")
     at = datetime.fromisoformat(event.time)
