@@ -54,7 +54,7 @@ def changes(folder: str, account: Account, started: float, ended: float) -> Chan
         top = _git(folder, "rev-parse", "--show-toplevel").removesuffix("\n")
         now = _git(top, "rev-list", "-1", "--ignore-missing", "HEAD", "--").strip()
         first, last = _id(account.first_head), _id(account.last_head)
-        last = "" if account.last_head == "" else last or now
+        last = now if last is None else last
         ids = _made(top, first, last, started, ended) if last else []
         commits, committed = _described(top, ids)
         return Changes(commits, [*committed, *_uncommitted(top, last, started, ended)])
@@ -62,9 +62,9 @@ def changes(folder: str, account: Account, started: float, ended: float) -> Chan
         return Changes([], [], str(error))
 
 
-def _id(head: str | None) -> str:
-    """A repository in the reftable format gives the keeper no id."""
-    return head if head and _ID.fullmatch(head) else ""
+def _id(head: str | None) -> str | None:
+    """Empty before a first commit. A repository in the reftable format gives the keeper no id."""
+    return head if not head or _ID.fullmatch(head) else None
 
 
 def _git(folder: str, *words: str, given: Iterable[str] = ()) -> str:
@@ -90,7 +90,7 @@ def _git(folder: str, *words: str, given: Iterable[str] = ()) -> str:
     return os.fsdecode(done.stdout)
 
 
-def _made(top: str, first: str, last: str, started: float, ended: float) -> list[str]:
+def _made(top: str, first: str | None, last: str, started: float, ended: float) -> list[str]:
     """Oldest first. The reflog is this worktree's own, so another's commits are not in it."""
     log = _git(top, "log", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "HEAD", "--")
     moves = [
@@ -100,7 +100,7 @@ def _made(top: str, first: str, last: str, started: float, ended: float) -> list
     ]
     before = [f"^{first}"] if first else []
     if not moves:  # the repository keeps no reflog, or HEAD never moved
-        return _reachable(top, [last, *before]) if first else []
+        return [] if first is None else _reachable(top, [last, *before])
     # The reflog counts whole seconds, so its newest moves may have come after the end.
     ids = [commit for commit, _ in moves]
     final = ids.index(last) if last in ids else len(ids) if last == first else 0

@@ -11,6 +11,12 @@ _FAILURE = re.compile(
 )
 
 
+def without_escapes(output: str) -> list[str]:
+    """Every line. The emulator behind `plain_lines` holds only so many at a time."""
+    lines = output.rstrip().split("\n") if output.strip() else []
+    return [line if line.isprintable() else "".join(plain_lines(line)) for line in lines]
+
+
 def failure_in_view(output: str) -> list[str]:
     """Its end and, if that shows no failure, the first failure too. No escape code is left."""
     last = plain_lines(output)[-LAST_LINES:] if output else []

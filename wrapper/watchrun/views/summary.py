@@ -27,7 +27,7 @@ LOST_WITHIN = 10.0  # a lost run may have worked this long after its state was l
 INTERVENTIONS = frozenset({
     "nudged", "interrupted", "answered", "continued", "gate_returned", "restarting", "restarted",
     "gave_up", "over_budget", "paused", "suspended", "resumed", "stop_requested",
-    "restart_requested", "approved",
+    "restart_requested", "approved", "limit_wait",
 })  # fmt: skip
 GATE_RESULTS = frozenset({"gate_passed", "gate_returned", "gate_failed"})
 

@@ -11,7 +11,7 @@ from watchrun.core.units import format_duration, plural
 from watchrun.views.changes import ChangedFile
 from watchrun.views.summary import Summary
 
-_HEADLINES = {
+HEADLINES = {
     "passed": "passed its gate",
     "finished": "finished, with no gate to pass",
     "gate_failed": "failed its gate",
@@ -24,7 +24,7 @@ _HEADLINES = {
     "needs_review": "waits for your review",
     "not_watched": "is no longer watched",
 }
-_STATES = {
+STATE_LABELS = {
     "gating": "in its gate",
     "reviewing": "waiting for review",
     "backoff": "between attempts",
@@ -35,7 +35,7 @@ _MARKUP = re.compile(r"[\\`*~<]|(?<!\w)_|_(?!\w)|\](?=[(\[:])|&(?=#?\w+;)|#$")
 
 
 def render(summary: Summary) -> str:
-    headline = _HEADLINES.get(summary.outcome, summary.outcome)
+    headline = HEADLINES.get(summary.outcome, summary.outcome)
     parts = [f"# {_text(summary.name)} {headline}", "\n".join(_facts(summary))]
     for title, blocks in (
         ("Last message", _block((summary.last_message or "").splitlines())),
@@ -126,9 +126,10 @@ def _file(file: ChangedFile) -> str:
 
 def _time(seconds: dict[str, float]) -> list[str]:
     total = sum(seconds.values())
+    labelled = {STATE_LABELS.get(state, state): spent for state, spent in seconds.items()}
     rows = [
-        f"| {_STATES.get(state, state):<18} | {format_duration(spent):>8} | {spent / total:5.0%} |"
-        for state, spent in sorted(seconds.items(), key=lambda item: -item[1])
+        f"| {state:<18} | {format_duration(spent):>8} | {spent / total:5.0%} |"
+        for state, spent in sorted(labelled.items(), key=lambda item: -item[1])
         if spent >= 0.1
     ]
     heading = f"| {'State':<18} | {'Time':>8} | Share |\n|{'-' * 20}|{'-' * 9}:|{'-' * 6}:|"

@@ -1,0 +1,91 @@
+import os
+import signal
+
+import msgspec
+import pytest
+
+from harness import HANGS, WATCHRUN, alive, until
+from watchrun.cli.options import OPTIONS
+from watchrun.cli.rerunning import restored
+
+EXAMPLES = {
+    "DUR": "90s", "SIZE": "2M", "N": "3", "WHEN": "on-stall", "KEYS": "go<Enter>", "CODES": "64,78",
+    "URL": "https://box.example", "REGEX=KEYS": "^Sure=y<Enter>", "DUR|HH:MM": "07:30",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("option", OPTIONS.values(), ids=OPTIONS)
+def test_every_setting_comes_back_as_it_was(option):
+    value = option.parse(EXAMPLES.get(option.metavar, "word")) if option.parse else True
+    value = (value, value) if option.repeats else value
+    back = restored(option.key, msgspec.json.decode(msgspec.json.encode(value)))
+    assert (back, type(back)) == (value, type(value))
+
+
+def test_it_runs_in_its_folder_with_its_arguments_and_a_config_that_is_gone(box):
+    (config := box.work / "night.toml").write_text(
+        'gate = "echo gate >>log"\ntimeouts.remote = "1h"\nrules.noise = ["^x"]'
+    )
+    odd = os.fsdecode(b"caf\xe9")
+    box.watchrun("--config", config, "--", "sh", "-c", 'echo "$0" $PWD >>log', odd)
+    config.unlink()
+    result = box.run("sh", "-c", "cd /; watchrun rerun sh")
+    assert (result.returncode, result.stdout) == (0, b"")
+    assert (box.work / "log").read_bytes() == b"caf\xe9 %s\ngate\n" % bytes(box.work.resolve()) * 2
+    first, second = (msgspec.json.decode(p.read_bytes()) for p in box.home.glob("runs/*/run.json"))
+    assert first["policy"] == second["policy"]
+
+
+def test_flags_win_and_are_kept_for_the_next(box):
+    assert box.finish("true", "--gate", "exit 7").returncode == 7
+    statuses = [
+        box.watchrun("rerun", "job", *more).returncode for more in (["--gate", "exit 8"], [])
+    ]
+    assert statuses == [8, 8]
+
+
+def test_secrets_are_not_stored_and_it_says_which_are_missing(box):
+    box.finish("true", "--gate", "false", "--on-alert", "echo s3cret >>alerts")
+    box.until_lines("alerts")
+    assert b"s3cret" not in box.stored()
+    assert b"never stored: --on-alert" in box.watchrun("rerun", "job").stderr
+    assert b"never stored" not in box.watchrun("rerun", "job", "--on-alert", "true").stderr
+
+
+def test_a_secret_from_a_config_is_read_again(box):
+    (box.work / "night.toml").write_text('[profiles.n]\non-alert = "echo s3cret >>alerts"')
+    box.finish("true", "--gate", "false", "--config", "night.toml", "--profile", "n")
+    assert b"never stored" not in box.run("sh", "-c", "cd /; watchrun rerun job").stderr
+    assert box.until_lines("alerts", 2) and b"s3cret" not in box.stored()
+
+
+def test_it_resumes_unless_asked_to_start_afresh(box):
+    box.finish("echo fresh", "--restart-command", "echo resumed")
+    again, afresh = box.watchrun("rerun", "job"), box.watchrun("rerun", "job", "--fresh")
+    assert (again.stdout, afresh.stdout) == (b"resumed\n", b"fresh\n")
+    assert b"restart command" in again.stderr and b"from the beginning" in afresh.stderr
+
+
+def test_a_lost_run_starts_again_but_never_beside_its_own_worker(box):
+    box.detach(f"trap '' HUP TERM; echo >>starts; {HANGS}")
+    box.until_lines("starts")
+    assert b"still running" in box.watchrun("rerun", "job").stderr
+    pids = box.status()["pids"]
+    for part in ("relay", "keeper"):
+        os.kill(pids[part], signal.SIGKILL)
+    box.until(lambda run: run["process"] == "lost")
+    assert f"as pid {pids['worker']}".encode() in box.watchrun("rerun", "job").stderr
+    box.release()
+    until(lambda: not alive(pids["worker"]))
+    assert box.watchrun("rerun", "job").stdout == b"job\n"
+    assert box.until_lines("starts", 2) and box.status()["detached"]
+
+
+def test_what_cannot_be_started_again_says_why(box):
+    (folder := box.work / "gone").mkdir()
+    box.run("sh", "-c", f"cd gone; {WATCHRUN} --name job -- true")
+    folder.rmdir()
+    assert b"cannot enter the run's folder" in box.watchrun("rerun", "job").stderr
+    (box.home / "runs/1-job/launch.json").unlink()
+    result = box.watchrun("rerun", "job")
+    assert (result.returncode, b"are not stored" in result.stderr) == (1, True)
