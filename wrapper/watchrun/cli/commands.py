@@ -4,13 +4,14 @@ import argparse
 import importlib
 import io
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from watchrun.cli import flags
 from watchrun.cli.flags import Parser, UsageError, add_launch_flags, add_verdict_flags, checked
-from watchrun.cli.options import OPTIONS, parse_kind, positive_duration
+from watchrun.cli.options import GROUPS, OPTIONS, parse_kind, positive_duration
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.model import State
 from watchrun.core.units import parse_duration
@@ -46,6 +47,12 @@ def _names(**_: object) -> list[str]:
     return Home().names()
 
 
+def _pid(text: str) -> int:
+    if not re.fullmatch(r"\s*0*[1-9]\d{0,8}\s*", text):
+        raise UserError(f'"{text}" is not a pid; `pgrep -fl WORD` finds one')
+    return int(text)
+
+
 def add_options(parser: Parser, keys: Iterable[str], title: str) -> None:
     """Some of a launch's flags."""
     flags._add(parser.add_argument_group(title), [OPTIONS[key] for key in keys])
@@ -78,7 +85,10 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add("--json", **switch, help="for programs: a list of all runs, or one object")
     add("--short", **switch, help="one line, for a prompt or a tmux status line")
     add("-a", "--all", **switch, help="list every finished run")
-    add = command("why", "reading.why", "the verdict with all its evidence", "agent")
+    add = command("why", "reading.why", "the verdict with all its evidence", "agent", "[NAME]")
+    add("--pid", type=checked(_pid), help="look at a process that has no run, and answer once")
+    add("--for", dest="look", metavar="DUR", type=checked(positive_duration),
+        help="with --pid: how long to look (default 5s)")  # fmt: skip
     add("--json", **switch, help="the run's JSON, with the evidence kept before a kill")
     add = command("report", "reading.report", "what came of a run, as Markdown", "agent")
     add("--json", **switch, help="for programs")
@@ -118,6 +128,14 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add("run", metavar="NAME", help="a name or an id").completer = _names  # type: ignore[attr-defined]
     add("--fresh", **switch, help="start from the beginning, even if it could resume")
     add_launch_flags(made["rerun"])
+    add = command("adopt", "adopting.adopt", "watch a process that is already running",
+                  "--tmux night --notify", None)  # fmt: skip
+    add("pid", metavar="PID", nargs="?", type=checked(_pid), help="its screen cannot be seen")
+    add("--tmux", metavar="PANE", help="a session, SESSION:1.0 or %%3; the screen is seen too")
+    add_options(made["adopt"], ("name", "log-size"), "the run")
+    add_options(made["adopt"], (option.key for option in GROUPS["alerts"]), "alerts")
+    add_verdict_flags(made["adopt"])
+    add("--no-config", **switch, help="look for no config file")
     add = command("attach", "acting.attach", "use a detached run's terminal", "agent")
     add("--detach-key", metavar="KEY", default="<C-]>", help="leave with this (default <C-]>)")
     add = command("send", "acting.send", "type into a run", "agent yes --enter")

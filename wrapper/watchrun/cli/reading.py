@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import msgspec
 
+from watchrun.cli.flags import UsageError
 from watchrun.core.errors import UserError
 from watchrun.core.exits import TIMED_OUT
 from watchrun.core.model import Process, State
@@ -16,11 +17,12 @@ from watchrun.core.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
 from watchrun.runs.home import Home
-from watchrun.views import explanation, table, transcript
+from watchrun.views import table, transcript
 from watchrun.views.fleet import Fleet, read_report
 from watchrun.views.style import Style
 
 POLL = 0.1
+LOOK = 5.0
 Item = TypeVar("Item")
 
 
@@ -45,13 +47,25 @@ def status(found: Namespace) -> int:
 
 
 def why(found: Namespace) -> int:
-    run = Home().find(found.name)
-    report, kept = read_report(run), run.load(KeptEvidence)
-    if found.json:
+    if (found.name is None) == (found.pid is None) or (found.look and found.name):
+        raise UsageError("why takes a run's NAME, or --pid PID (see watchrun why --help)")
+    if found.name is not None:
+        return _explain(Home().find(found.name), found.json)
+    from watchrun.cli.adopting import looked_at
+
+    with looked_at(found.pid, found.look or LOOK) as run:
+        return _explain(run, found.json, kept_run=run.path.parent == Home().folder)
+
+
+def _explain(run: Run, as_json: bool, kept_run: bool = True) -> int:
+    from watchrun.views import explanation
+
+    report = read_report(run)
+    if as_json:
+        kept = run.load(KeptEvidence)
         print_json(msgspec.structs.asdict(report) | {"before_kill": kept}, indent=2)
     else:
-        style = Style.of(sys.stdout)
-        print(explanation.render(report, kept, run.gate_output(), style, time.time()))
+        print(explanation.render(run, report, Style.of(sys.stdout), time.time(), kept_run))
     return 0
 
 
@@ -81,7 +95,9 @@ def logs(found: Namespace) -> int:
     run = Home().find(found.name)
     meta = run.meta()
     if found.gate:
-        print("\n".join(map(printable, run.gate_output().splitlines())))
+        from watchrun.views.gate_output import without_escapes
+
+        print("\n".join(without_escapes(run.gate_output())))
     elif found.cast:
         from watchrun.formats.cast import export
 
@@ -120,10 +136,13 @@ def wait(found: Namespace) -> int:
             return 0
         if report.process is Process.LOST:
             raise UserError(f'"{run.name}" is lost: {report.verdict.reason}')
+        if not report.live and found.until:
+            print(f'watchrun: "{run.name}" ended without being {found.until}', file=sys.stderr)
+            return 1
+        if not report.live and report.exit_status is None:
+            raise UserError(f'"{run.name}" has ended: {report.verdict.reason}')
         if report.exit_status is not None:
-            if found.until:
-                print(f'watchrun: "{run.name}" ended without being {found.until}', file=sys.stderr)
-            return 1 if found.until else report.exit_status
+            return report.exit_status
         if found.timeout and time.monotonic() - began > found.timeout:
             return TIMED_OUT
         time.sleep(POLL)

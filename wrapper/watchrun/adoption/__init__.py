@@ -1,0 +1,1 @@
+"""Watching a process that was started without the prefix. Nothing here signals it."""
