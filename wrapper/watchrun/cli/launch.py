@@ -34,14 +34,28 @@ def launch(words: list[str], command: tuple[str, ...]) -> NoReturn:
 
 
 def prepare(
-    settings: Settings, command: tuple[str, ...], saved: SavedLaunch | None
+    settings: Settings, command: tuple[str, ...], saved: SavedLaunch | None, session: str = ""
 ) -> tuple[Launch, Program]:
-    """What a first launch and `rerun` have in common. Nothing has started yet."""
+    """What a first launch and `rerun` have in common. Nothing has started yet.
+
+    `session` is that of the earlier run, if its conversation is to go on.
+    """
     if "notify-url" in settings.get("flags", ()):  # just typed, so most likely to hold a slip
         from watchrun.cli.notifying import check_urls
 
         check_urls(settings["notify-url"])
-    return replace(launch_from(settings, command), saved=saved), resolve(command)
+    prepared = replace(launch_from(settings, command), saved=saved)
+    program = resolve(command)
+    if prepared.agent_choice not in ("", "none"):
+        from watchrun.agents.resolve import with_agent
+
+        return with_agent(prepared, program, Home(), session)
+    if b"\x1b" in prepared.guards.nudge and not prepared.agent_choice:
+        from watchrun.agents.resolve import clear_keys
+
+        guards = replace(prepared.guards, clear_keys=clear_keys(command))
+        prepared = replace(prepared, guards=guards)
+    return prepared, program
 
 
 def begin(prepared: Launch, program: Program, home: Home) -> NoReturn:

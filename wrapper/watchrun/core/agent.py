@@ -44,7 +44,9 @@ class Agent(Struct, frozen=True, omit_defaults=True):
         return self._filled(self.resume, session, message)
 
     def resuming_by_hand(self, session: str) -> tuple[str, ...]:
-        return self._filled(self.resume_by_hand, session, "")
+        """Only an agent that is not interactive needs a message to resume at all."""
+        words = tuple(w for w in self.resume_by_hand if w != MESSAGE or not self.interactive)
+        return self._filled(words, session, "Carry on")
 
     def _filled(self, words: tuple[str, ...], session: str, message: str) -> tuple[str, ...]:
         session = session or self.session

@@ -1,0 +1,104 @@
+"""Descriptions as users write them, and the wording in those that ship."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import watchrun
+from watchrun.agents import catalogue
+from watchrun.core.errors import UserError
+
+MINE = ".config/watchrun/agents/mine.toml"
+
+
+def test_ones_own_however_it_was_saved(desk):
+    text = "\ufeff[Command]\r\nPrograms = 'bot'\r\n[screen]\r\nturn-done = '^ready>$'\r\n"
+    desk.write(MINE.replace("mine.toml", "Mine.TOML"), text + "[resume]\nargs = ['-r', '$session']")
+    desk.program("bot", "touch ran")
+    launch = desk.launch("bot", "task")
+    assert launch.agent.name == "mine" and launch.agent.resuming("s") == ("bot", "-r", "s")
+    assert [(rule.pattern, rule.meaning) for rule in launch.policy.rules] == [
+        ("^ready>$", "turn_done")
+    ]
+    assert not Path("ran").exists()
+
+
+def test_ones_own_can_extend_one_that_ships(desk):
+    text = "extends = 'claude'\ncommand.programs = 'cl'\nversion.before = '4'"
+    desk.write(MINE.replace("mine", "claude"), text)
+    desk.program("cl", "echo '3.1.0 (Claude Code)'")
+    assert desk.launch("cl").agent.hooked and desk.launch("claude").agent.hooked
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ("[keys]\ninterupt = 'x'", 'keys.interupt: unknown key; did you mean "interrupt"'),
+        ("keys.interrupt = 3", "keys.interrupt: expected str, got int"),
+        ("keys.clear = '<Escpe>'", "<Escpe> is not a key"),
+        ("screen.fatal = '('", 'screen.fatal: "(" is not a regular expression'),
+        ("screen.cost = 'cost'", "needs exactly one (group)"),
+        ("version.since = 'new'", "is not a version"),
+        ("version.before = '2'", "version: object missing required field since"),
+        ("add.args = '$hok'", '$hok is not defined; did you mean "hook"'),
+        ("add.json = '{}'", 'goes together with a "flag"'),
+        ("add = {json = '{', flag = '-s'}", "is not a JSON object"),
+        ("resume.args = '--id=$session'", "each a word to itself"),
+        ("files.'../x' = ''", "inside the folder"),
+        ("extends = 'clod'", "is not one of aider, claude"),
+        ("a = b", "not valid TOML"),
+        ("#" * (2 << 20), "larger than the limit"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_mistake_names_its_file_and_key(desk, text, error):
+    path = desk.write(MINE, text)
+    with pytest.raises(UserError, match=f"^{re.escape(str(path))}: .*{re.escape(error)}"):
+        desk.launch("claude")
+
+
+def test_an_unknown_name(desk):
+    with pytest.raises(UserError, match='no agent named "cladue"; did you mean "claude"'):
+        desk.launch("claude", agent="cladue")
+
+
+def meaning(launch, line):
+    return next((r.meaning for r in launch.policy.rules if re.search(r.pattern, line)), None)
+
+
+LINES = [
+    ("claude", "∷ Please run /login · API Error: 401 OAuth token has expired.", "fatal"),
+    ("claude", "∷ Usage limit reached · set to continue automatically at 3:05am", "limit"),
+    ("claude", "✻ 5-hour limit reached · retrying in 31s (11:46pm) · attempt 1/10", "limit"),
+    ("claude --bare", "  ⎿  You've hit your 5-hour limit · resets 3:05am (UTC)", "limit"),
+    ("claude --bare", "  ⎿  Credit balance too low · Add funds: https://x", "fatal"),
+    ("codex", "■ You’ve hit your usage limit. Upgrade to Pro (https://x), visit", "limit"),
+    ("codex", "■ unexpected status 401 Unauthorized: Incorrect API key, url: x", "fatal"),
+    ("codex", "■ Quota exceeded. Check your plan and billing details.", "fatal"),
+    ("codex", "■ stream disconnected before completion", "error"),
+    ("codex exec", "ERROR: You’ve hit your usage limit. Try again at 3:04 AM.", "limit"),
+    ("gemini", '✕ [API Error: {"error":{"code":401,"status":"UNAUTHENTICATED"', "fatal"),
+    ("gemini", "│ Usage limit reached for all Pro models.       │", "limit"),
+    ("aider", "The API provider is not able to authenticate you. Check your API key.", "fatal"),
+    ("aider", "Tokens: 2.4k sent, 10 received. Cost: $0.0061 message, $0.02 session.", "cost"),
+]
+
+
+@pytest.mark.parametrize(("command", "line", "meant"), LINES)
+def test_an_agents_own_line_counts_and_a_mention_of_it_does_not(desk, command, line, meant):
+    launch = desk.launch(*command.split())
+    assert meaning(launch, line) == meant
+    for before in ("● ", "• ", "✦ ", "❯ ", "    ", "  ⎿  ", "  └ ", "│ ", "12: ", "It said "):
+        assert meaning(launch, before + line) is None
+
+
+def test_no_code_outside_the_descriptions_names_a_product(desk):
+    names = "|".join(agent.name for agent in catalogue.every())
+    package = Path(watchrun.__file__).parent
+    sources = [
+        *package.glob("agents/*.py"),
+        *package.glob("keeper/*.py"),
+        *package.glob("core/**/*.py"),
+    ]
+    assert [each for each in sources if re.search(rf"(?i)\b({names})\b", each.read_text())] == []

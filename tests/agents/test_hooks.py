@@ -1,0 +1,105 @@
+"""Hooks, run as an agent runs them, with the inputs that real agents gave."""
+
+import shutil
+
+import pytest
+
+from watchrun.core.model import Cue
+
+
+@pytest.fixture
+def fire(desk):
+    desk.launch("claude", "task")
+    command = desk.claude_settings()["hooks"]["Stop"][0]["hooks"][0]["command"]
+
+    def fire(name, **fields):
+        assert desk.hook(command, {"session_id": "s-1", "hook_event_name": name} | fields) == ""
+        return desk.heard
+
+    fire.command = command
+    return fire
+
+
+def digest(fire, command="make", output="failed", **more):
+    given = {"command": command} | more.pop("given", {})
+    heard = fire("PostToolUseFailure", tool_name="Bash", tool_input=given, error=output, **more)
+    return heard.steps[-1].digest
+
+
+def test_a_turn(fire):
+    heard = fire("UserPromptSubmit", prompt="task")
+    assert (heard.said.cue, heard.session) == (Cue.WORKING, "s-1")
+    said = fire("PermissionRequest", tool_name="Bash", tool_input={"command": "rm x"}).said
+    assert (said.cue, said.text) == (Cue.ASKS, "approve Bash? rm x")
+    response = {"stdout": "gone", "stderr": "", "interrupted": False}
+    heard = fire(
+        "PostToolUse", tool_name="Bash", tool_input={"command": "rm x"}, tool_response=response
+    )
+    assert (heard.steps[-1].action, heard.steps[-1].result) == ("Bash: rm x", "gone")
+    assert heard.said.cue is Cue.WORKING
+    assert fire("Stop", background_tasks=[{"type": "subagent"}]).said.cue is Cue.WORKING
+    said = fire("Stop", last_assistant_message="Done.", background_tasks=[{"type": "shell"}]).said
+    assert (said.cue, said.text) == (Cue.DONE, "Done.")
+
+
+@pytest.mark.parametrize(
+    ("error", "cue"),
+    [
+        ("rate_limit", Cue.LIMIT),
+        ("authentication_failed", Cue.FATAL),
+        ("billing_error", Cue.FATAL),
+        ("server_error", Cue.ERROR),
+    ],
+)
+def test_a_failed_turn(fire, error, cue):
+    said = fire("StopFailure", error=error, last_assistant_message="the line").said
+    assert (said.cue, said.text) == (cue, "the line")
+
+
+def test_text_cannot_pass_for_another_message(fire):
+    heard = fire("Stop", last_assistant_message="a {session_id}\nFATAL=no\r\nCOST=9 \ud800")
+    assert (heard.said.cue, heard.cost) == (Cue.DONE, None)
+    assert heard.said.text.startswith("a {session_id} FATAL=no")
+
+
+def test_long_text_fits_a_datagram_and_keeps_its_end(desk, fire):
+    assert fire("Stop", last_assistant_message="語" * 9000 + " Shall I?").said.text.endswith("I?")
+    digest(fire, "😀" * 9000, "😀" * 900_000)
+    assert len(desk.datagrams) == 2 and max(map(len, desk.datagrams)) <= 2048
+
+
+def test_a_step_repeats_whatever_varies_by_itself(fire):
+    first = digest(fire, output="1 failed in 0.12s (31 ms)", given={"description": "Try"})
+    again = {"given": {"description": "Retry"}, "tool_use_id": "2", "duration_ms": 7}
+    assert digest(fire, output="1 failed in 3.40s (8 ms)", **again) == first
+
+
+def test_steps_that_differ_anywhere_do_not_repeat(fire):
+    middle = [digest(fire, output="x" * 5000 + each + "x" * 5000) for each in "ab"]
+    advancing = [digest(fire, output=f"ready in {left}s") for left in (30, 20)]
+    subagents = [digest(fire, agent_id=each) for each in "ab"]
+    assert len({*middle, *advancing, *subagents}) == 6
+
+
+def test_a_hook_never_fails_its_agent(desk, fire):
+    stop = {"hook_event_name": "Stop"}
+    for broken in (b"", b"\xff{", b"[]", b"[" * 100_000):
+        assert desk.hook(fire.command, broken) == ""
+    assert desk.hook(fire.command, stop, WATCHRUN_SOCKET="/nowhere") == ""
+    assert desk.hook(fire.command.replace("hook.py", "uninstalled.py"), stop) == ""
+    shutil.rmtree(desk.root / "state")
+    assert desk.hook(fire.command, stop) == "" and desk.heard.said is None
+
+
+def test_cost_is_this_attempts_and_the_users_status_line_still_runs(desk):
+    desk.write(".claude/settings.json", '{"statusLine": {"command": "echo theirs"}}')
+    desk.write("work/.claude/settings.json", '{"statusLine": {"command": "grep -c total_cost"}}')
+    desk.launch("claude")
+    command = desk.claude_settings()["statusLine"]["command"]
+    costs = []
+    for attempt, session, total in ["1a0", "1a3", "2a3", "2a4", "2b0", "2b2"]:
+        event = {"session_id": session, "cost": {"total_cost_usd": int(total)}}
+        assert desk.hook(command, event, WATCHRUN_ATTEMPT=attempt) == "1\n"
+        costs.append(desk.heard.cost)
+    assert costs == [0, 3, 0, 1, 1, 3]
+    assert desk.hook(command, event, WATCHRUN_SOCKET="/nowhere") == "1\n"

@@ -1,0 +1,126 @@
+"""What one TOML file says of an agent. docs/agents.md explains each key."""
+
+import re
+from collections.abc import Collection
+
+from msgspec import Struct, field
+
+Words = tuple[str, ...]
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class Conditional(Table, frozen=True, kw_only=True):
+    """It applies if some fact of the launch matches `when`, and none matches `unless`."""
+
+    when: Words = ()
+    unless: Words = ()
+
+    def applies(self, facts: Collection[str]) -> bool:
+        return (not self.when or matches(self.when, facts)) and not matches(self.unless, facts)
+
+
+def matches(patterns: Words, facts: Collection[str]) -> bool:
+    return any(re.fullmatch(pattern, fact, re.DOTALL) for pattern in patterns for fact in facts)
+
+
+class Command(Table, frozen=True):
+    """How to read the agent's command line. A flag that is not listed takes one value, if any."""
+
+    programs: Words = ()
+    packages: Words = ()
+    tasks: Words = ()
+    chores: Words = ()
+    headless: Words = ()
+    switches: Words = ()
+    lists: Words = ()
+    session: Words = ()
+    once: Words = ()
+
+
+class Version(Table, frozen=True):
+    since: str
+    before: str = ""
+    args: Words = ("--version",)
+    pattern: str = r"(\d+(?:\.\d+)+)"
+
+
+class Keys(Table, frozen=True):
+    interrupt: str = ""
+    clear: str = ""
+    carry_on: str = field(default="", name="continue")
+    dismiss: Words = ()
+
+
+class Addition(Conditional, frozen=True):
+    """Arguments, or JSON to merge into the value of a `flag` or an environment `variable`."""
+
+    args: Words = ()
+    json: str = ""
+    flag: str = ""
+    variable: str = ""
+    hooks: bool = False
+
+
+class Resume(Conditional, frozen=True):
+    args: Words
+
+
+class Wording(Conditional, frozen=True):
+    fatal: Words = ()
+    limit: Words = ()
+    error: Words = ()
+    working: Words = ()
+    turn_done: Words = ()
+    cost: Words = ()
+    noise: Words = ()
+
+
+class Translation(Table, frozen=True):
+    """What to `send` for a hook's input in which each field of `match` has its pattern."""
+
+    match: dict[str, str] = {}
+    send: dict[str, str] = {}
+    cost_since_first: str = ""
+    pass_on: str = ""
+
+
+class Hooks(Table, frozen=True):
+    on: tuple[Translation, ...] = ()
+    ignore: Words = ()
+
+
+class Settings(Table, frozen=True):
+    """The agent's own JSON settings, which are only ever read. Later ones win."""
+
+    files: Words = ()
+    flag: str = ""
+
+
+class Elsewhere(Conditional, frozen=True):
+    """A case in which the work is done outside the run's processes."""
+
+    says: str
+    pid_file: str = ""
+
+
+class Note(Conditional, frozen=True):
+    says: str
+
+
+class Description(Table, frozen=True):
+    name: str
+    command: Command = Command()
+    version: Version | None = None
+    keys: Keys = Keys()
+    settings: Settings = Settings()
+    values: dict[str, str] = {}
+    files: dict[str, str] = {}
+    hooks: Hooks = Hooks()
+    add: tuple[Addition, ...] = ()
+    resume: tuple[Resume, ...] = ()
+    screen: tuple[Wording, ...] = ()
+    elsewhere: tuple[Elsewhere, ...] = ()
+    note: tuple[Note, ...] = ()

@@ -1,0 +1,115 @@
+"""`python -I -S hook.py TABLE`: turn the JSON that an agent gives a hook into a worker message.
+
+The agent waits for this after every tool call, so it imports little, and nothing of watchrun's.
+It prints nothing of its own, since an agent reads a hook's output as a decision.
+"""
+
+import _socket  # `socket` takes 5 ms longer to import
+import json
+import os
+import re
+import sys
+import zlib
+
+# In bytes. With the keys and a session's id, a message stays under macOS's limit of 2,048.
+ROOM = {"STEP": 500, "RESULT": 1000, "MESSAGE": 1400, "LIMIT": 300, "FATAL": 300}
+OTHER_ROOM = 200
+SEND_TIMEOUT = 0.02
+# How long a command took, as test runners and compilers print it. Whole seconds are left alone,
+# since they may be a countdown that shows a job advancing.
+_DURATION = r"(?i)(\b(?:in|took|after|time|duration|elapsed):? +|\()\d+(?:\.\d+ ?m?s| ?ms)[a-z]*"
+
+
+def lookup(value: object, path: str) -> object:
+    """`a.b` is a field of a field. In a list it is that field of each item."""
+    for key in path.split("."):
+        if isinstance(value, list):
+            value = [item.get(key) for item in value if isinstance(item, dict)]
+        else:
+            value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_of(value: object, ignored: list[str]) -> str:
+    if isinstance(value, dict):
+        parts = {key: text_of(value[key], ignored) for key in sorted(value) if key not in ignored}
+        pairs = [(key, part) for key, part in parts.items() if part]
+        return pairs[0][1] if len(pairs) == 1 else " ".join(f"{key}={part}" for key, part in pairs)
+    if isinstance(value, list):
+        return "; ".join(filter(None, (text_of(item, ignored) for item in value)))
+    return "" if value is None or value is False else str(value)
+
+
+def fill(template: str, event: object, ignored: list[str]) -> str:
+    return re.sub(r"\{([\w.]+)\}", lambda at: text_of(lookup(event, at[1]), ignored), template)
+
+
+def fitted(key: str, text: str) -> bytes:
+    """One line. Two steps that differ only in what was cut still differ, by a checksum."""
+    if key == "RESULT":
+        text = re.sub(_DURATION, r"\1…", text)
+    line = text.strip().replace("\n", " ").replace("\r", " ").encode(errors="replace")
+    room = ROOM.get(key, OTHER_ROOM)
+    if len(line) <= room:
+        return line
+    # A question to the user, like a command's verdict, comes at the end.
+    head, tail = line[: room // 3], line[-(2 * room // 3 - 20) :]
+    mark = f" …{zlib.crc32(line):08x}… " if key in ("STEP", "RESULT") else " … "
+    return (head.decode(errors="ignore") + mark + tail.decode(errors="ignore")).encode()
+
+
+def cost_since_first(folder: str, conversation: str, total: float) -> float:
+    """This attempt's cost, from totals that a resumed conversation does not start at zero."""
+    path = f"{folder}/cost-{os.environ.get('WATCHRUN_ATTEMPT', '')}.json"
+    totals: dict[str, list[float]] = {}
+    if os.path.exists(path):
+        with open(path, "rb") as stored:
+            totals = json.load(stored)
+    first, last = totals.get(conversation, (total, total))
+    totals[conversation] = [first, max(last, total)]
+    with open(draft := f"{path}.{os.getpid()}", "w") as file:
+        json.dump(totals, file)
+    os.replace(draft, path)
+    return sum(last - first for first, last in totals.values())
+
+
+def send(fields: dict[str, str]) -> None:
+    lines = [key.encode() + b"=" + fitted(key, text) for key, text in fields.items()]
+    out = _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM)
+    try:
+        out.settimeout(SEND_TIMEOUT)
+        out.sendto(b"\n".join(lines), os.environ["WATCHRUN_SOCKET"])
+    finally:
+        out.close()
+
+
+def main(path: str) -> None:
+    given = sys.stdin.buffer.read()
+    with open(path, "rb") as file:
+        table = json.load(file)
+    event, ignored = json.loads(given), table["ignore"]
+    for translation in table["on"]:
+        if all(
+            re.fullmatch(pattern, text_of(lookup(event, field), ignored), re.DOTALL)
+            for field, pattern in translation["match"].items()
+        ):
+            break
+    else:
+        return
+    try:
+        sent = translation["send"].items()
+        fields = {key.upper(): fill(template, event, ignored) for key, template in sent}
+        if conversation := fill(translation["cost_since_first"], event, ignored):
+            cost = cost_since_first(os.path.dirname(path), conversation, float(fields["COST"]))
+            fields["COST"] = f"{cost:.6f}"
+        if fields:
+            send(fields)
+    finally:
+        if translation["pass_on"]:
+            import subprocess
+
+            subprocess.run(translation["pass_on"], shell=True, input=given)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,176 @@
+"""From `--agent` and a command to the launch that is really made."""
+
+import os
+import re
+import uuid
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from watchrun.agents import additions, catalogue, command_line, version, workspace
+from watchrun.agents.command_line import Argument
+from watchrun.agents.description import Description, Words, matches
+from watchrun.agents.hook import lookup
+from watchrun.agents.recognition import program_length
+from watchrun.agents.templates import Values
+from watchrun.core.agent import MESSAGE, SESSION, Agent
+from watchrun.core.errors import UserError
+from watchrun.core.keys import parse_keys
+from watchrun.core.policy import Answer, Launch, Meaning, Rule
+from watchrun.runs.handover import Program
+from watchrun.runs.home import Home
+from watchrun.system.debug import suppress
+
+FROM_THE_SCREEN = "judged from the screen"
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+# The first rule that matches counts, and a limit is also an error.
+_MEANINGS = (
+    Meaning.FATAL, Meaning.LIMIT, Meaning.ERROR, Meaning.WORKING, Meaning.TURN_DONE, Meaning.COST,
+    Meaning.NOISE,
+)  # fmt: skip
+
+
+def clear_keys(command: Words) -> bytes:
+    """For a nudge with no `--agent`, which a broken description must not stop."""
+    with suppress(UserError):
+        if agent := _recognised(command):
+            return parse_keys(agent.keys.clear)
+    return b""
+
+
+def _recognised(command: Words) -> Description | None:
+    return next((each for each in catalogue.every() if program_length(command, each.command)), None)
+
+
+def with_agent(
+    launch: Launch, program: Program, home: Home, session: str = ""
+) -> tuple[Launch, Program]:
+    command, choice = launch.command, launch.agent_choice
+    agent = _recognised(command) if choice == "auto" else catalogue.named(choice)
+    if agent is None:
+        note = f"no description matches this command; {FROM_THE_SCREEN} and its own messages"
+        return replace(launch, agent=Agent("", note=note)), program
+
+    length = program_length(command, agent.command)
+    typed, args = command[: length or 1], command[length or 1 :]
+    start = program.argv[: len(program.argv) - len(args)]
+    arguments = command_line.parse(args, agent.command)
+    settings = additions.own_settings(agent, arguments)
+    facts = command_line.facts(arguments) | {f"setting {key}" for key in settings if settings[key]}
+    has_terminal = launch.detach or launch.pty or (os.isatty(0) and os.isatty(1))
+    interactive = has_terminal and not matches(agent.command.headless, facts)
+    facts.add("interactive" if interactive else "headless")
+    resolved = Agent(
+        agent.name,
+        interactive,
+        interrupt_keys=parse_keys(agent.keys.interrupt),
+        clear_keys=parse_keys(agent.keys.clear),
+        continue_keys=parse_keys(agent.keys.carry_on),
+    )
+
+    found, obstacle = _examine(agent, (program.path, *start[1:]), bool(length), arguments)
+    if not obstacle:
+        session = _session(agent, arguments, session)
+        values = _prepare(agent, home, session, settings)
+        added, environment, hooked = additions.invoke(agent, arguments, facts, values)
+        program = Program(program.path, (*start, *command_line.unparse(added)))
+        is_told = not hooked and any(session in word for word in program.argv)
+        resolved = replace(
+            resolved, hooked=hooked, environment=environment, session=session if is_told else ""
+        )
+        facts |= {"hooked"} if hooked else set()
+        if template := _resume_template(agent, facts):
+            by_hand = command_line.resumed(arguments if hooked else added, template, agent.command)
+            resolved = replace(
+                resolved,
+                resume=(*start, *command_line.resumed(added, template, agent.command)),
+                resume_by_hand=(*typed, *by_hand),
+                needs_session=SESSION in template,
+            )
+    resolved = replace(resolved, note="; ".join(_notes(agent, resolved, found, obstacle, facts)))
+    return _apply(launch, agent, resolved, facts), program
+
+
+def _resume_template(agent: Description, facts: Collection[str]) -> Words:
+    words = next((each.args for each in agent.resume if each.applies(facts)), ())
+    return tuple({"$session": SESSION, "$message": MESSAGE}.get(word, word) for word in words)
+
+
+def _examine(
+    agent: Description, program: Words, recognised: bool, arguments: list[Argument]
+) -> tuple[str, str]:
+    """The version, and the reason why nothing may be added to the command, if there is one."""
+    operands = [each.words[0] for each in arguments if each.is_operand]
+    has_task = any(each.is_subcommand for each in arguments)
+    said = {*command_line.facts(arguments), *([] if has_task else operands[:1])}
+    if matches(agent.command.chores, said):
+        return "", "this command starts no task"
+    if agent.version is None:
+        return "", ""
+    if not recognised:  # a wrapper might take the question for its task, and do it
+        return "", "the command does not start it directly"
+    if not (found := version.ask(program, agent.version)):
+        return "", "it did not tell its version"
+    return found, "" if version.is_known(found, agent.version) else "this version is not known"
+
+
+def _session(agent: Description, arguments: list[Argument], earlier: str) -> str:
+    """The conversation's id, should it be ours to choose."""
+    given = (earlier, command_line.last_value(arguments, *agent.command.session))
+    return next((each for each in given if _UUID.fullmatch(each)), str(uuid.uuid4()))
+
+
+def _prepare(agent: Description, home: Home, session: str, settings: dict[str, Any]) -> Values:
+    # Hooks keep counts in their folder, so only a launch without them may share an earlier one's.
+    folder = workspace.folder_for(home, str(uuid.uuid4()) if agent.hooks.on else session)
+    built_in = {
+        "hook": workspace.hook_command(folder),
+        "folder": str(folder),
+        "folder_url": folder.as_uri(),
+        "session": session,
+    }
+    values = Values(built_in, agent.values)
+    theirs = [lookup(settings, each.pass_on) for each in agent.hooks.on]
+    translations = tuple(
+        replace(each, pass_on=command if isinstance(command, str) else "")
+        for each, command in zip(agent.hooks.on, theirs, strict=True)
+    )
+    table = msgspec.json.encode(replace(agent.hooks, on=translations)).decode()
+    files = {name: values.fill(content) for name, content in agent.files.items()}
+    workspace.write(home, folder, files | {workspace.TABLE: table})
+    return values
+
+
+def _notes(
+    agent: Description, resolved: Agent, found: str, obstacle: str, facts: Collection[str]
+) -> Iterator[str]:
+    if found:
+        yield f"version {found}"
+    if obstacle:
+        yield f"{obstacle}, so nothing was added to it"
+    yield "hooks were added for this run" if resolved.hooked else f"no hooks: {FROM_THE_SCREEN}"
+    if not resolved.resuming("any" if resolved.hooked else ""):
+        yield "a restart begins the task again"
+    if not obstacle:
+        yield from (note.says for note in agent.note if note.applies(facts))
+    yield from (case.says for case in agent.elsewhere if case.applies(facts) and not case.pid_file)
+
+
+def _apply(launch: Launch, agent: Description, resolved: Agent, facts: Collection[str]) -> Launch:
+    """The user's own rules and answers are tried first."""
+    rules = tuple(
+        Rule(pattern, meaning)
+        for meaning in _MEANINGS
+        for wording in agent.screen
+        if wording.applies(facts)
+        for pattern in getattr(wording, meaning)
+    )
+    answers = tuple(Answer(pattern, parse_keys("<Esc>")) for pattern in agent.keys.dismiss)
+    return replace(
+        launch,
+        agent=resolved,
+        policy=replace(launch.policy, rules=launch.policy.rules + rules),
+        guards=replace(launch.guards, answers=launch.guards.answers + answers),
+    )
