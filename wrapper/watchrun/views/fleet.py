@@ -90,10 +90,12 @@ def _read(run: Run, meta: Meta) -> RunReport:
 
 
 def _renew(run: Run, last: _Known | None) -> _Known:
+    if last and last.report.live and (found := _read(run, last.meta)).live:
+        return _Known(last.meta, found, None)
     version = os.stat(run.path).st_mtime_ns  # state is replaced by rename
     if last and last.version == version:
         return last
-    meta = last.meta if last and last.report.live else run.meta()
+    meta = run.meta()
     found = _read(run, meta)
     settled = not (found.live or found.attention or found.review is Gate.PENDING)
     return _Known(meta, found, version if settled else None)

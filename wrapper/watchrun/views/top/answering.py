@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import ClassVar
 
+from msgspec.structs import replace
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
@@ -16,6 +17,7 @@ from watchrun.core.model import Prompt
 from watchrun.sensors.choices import arrow_key
 from watchrun.views.answers import Answer
 from watchrun.views.cards import Card
+from watchrun.views.top.pane import RunPane
 
 MAX_CHOICE_ROWS = 8
 _ARROWS = ("left", "up", "down", "right")
@@ -32,15 +34,13 @@ _SEQUENCES = {
 class _Typing(ModalScreen[None], inherit_bindings=False):
     """`card` is the run as it was when this was opened. `send` does not wait."""
 
-    def __init__(
-        self, card: Card, send: Callable[[Answer], None], application_keys: Callable[[], bool]
-    ) -> None:
+    def __init__(self, card: Card, send: Callable[[Answer], None], pane: RunPane) -> None:
         super().__init__()
-        self.card, self._send, self._application_keys = card, send, application_keys
+        self.card, self._send, self._pane = card, send, pane
 
     def _sequence(self, key: str) -> str:
         if key in _ARROWS:
-            return parse_keys(arrow_key(key.capitalize(), self._application_keys())).decode()
+            return parse_keys(arrow_key(key.capitalize(), self._pane.application_keys)).decode()
         return _SEQUENCES.get(key, "")
 
 
@@ -54,6 +54,7 @@ class AnswerBox(_Typing):
         Binding("shift+tab,left", "app.focus_previous", show=False),
     ]
     AUTO_FOCUS = "Input"
+    _steered = False
 
     @staticmethod
     def rows_for(card: Card) -> int:
@@ -62,8 +63,10 @@ class AnswerBox(_Typing):
 
     @property
     def _prompt(self) -> Prompt:
-        assert self.card.prompt
-        return self.card.prompt
+        """Any key ends a prompt, so after an arrow the same menu comes back with a new id."""
+        asked, now = self.card.prompt, self._pane.card and self._pane.card.prompt
+        assert asked
+        return now if self._steered and now and replace(now, id=asked.id) == asked else asked
 
     def compose(self) -> ComposeResult:
         prompt = self._prompt
@@ -97,7 +100,10 @@ class AnswerBox(_Typing):
     def on_button_pressed(self, event: Button.Pressed) -> None:
         key = event.button.name or ""
         answer = Answer(self.card.generation, self._sequence(key), prompt=self._prompt.id)
-        (self._send if key in _ARROWS else self._settle)(answer)
+        if key not in _ARROWS:
+            return self._settle(answer)
+        self._send(replace(answer, prompt=None) if self._steered else answer)
+        self._steered = True
 
     def _settle(self, answer: Answer) -> None:
         if self.is_active:  # a second Enter may have been read already

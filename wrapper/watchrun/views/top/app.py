@@ -237,7 +237,7 @@ class Overview(Screen[None]):
         self.action_open()
         self.call_after_refresh(self._pane.leave_room, kind.rows_for(card))
         await self.app.push_screen_wait(
-            kind(card, lambda it: self._answers.put_nowait((card, it)), self._pane.application_keys)
+            kind(card, lambda it: self._answers.put_nowait((card, it)), self._pane)
         )
         self._pane.leave_room(None)
         if not was_open:

@@ -1,5 +1,6 @@
 """Cards and details as styled text. `Text` parses no markup, so a worker's words stay words."""
 
+import textwrap
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +10,6 @@ from itertools import groupby
 
 from rich.color import Color
 from rich.style import Style
-from rich.table import Table
 from rich.text import Text
 
 from watchrun.core.model import State, Timeout
@@ -50,7 +50,7 @@ _STATE_FILLS = {
 _STANDINGS = {"fresh": ("●", ""), "stale": ("○", FAINT), "unread": ("?", COLOURS[Tone.ASKING])}
 _LABEL, _AGE, _METER, _LEAST_NAME = 16, 10, 8, 12
 _TRUTHS = {"process": 10, "activity": 17, "transport": 11, "gate": 10}
-_LANE_NAME, _LANE_SHARE = 12, 7
+_LANE_NAME, _LANE_SHARE, _EVENT_WORD = 12, 7, 20
 TIMELINE_MARGINS = _LANE_NAME + _LANE_SHARE
 
 
@@ -140,27 +140,23 @@ def timeline(found: Timeline | None) -> Text:
     return Text("\n").join(lines)
 
 
-def evidence(findings: Sequence[Finding]) -> Table | Text:
-    rows = []
+def evidence(findings: Sequence[Finding], width: int) -> Text:
+    rows, longest = [], max((len(finding.source) for finding in findings), default=0)
     for finding in findings:
         glyph, style = _STANDINGS[finding.standing]
-        standing = Text(f"{glyph} {finding.standing}", style)
-        rows.append((Text(finding.source, "bold"), standing, Text(finding.detail, SOFT)))
-    return _grid(rows, "There is no current evidence.")
-
-
-def events(history: Sequence[Entry]) -> Table | Text:
-    rows = [
-        (
-            Text(_event_time(entry), FAINT),
-            Text.assemble(
-                (entry.word, f"bold {COLOURS[entry.tone]}" if entry.tone else "bold"),
-                (f" {entry.message}", SOFT),
-            ),
+        source = finding.source.ljust(longest), "bold"
+        rows.append(
+            (Text.assemble(source, (f" {glyph} {finding.standing}", style)), finding.detail)
         )
-        for entry in history
-    ]
-    return _grid(rows, "Nothing has happened yet.")
+    return _columns(rows, width, "There is no current evidence.")
+
+
+def events(history: Sequence[Entry], width: int) -> Text:
+    rows = []
+    for entry in history:
+        word = entry.word[:_EVENT_WORD], f"bold {COLOURS[entry.tone]}" if entry.tone else "bold"
+        rows.append((Text.assemble((_event_time(entry), FAINT), " ", word), entry.message))
+    return _columns(rows, width, "Nothing has happened yet.")
 
 
 def screen(picture: Picture, cursor: bool = False) -> Text:
@@ -182,16 +178,15 @@ def _style(
     return Style(color=next(colours), bgcolor=next(colours)) + Style.parse(" ".join(shown))
 
 
-def _grid(rows: Sequence[tuple[Text, ...]], otherwise: str) -> Table | Text:
-    if not rows:
-        return Text(otherwise, FAINT)
-    grid = Table.grid(padding=(0, 1), expand=True)
-    for _ in rows[0][1:]:
-        grid.add_column(no_wrap=True)
-    grid.add_column(ratio=1, overflow="fold")
-    for cells in rows:
-        grid.add_row(*cells)
-    return grid
+def _columns(rows: Sequence[tuple[Text, str]], width: int, otherwise: str) -> Text:
+    """Each row's words, folded beside its heading. A Rich table would cost a layout each time."""
+    indent = max((head.cell_len for head, _ in rows), default=0) + 1
+    text = Text()
+    for head, words in rows:
+        folded = textwrap.wrap(words, max(20, width - indent))
+        text.append("\n" * bool(text)).append_text(head).append(" " * (indent - head.cell_len))
+        text.append(("\n" + " " * indent).join(folded), SOFT)
+    return text or Text(otherwise, FAINT)
 
 
 def _mark(words: str, tone: Tone) -> Text:

@@ -8,7 +8,6 @@ from itertools import cycle
 from typing import TypeVar
 
 from rich.cells import cell_len
-from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
@@ -38,7 +37,7 @@ class Part(Static):
         self._source: object = self
         self._shape: tuple[int, int] | None = None
 
-    def draw(self, source: T, how: Callable[[T], RenderableType]) -> None:
+    def draw(self, source: T, how: Callable[[T], Text | str]) -> None:
         """A layout redraws the whole screen, so it is skipped when the height cannot change.
 
         Text that is selected stays as it is.
@@ -50,12 +49,17 @@ class Part(Static):
         self.update(content, layout=shape is None or shape != self._shape)
         self._source, self._shape = source, shape
 
+    def fold(self, source: T, how: Callable[[T, int], Text]) -> None:
+        """For text that is folded to this part's width."""
+        width = self.content_size.width or self.app.size.width // 2 - 4
+        self.draw((source, width), lambda given: how(*given))
+
 
 class RunPane(VerticalScroll):
     def __init__(self, home: Home) -> None:
         super().__init__()
         self._home = home
-        self._card: Card | None = None
+        self.card: Card | None = None
         self._detail: Detail | None = None
         self._typed = asyncio.Event()
         self._typed_at = -ECHO_FOR
@@ -83,11 +87,12 @@ class RunPane(VerticalScroll):
             yield Container(self._evidence)
         yield self._last_kill
 
+    @property
     def application_keys(self) -> bool:
         return bool(self._detail and self._detail.application_keys)
 
     def show(self, card: Card | None, now: float) -> None:
-        last, self._card = self._card, card
+        last, self.card = self.card, card
         if (last and last.id) != (card and card.id):
             self._detail = None
             self.screen.clear_selection()
@@ -117,8 +122,8 @@ class RunPane(VerticalScroll):
 
     def _follow_anew(self) -> None:
         self.workers.cancel_node(self)
-        if self._card:
-            self.run_worker(partial(self._follow, self._card.id))  # type: ignore[arg-type]
+        if self.card:
+            self.run_worker(partial(self._follow, self.card.id))  # type: ignore[arg-type]
 
     async def _follow(self, number: int) -> None:
         await asyncio.sleep(SETTLE)
@@ -137,15 +142,15 @@ class RunPane(VerticalScroll):
                 await next_turn(self._typed, ECHO_EVERY if echoing else REFRESH)
 
     def _draw(self) -> None:
-        card, detail = self._card, self._detail or Detail()
+        card, detail = self.card, self._detail or Detail()
         self.set_class(card is None, "-gone")
         self.set_class(self._detail is None, "-loading")
         if card is None:
             return
         current = card.expires is not None or card.ended is not None
-        self._evidence.draw(detail.evidence if current else (), drawing.evidence)
+        self._evidence.fold(detail.evidence if current else (), drawing.evidence)
         self._timeline.draw(detail.timeline, drawing.timeline)
-        self._events.draw(detail.events[:MAX_EVENTS], drawing.events)
+        self._events.fold(detail.events[:MAX_EVENTS], drawing.events)
         self._terminal.draw((detail.screen, card.ended is None, card.has_screen), _screen)
         for part, lines in (
             (self._first_failure, detail.first_failure),
@@ -160,11 +165,9 @@ class RunPane(VerticalScroll):
             self._gate.border_title = Text(f"Gate{', running' * running}  {card.gate_command}")
 
 
-def _shape(content: RenderableType, width: int) -> tuple[int, int] | None:
-    """The rows and columns that it takes, if it is text of which no line wraps."""
-    if not isinstance(content, Text):
-        return None
-    lines = content.plain.split("\n")
+def _shape(content: Text | str, width: int) -> tuple[int, int] | None:
+    """The rows and columns that it takes, if no line of it wraps."""
+    lines = str(content).split("\n")
     return (len(lines), width) if max(map(cell_len, lines)) <= width else None
 
 

@@ -6,6 +6,7 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.cache import LRUCache
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -17,7 +18,8 @@ from watchrun.views.top.names import cut_names
 
 ROW_HEIGHT = 2
 GUTTER = 2
-_CHOSEN = Style(bgcolor="#20243a")
+_CHOSEN = Style(color="#e8eaf0", bgcolor="#20243a")
+_UNCHOSEN = Style(color="#e8eaf0", bgcolor="#0d0f14")
 _BAR = ("▌ ", "#8f8bff")
 
 
@@ -43,7 +45,8 @@ class RunList(ScrollView, can_focus=True):
         self._number: int | None = None
         self._names: frozenset[str] = frozenset()
         self._now = 0.0
-        self._drawn: dict[tuple[int, int], tuple[Text, Text]] = {}
+        self._drawn: dict[tuple[int, int, bool], list[Strip]] = {}
+        self._strips: LRUCache[object, Strip] = LRUCache(512)
 
     @property
     def chosen(self) -> Card | None:
@@ -75,21 +78,31 @@ class RunList(ScrollView, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         place, line = divmod(y + self.scroll_offset.y, ROW_HEIGHT)
-        width = self.scrollable_content_region.width
+        width = self.size.width - self.scrollbar_size_vertical
         if place >= len(self.cards):
             return Strip.blank(width, self.rich_style)
-        if (place, width) not in self._drawn:
-            card, cut = (
-                self.cards[place],
-                cut_names(self._names, drawing.name_width(self.row_width) - 1),
-            )
-            name = cut.get(card.name, card.name)
-            self._drawn[place, width] = drawing.row(card, name, self._now, self.row_width)
         chosen = place == self._place
-        text = Text.assemble(_BAR if chosen else " " * GUTTER, self._drawn[place, width][line])
-        style = self.rich_style + _CHOSEN if chosen else self.rich_style
-        strip = Strip(text.render(self.app.console)).apply_style(style)
-        return strip.adjust_cell_length(width, style)
+        if (place, width, chosen) not in self._drawn:
+            self._drawn[place, width, chosen] = self._row(self.cards[place], width, chosen)
+        return self._drawn[place, width, chosen][line]
+
+    def _row(self, card: Card, width: int, chosen: bool) -> list[Strip]:
+        room = width - GUTTER - 1
+        name = cut_names(self._names, drawing.name_width(room) - 1).get(card.name, card.name)
+        style = _CHOSEN if chosen else _UNCHOSEN
+        margin = _BAR if chosen else " " * GUTTER
+        return [
+            self._strip(Text.assemble(margin, line), style, width)
+            for line in drawing.row(card, name, self._now, room)
+        ]
+
+    def _strip(self, text: Text, style: Style, width: int) -> Strip:
+        """Most lines are as they were a second ago, and Textual keeps what it made of a strip."""
+        key = text.plain, tuple(text.spans), style, width
+        if key not in self._strips:
+            strip = Strip(text.render(self.app.console)).apply_style(style)
+            self._strips[key] = strip.adjust_cell_length(width, style)
+        return self._strips[key]
 
     def on_click(self, event: events.Click) -> None:
         if offset := event.get_content_offset(self):

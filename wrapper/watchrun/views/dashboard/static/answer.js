@@ -10,6 +10,7 @@ import { post } from "./server.js";
 import { toast } from "./toast.js";
 
 const READING_MS = 600; // nobody has read a new question sooner
+const STEERING_MS = 4000; // any key ends a prompt, and the same menu then comes back with a new id
 const CHANGED = "The question changed while you typed, so nothing was sent. Read it, and send again if your answer still fits.";
 
 export class Answer {
@@ -22,6 +23,8 @@ export class Answer {
   #askedAt = 0;
   #draftFor = "";
   #answered = "";
+  #steering = null; // the prompt in which a pointer is being moved, and until when
+  #prompt = null;
   #choices = "";
   #queue = [];
   #onChange;
@@ -40,7 +43,8 @@ export class Answer {
       const { key, ctrl } = target.closest("button")?.dataset ?? {};
       if (!key) return;
       const text = sequence({ key, ctrlKey: ctrl !== undefined }, this.#applicationKeys);
-      this.#send({ text }, { settles: !key.startsWith("Arrow") });
+      if (!this.#typing && (key.startsWith("Arrow") || key === "Tab")) this.#steer(text);
+      else this.#send({ text });
     });
     find("#screen").addEventListener("keydown", (event) => this.#onKey(event));
     document.addEventListener("paste", (event) => {
@@ -57,8 +61,14 @@ export class Answer {
   paint(card, parts) {
     const open = Boolean(card?.takes_input);
     if (!open || document.hidden || this.#typing !== `${card.id} ${card.generation}`) this.#typing = null;
-    const prompt = open ? card.prompt : null;
+    const steered = this.#steering;
+    const current = open ? card.prompt : null;
+    const back = current && current.id !== steered?.prompt.id;
+    if (!open || back || card.id !== this.#card?.id || performance.now() > steered?.until) this.#steering = null;
+    const prompt = this.#steering?.prompt ?? current;
+    this.#prompt = prompt;
     this.#notice(card, prompt);
+    if (back && current.text === steered?.prompt.text) this.#askedAt = -Infinity;
     this.#card = card;
     this.#applicationKeys = parts?.application_keys ?? false;
 
@@ -77,7 +87,10 @@ export class Answer {
     setAttribute(this.#field, "placeholder", prompt?.secret ? "Hidden, and never stored" : "Type an answer");
     this.#paintChoices(prompt?.choices ?? []);
     const wait = !typing && (!parts || this.#answered === this.#asked || performance.now() < this.#askedAt + READING_MS);
-    for (const button of this.#root.querySelectorAll("button")) button.disabled = wait;
+    for (const button of this.#root.querySelectorAll("button")) {
+      const steers = /^(Arrow|Tab)/.test(button.dataset.key ?? "");
+      button.disabled = this.#steering ? !steers : wait;
+    }
   }
 
   #notice(card, prompt) {
@@ -99,7 +112,7 @@ export class Answer {
     root.replaceChildren(...choices.map((choice) => {
       const button = element("button", "", choice);
       button.addEventListener("click", ({ detail: clicks }) => {
-        if (clicks < 2) this.#send({ choice, prompt: this.#card.prompt.id });
+        if (clicks < 2) this.#send({ choice, prompt: this.#prompt.id });
       });
       return button;
     }));
@@ -134,13 +147,22 @@ export class Answer {
     if (!done && !secret && id === this.#card?.id && !this.#field.value) this.#field.value = text;
   }
 
+  // These keys answer nothing, so only the first has to find its question still waiting.
+  #steer(text) {
+    const prompt = this.#steering ? undefined : this.#prompt.id;
+    this.#steering = { prompt: this.#prompt, until: performance.now() + STEERING_MS };
+    this.#enqueue({ text, prompt });
+  }
+
+  #send(body) {
+    if (this.#typing) return this.#enqueue(body);
+    this.#answered = this.#asked;
+    return this.#enqueue({ ...body, prompt: this.#prompt.id });
+  }
+
   // Keys go one request at a time, so that they arrive in order. Resolves to whether they did.
-  #send(body, { settles = true } = {}) {
+  #enqueue(body) {
     const card = this.#card;
-    if (!this.#typing) {
-      body.prompt = card.prompt.id;
-      if (settles) this.#answered = this.#asked;
-    }
     return new Promise((resolve) => {
       if (this.#queue.push({ card, body, resolve }) === 1) this.#drain();
       if (!this.#typing) this.#onChange();
@@ -155,7 +177,7 @@ export class Answer {
       for (const { resolve } of this.#queue.splice(0, outcome.done ? 1 : Infinity)) resolve(outcome.done);
       if (outcome.done) continue;
       this.#answered = "";
-      this.#typing = null;
+      this.#typing = this.#steering = null;
       toast(outcome);
       this.#onChange();
     }
