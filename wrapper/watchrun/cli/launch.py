@@ -10,10 +10,10 @@ from watchrun.cli.program import resolve
 from watchrun.core.account import SavedLaunch
 from watchrun.core.errors import UserError
 from watchrun.core.policy import Launch
-from watchrun.keeper import keeper
 from watchrun.relay.start import start
-from watchrun.runs.handover import Program
+from watchrun.runs.handover import Handover, Program
 from watchrun.runs.home import Home
+from watchrun.system.startup import quick_imports
 
 
 def launch(words: list[str], command: tuple[str, ...]) -> NoReturn:
@@ -59,4 +59,11 @@ def prepare(
 
 
 def begin(prepared: Launch, program: Program, home: Home) -> NoReturn:
-    start(prepared, program, home, keeper.main)
+    start(prepared, program, home, _keep)
+
+
+def _keep(handover: Handover) -> NoReturn:
+    """The keeper loads its modules after the fork, while the relay loads its own."""
+    with quick_imports():
+        from watchrun.keeper import keeper
+    keeper.main(handover)
