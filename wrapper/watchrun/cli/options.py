@@ -18,6 +18,7 @@ from watchrun.core.policy import (
     Policy,
     Restart,
 )
+from watchrun.core.text import printable
 from watchrun.core.units import Deadline, parse_amount, parse_deadline, parse_duration, parse_size
 from watchrun.core.urls import parse_notify_url, parse_public_url
 from watchrun.system.locales import as_typed
@@ -39,7 +40,7 @@ def positive_duration(text: str) -> float:
 
 def parse_name(text: str) -> str:
     text = as_typed(text)
-    if not text.strip() or text[0] in ".-" or "/" in text or not text.isprintable():
+    if not text.strip() or text[0] in ".-" or "/" in text or printable(text) != text:
         raise UserError(
             f'"{text}" cannot be a name: use printable characters, with no / and no leading . or -'
         )
@@ -90,6 +91,12 @@ def _log_size(text: str) -> int:
     if (size := parse_size(text)) < MIN_LOG_SIZE:
         raise UserError(f'"{text}" is below the minimum of 4K')
     return size
+
+
+def _program(text: str) -> str:
+    if not os.path.basename(text.strip()):
+        raise UserError("it needs the name of a program or a script, such as postgres")
+    return text.strip()
 
 
 def _command(text: str) -> str:
@@ -168,6 +175,10 @@ GROUPS = {
         Option("name", "NAME", parse_name, "what to call the run (default: from the command)"),
         Option("detach", "", None, "run in the background on a PTY; see attach and send"),
         Option("pty", "", None, "give the worker a terminal even where there is none"),
+        Option(
+            "spare", "NAME", _program, "never pause or end this process; repeatable", False, True
+        ),
+        Option("kill-leftovers", "", None, "end what is still running when the run ends"),
         Option("log-size", "SIZE", _log_size, "cap on the stored output (default 50M)"),
     ),
     "the verdict": (
@@ -309,6 +320,8 @@ def launch_from(settings: Settings, command: tuple[str, ...]) -> Launch:
         detach=settings.get("detach", False),
         pty=settings.get("pty", False),
         log_size=settings.get("log-size", DEFAULT_LOG_SIZE),
+        spare=tuple(settings.get("spare", ())),
+        kill_leftovers=settings.get("kill-leftovers", False),
         agent_choice=settings.get("agent", ""),
         implied=tuple(f"--{key} {text}".strip() for key, text in implied.items()),
     )

@@ -54,7 +54,20 @@ class Settle(Message, frozen=True):
 
 
 class Launched(Message, frozen=True):
-    pass
+    """`group` is the worker's process group, and `terminal` the PTY's device if there is one."""
+
+    worker: int | None = None
+    group: int = 0
+    keeper: int = 0
+    terminal: str = ""
+
+
+class Deliver(Message, frozen=True):
+    """A signal for the worker. It came `at` this time, to the relay alone or to the whole job."""
+
+    number: int
+    to_job: bool
+    at: float
 
 
 class Typed(Message, frozen=True):
@@ -172,6 +185,8 @@ class Output(Message, frozen=True):
 
 FromAttached = Typed | Resized
 ToAttached = Attached | Output | Notice | Finished
-FromRelay = Pulse | Ready | Interrupted | Signalled | Continued | StdinSpent | Touched | Withheld
+FromRelay = (
+    Pulse | Ready | Interrupted | Signalled | Continued | StdinSpent | Touched | Withheld | Deliver
+)
 ToRelay = Launching | Launched | Settle | Typed | Suspend | Notice | Health | Frozen | Finished
 Request = Command | Typed | ReadCall

@@ -107,6 +107,11 @@ class Guards(Struct, frozen=True):
     described: Agent = Agent("")
 
     @property
+    def relaunches(self) -> bool:
+        """Whether a new attempt can start with no person asking for it."""
+        return self.restart is not Restart.NO or bool(self.gate_rounds or self.wait_for_limit)
+
+    @property
     def converses(self) -> bool:
         """Whether a message that is typed would be read."""
         return self.takes_input and self.described.interactive
@@ -149,3 +154,5 @@ class Launch(Struct, frozen=True):
     saved: SavedLaunch | None = None
     resumes: bool = False
     session: str = ""
+    spare: tuple[str, ...] = ()
+    kill_leftovers: bool = False

@@ -22,7 +22,7 @@ from watchrun.core.model import (
     Transport,
 )
 from watchrun.core.policy import UNDECIDED
-from watchrun.core.stored import Meta, Pids, Snapshot
+from watchrun.core.stored import Meta, NamedProcess, Pids, Snapshot
 from watchrun.core.units import format_duration, format_time
 
 RECENT_FAILURE = 3600.0  # a run that ended badly asks for attention this long
@@ -73,6 +73,8 @@ class RunReport(Struct, frozen=True):
     cost: float | None = None
     limit_until: str | None = None
     adopted: str = ""
+    survivors: tuple[NamedProcess, ...] = ()
+    spared: tuple[NamedProcess, ...] = ()
 
     @property
     def live(self) -> bool:
@@ -131,6 +133,8 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         gate_rounds=snapshot.rounds,
         cost=snapshot.cost,
         adopted=meta.adopted,
+        survivors=snapshot.survivors,
+        spared=snapshot.spared,
         limit_until=iso(snapshot.limit_until) if snapshot.limit_until and not lost else None,
     )
 

@@ -58,6 +58,11 @@ class Pids(Struct, frozen=True):
     supervisor: int | None = None
 
 
+class NamedProcess(Struct, frozen=True):
+    pid: int
+    name: str
+
+
 class Snapshot(Struct, frozen=True):
     """state.json, replaced by the keeper at least every few seconds while the run lives.
 
@@ -91,6 +96,8 @@ class Snapshot(Struct, frozen=True):
     resume: tuple[str, ...] = ()
     released: bool = False  # an adopted run is watched no more, and may still be running
     account: Account = Account()
+    survivors: tuple[NamedProcess, ...] = ()
+    spared: tuple[NamedProcess, ...] = ()
 
 
 class KeptEvidence(Struct, frozen=True):

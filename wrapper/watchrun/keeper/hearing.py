@@ -5,6 +5,7 @@ import socket
 
 from watchrun.core.declared import MAX_MESSAGE, Declared, hear
 from watchrun.core.lifecycle.state import Heard
+from watchrun.runs import nesting
 from watchrun.system.clock import now
 
 TELL_EVERY = 0.2  # however fast a worker talks
@@ -14,8 +15,8 @@ AT_ONCE = 256
 class Hearing:
     """`due_at` is when `told` will next have news."""
 
-    def __init__(self, source: socket.socket) -> None:
-        self.source = source
+    def __init__(self, source: socket.socket, tells_outer_run: bool = False) -> None:
+        self.source, self._tells_outer_run = source, tells_outer_run
         self.forget()
 
     def forget(self) -> None:
@@ -27,7 +28,10 @@ class Hearing:
         with contextlib.suppress(OSError):  # there is no more
             for _ in range(AT_ONCE):
                 old = self._declared
-                self._declared = new = hear(old, self.source.recv(MAX_MESSAGE + 1), now())
+                datagram = self.source.recv(MAX_MESSAGE + 1)
+                self._declared = new = hear(old, datagram, now())
+                if self._tells_outer_run:
+                    nesting.pass_up(datagram)
                 if new != old and self.due_at is None:
                     self.due_at = now() + TELL_EVERY
                 if (new.said, new.cost, new.session) != (old.said, old.cost, old.session):

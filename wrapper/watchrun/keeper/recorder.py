@@ -8,7 +8,7 @@ from watchrun.core.lifecycle.state import Intent, Lifecycle, Note, Phase
 from watchrun.core.model import Event, Moment
 from watchrun.core.policy import Guards
 from watchrun.core.report import iso
-from watchrun.core.stored import Pids, Snapshot
+from watchrun.core.stored import NamedProcess, Pids, Snapshot
 from watchrun.core.text import excerpt
 from watchrun.keeper.accountant import Accountant
 from watchrun.runs.directory import Run
@@ -31,6 +31,8 @@ class Recorder:
         self._stored: Snapshot | None = None
         self._accountant = Accountant()
         self.due_at = 0.0
+        self.survivors: tuple[NamedProcess, ...] = ()
+        self.spared: tuple[NamedProcess, ...] = ()
 
     def note(self, life: Lifecycle, note: Note) -> Event:
         verdict = life.verdict
@@ -52,6 +54,8 @@ class Recorder:
             over_budget=life.over_budget,
             takes_input=self._guards.takes_input,
             released=released,
+            survivors=self.survivors,
+            spared=self.spared,
             rounds=life.rounds,
             planned=life.planned,
             limit_until=life.outage.until if _sits_out_a_limit(life) else None,

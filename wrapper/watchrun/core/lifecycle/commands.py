@@ -98,6 +98,11 @@ def suspend(life: Lifecycle, *_: object) -> Step:
     return suspended, [Action.SUSPEND_RELAY, Note("suspended", "suspended by job control")]
 
 
+def pause_again(life: Lifecycle, *_: object) -> Step:
+    """A CONT to the job also wakes a worker that is in the job's process group."""
+    return life, [Action.FREEZE]
+
+
 def carry_on(life: Lifecycle, *_: object) -> Step:
     effects: list[Effect] = [Forward(signal.SIGCONT), Note("resumed", "continued")]
     return fenced(enter(life, Phase.RUNNING)), effects

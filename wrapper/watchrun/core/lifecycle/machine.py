@@ -242,7 +242,8 @@ TABLE: dict[Verb | type[Input], dict[Phase, Handler]] = {
     ),
     Continued: _row(
         suspended=commands.carry_on,
-        running_paused_capturing_confirming_terminating=nothing,
+        paused=commands.pause_again,
+        running_capturing_confirming_terminating=nothing,
         backoff_held_gating_reviewing_ended=nothing,
     ),
     Interrupted: _signals,
