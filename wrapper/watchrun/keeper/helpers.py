@@ -107,6 +107,13 @@ class Helpers:
             with suppress(ChildProcessError):
                 os.waitpid(pid, 0)
 
+    def dismiss(self, pid: int | None) -> None:
+        """End an adopted one, and not the process group that it shares with others."""
+        if pid in self._running:
+            del self._running[pid]
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+
     def kill_overdue(self) -> None:
         for pid, helper in self._running.items():
             if helper.deadline is not None and now() > helper.deadline:

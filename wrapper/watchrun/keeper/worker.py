@@ -1,34 +1,49 @@
 """Starting a worker as the shell would have, and signalling it as the terminal would have."""
 
-import contextlib
 import errno
 import os
+import resource
 import signal
 import stat
 from typing import NoReturn
 
 from watchrun.core.exits import NOT_EXECUTABLE, NOT_FOUND
 from watchrun.core.text import printable
-from watchrun.runs import sockets
+from watchrun.keeper.helpers import Helpers
+from watchrun.runs import nesting, sockets
 from watchrun.runs.handover import CLOSED, ON_PTY, Handover, Program
-from watchrun.system import inheritance
+from watchrun.system import family, inheritance, terminal
+from watchrun.system.clock import now
+from watchrun.system.debug import suppress
 from watchrun.system.family import MARKER_VARIABLE
 
 SHELL = "/bin/sh"
-_FOR_THE_GROUP = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP, signal.SIGCONT}
+_FROM_THE_KEYBOARD = {signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP}
 
 
 class Worker:
-    """`pid` is set only while the process is our unreaped child, so it is never a stranger's."""
+    """`pid` is set only while the process is our unreaped child, so it is never a stranger's.
 
-    def __init__(self, handover: Handover) -> None:
-        self._handover = handover
+    `group` is the process group that it starts in: the job's, or on the PTY one of its own.
+    """
+
+    def __init__(self, handover: Handover, helpers: Helpers | None = None) -> None:
+        self._handover, self._helpers = handover, helpers or Helpers()
         self.pid: int | None = None
         self.group = 0
+        self._started_at = 0.0
+        self._leader: int | None = None
+        self._witness = None if handover.has_terminal else handover.witness
+        if self._witness and self._witness.pid:
+            self._adopt(self._witness.pid)
         self._stdin_start: int | None = None
         stdin = handover.streams[0]
         if stdin >= 0 and stat.S_ISREG(os.fstat(stdin).st_mode):
             self._stdin_start = os.lseek(stdin, 0, os.SEEK_CUR)
+
+    def _adopt(self, pid: int) -> None:
+        self._helpers.adopt(pid)
+        nesting.announce(self._handover.run, pid)
 
     def environment(self, attempt: int) -> dict[str, str]:
         """What the worker, its gate and its alert command have in common."""
@@ -59,20 +74,38 @@ class Worker:
             program = Program(program.path, argv)
         if attempt > 1 and self._stdin_start is not None:
             os.lseek(self._handover.streams[0], self._stdin_start, os.SEEK_SET)
+        self.group = self._group_to_join()
         before = signal.pthread_sigmask(signal.SIG_BLOCK, inheritance.CATCHABLE)
         try:
             if (pid := os.fork()) == 0:
                 self._become(program, environment)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
-        with contextlib.suppress(OSError):  # whichever of the two comes first
-            os.setpgid(pid, pid)
-        self.pid = self.group = pid
+        self._join_group(pid)  # the child does so too, and either may come first
+        if self._handover.has_terminal:
+            self.group = self.group or pid
+        self.pid, self._started_at = pid, now()
+
+    def _group_to_join(self) -> int:
+        """0 if the worker leads one. A script's command does not, and only so can it `setsid`."""
+        handover = self._handover
+        if not handover.has_terminal:
+            return handover.job
+        if not handover.leads_job and self._leader not in self._helpers.pids:
+            self._leader = _start_leader()
+            if self._leader:
+                self._adopt(self._leader)
+        return self._leader or 0
+
+    def _join_group(self, pid: int) -> None:
+        if self.group or self._handover.has_terminal:
+            with suppress(OSError):
+                os.setpgid(pid, self.group)
 
     def _become(self, program: Program, environment: dict[str, str]) -> NoReturn:
         inherited, status = self._handover.inherited, NOT_EXECUTABLE
         try:
-            os.setpgid(0, 0)
+            self._join_group(0)
             take_foreground()
             for fd, source in enumerate(self._handover.streams):
                 if source == CLOSED:
@@ -81,6 +114,9 @@ class Worker:
                     os.dup2(source, fd)
             for fd in inherited.descriptors:
                 os.set_inheritable(fd, True)
+            os.umask(inherited.umask)
+            if inherited.open_files:
+                resource.setrlimit(resource.RLIMIT_NOFILE, inherited.open_files)
             inheritance.restore_signals(inherited.ignored_signals, inherited.blocked_signals)
             try:
                 os.execve(program.path, program.argv, environment)
@@ -97,12 +133,78 @@ class Worker:
             os._exit(status)
 
     def signal(self, number: int) -> None:
-        if self.pid is not None:
-            with contextlib.suppress(OSError):
-                os.kill(-self.pid if number in _FOR_THE_GROUP else self.pid, number)
+        """Send a signal that the lifecycle has decided on."""
+        if self._handover.has_terminal:
+            self.deliver(number, to_job=number != signal.SIGTERM, sent_at=now())
+        elif self.pid and number != signal.SIGCONT:
+            _kill(self.pid, number)
+        elif self.pid and family.is_stopped(self.pid):  # or else `fg` has reached it already
+            _kill_with_own_group(self.pid, number)
+
+    def deliver(self, number: int, to_job: bool, sent_at: float) -> None:
+        """Pass on a signal to those who would have got it without the prefix, and have not."""
+        handover, pid = self._handover, self.pid
+        if pid is None:
+            return
+        if not to_job:
+            return _kill(pid, number)
+        reached = self.group
+        if handover.has_terminal:
+            reached = (number in _FROM_THE_KEYBOARD and _foreground()) or self.group
+            _kill(-reached, number)
+        with suppress(OSError):
+            if os.getpgid(pid) in (self.group, reached):
+                if not handover.has_terminal and sent_at < self._started_at:
+                    _kill(pid, number)
+            elif handover.leads_job or number == signal.SIGTERM:
+                # It has left the group. As the job's leader it could not have, and `timeout`
+                # follows a TERM to its child with one to the group.
+                _kill_with_own_group(pid, number)
+
+    def tidy_up(self) -> None:
+        """For the end of the run.
+
+        Our children in the job's group link it to a parent outside. When the last such link exits,
+        the kernel hangs up on the whole group if any member is stopped. So we first go back in.
+        """
+        if self._witness:
+            self._join_group(0)
+            self._helpers.dismiss(self._witness.pid)
+        self._helpers.dismiss(self._leader)
+
+
+def _start_leader() -> int | None:
+    """A process that only leads a group: `cat`, deaf to signals, on a pipe that ends with us."""
+    source, _ = os.pipe()
+    null = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+    try:
+        with suppress(OSError):
+            return os.posix_spawn(
+                "/bin/cat", ["cat"], {}, setpgroup=0, setsigmask=inheritance.CATCHABLE,
+                file_actions=[(os.POSIX_SPAWN_DUP2, source, 0), *null],
+            )  # fmt: skip
+        return None
+    finally:
+        os.close(source)
+
+
+def _kill(pid: int, number: int) -> None:
+    with suppress(OSError):
+        os.kill(pid, number)
+
+
+def _kill_with_own_group(pid: int, number: int) -> None:
+    with suppress(OSError):
+        os.kill(-pid if os.getpgid(pid) == pid else pid, number)
+
+
+def _foreground() -> int:
+    """The group that the PTY's keys would signal, or 0 if it is none of the worker's."""
+    return 0 if (group := terminal.foreground(0)) == os.getpgrp() else group
 
 
 def take_foreground() -> None:
     """The keeper does so when a worker ends, or its own exit would hang up on what lingers."""
-    with contextlib.suppress(OSError):
-        os.tcsetpgrp(0, os.getpgrp())
+    if os.isatty(0):
+        with suppress(OSError):
+            os.tcsetpgrp(0, os.getpgrp())

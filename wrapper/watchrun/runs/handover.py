@@ -6,6 +6,7 @@ from typing import NamedTuple
 from watchrun.core.policy import Launch
 from watchrun.runs.directory import Run
 from watchrun.runs.sockets import Listeners
+from watchrun.system.witness import Witness
 
 ON_PTY = -1
 CLOSED = -2
@@ -23,10 +24,16 @@ class Inherited(NamedTuple):
     ignored_signals: frozenset[int]
     blocked_signals: frozenset[int]
     descriptors: frozenset[int]
+    umask: int = 0o022
+    open_files: tuple[int, int] | None = None  # its limits, if watchrun had to raise them
 
 
 class Handover(NamedTuple):
-    """`streams` gives the worker's 0, 1 and 2: a descriptor, `ON_PTY` or `CLOSED`."""
+    """`streams` gives the worker's 0, 1 and 2: a descriptor, `ON_PTY` or `CLOSED`.
+
+    The job is the process group that watchrun was started in. A worker with no terminal stays in
+    it. Its number is 0 when its leader is outside our PID namespace.
+    """
 
     launch: Launch
     program: Program
@@ -38,8 +45,13 @@ class Handover(NamedTuple):
     streams: tuple[int, ...]
     has_terminal: bool
     is_service: bool = False
+    witness: Witness | None = None
+    job: int = 0
+    leads_job: bool = True
 
     def descriptors(self) -> set[int]:
         own = (self.listeners.control, self.listeners.notify, self.relay)
         passed = {fd for fd in self.streams if fd >= 0} | self.inherited.descriptors
+        if self.witness:
+            passed |= {self.witness.keeper_line.fileno(), *self.witness.its_ends()}
         return {self.lock, *(each.fileno() for each in own), *passed}

@@ -11,6 +11,10 @@ from watchrun.system.platform import PLATFORM
 
 CATCHABLE = frozenset(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP})
 IGNORED_BY_PYTHON = frozenset({signal.SIGPIPE, signal.SIGXFSZ})
+FAULTS = frozenset({signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE})
+_CRASHES = FAULTS | {signal.SIGABRT, signal.SIGQUIT, signal.SIGSYS, signal.SIGTRAP}
+_PR_SET_DUMPABLE = 4
+OWN_DESCRIPTORS = 64
 
 
 def environment() -> dict[str, str]:
@@ -47,6 +51,17 @@ def loosen_umask() -> int:
     return given
 
 
+def make_room_beside(descriptors: set[int]) -> tuple[int, int] | None:
+    """Raise the limit on open files if these leave too few. Gives the old limits if it did."""
+    soft, hard = given = resource.getrlimit(resource.RLIMIT_NOFILE)
+    needed = len(descriptors) + OWN_DESCRIPTORS
+    if soft == resource.RLIM_INFINITY or soft >= needed:
+        return None
+    wanted = needed if hard == resource.RLIM_INFINITY else min(needed, hard)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return given
+
+
 def open_descriptors() -> set[int]:
     found = set()
     for name in os.listdir("/dev/fd"):
@@ -57,12 +72,26 @@ def open_descriptors() -> set[int]:
 
 
 def exit_as(status: int) -> NoReturn:
-    """Exit with this status or, if it is negative, die by that signal."""
-    if status < 0:
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the worker's core is the useful one
-        if -status in CATCHABLE:
-            signal.signal(-status, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [-status])
-        os.kill(os.getpid(), -status)
-        status = 128 - status  # PID 1 survives its own signals
-    os._exit(status)
+    """Exit with this status or, if it is negative, die by that signal.
+
+    Where such a death would be reported as a crash of Python's, exit as a shell would instead.
+    """
+    if status >= 0:
+        os._exit(status)
+    number = -status
+    if not (PLATFORM.reports_crashes and number in _CRASHES):
+        _leave_no_core()
+        if number in CATCHABLE:
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
+        signal.raise_signal(number)
+    os._exit(128 + number)  # PID 1 also gets here, since it survives its own signals
+
+
+def _leave_no_core() -> None:
+    """The worker's core is the useful one. A crash reporter such as apport ignores the limit."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if PLATFORM.has_linux_calls:
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)

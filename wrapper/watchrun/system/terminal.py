@@ -7,8 +7,13 @@ import struct
 import termios
 from typing import Any
 
+from watchrun.system.debug import suppress
+
 Modes = list[Any]
 _IFLAG, _OFLAG, _CFLAG, _LFLAG, _CC = 0, 1, 2, 3, 6
+# These two are states, not settings: macOS's kernel sets and clears them by itself.
+_TRANSIENT = getattr(termios, "PENDIN", 0) | getattr(termios, "FLUSHO", 0)
+_QUEUE_SIZE = 4095
 
 
 def window(fd: int) -> bytes:
@@ -32,27 +37,42 @@ def unpack_window(packed: bytes) -> tuple[int, int]:
 def modes(fd: int) -> Modes | None:
     """None once the terminal has hung up."""
     try:
-        return termios.tcgetattr(fd)
+        found = termios.tcgetattr(fd)
     except termios.error:
         return None
+    found[_LFLAG] &= ~_TRANSIENT
+    return found
 
 
 def set_modes(fd: int, wanted: Modes) -> None:
-    with contextlib.suppress(termios.error):
+    with suppress(termios.error):
         termios.tcsetattr(fd, termios.TCSANOW, wanted)
 
 
-def raw(cooked: Modes) -> Modes:
-    """Every byte passes, both ways. Flow control too is left to the inner terminal."""
-    result: Modes = [*cooked[:_CC], list(cooked[_CC])]
+def _copy(found: Modes) -> Modes:
+    return [*found[:_CC], list(found[_CC])]
+
+
+def raw(cooked: Modes, verbatim: bool = True) -> Modes:
+    """Every key passes, flow control too. Output gains returns, unless it is `verbatim`."""
+    result = _copy(cooked)
     result[_IFLAG] &= ~(
         termios.BRKINT | termios.ICRNL | termios.IGNCR | termios.INLCR | termios.ISTRIP
         | termios.IXON | termios.PARMRK
     )  # fmt: skip
-    result[_OFLAG] &= ~termios.OPOST
+    result[_OFLAG] &= termios.ONLCR if verbatim else termios.ONLCR | termios.OPOST
     result[_LFLAG] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN | termios.ISIG)
     result[_CC][termios.VMIN], result[_CC][termios.VTIME] = 1, 0
     return result
+
+
+def same_input(one: Modes | None, other: Modes) -> bool:
+    return one is not None and (one[_IFLAG], one[_LFLAG]) == (other[_IFLAG], other[_LFLAG])
+
+
+def is_borrowed(found: Modes) -> bool:
+    """As another run leaves it while it has the keyboard. `stty raw` also turns output raw."""
+    return same_input(found, raw(found)) and adds_returns(found)
 
 
 def canonical(found: Modes) -> bool:
@@ -82,6 +102,13 @@ def sends_signals(found: Modes) -> bool:
     return bool(found[_LFLAG] & termios.ISIG)
 
 
+def foreground(fd: int) -> int:
+    """The process group that its keys would signal, or 0."""
+    with suppress(OSError):
+        return os.tcgetpgrp(fd)
+    return 0
+
+
 def in_foreground(fd: int) -> bool:
     try:
         return os.tcgetpgrp(fd) == os.getpgrp()
@@ -89,7 +116,42 @@ def in_foreground(fd: int) -> bool:
         return True
 
 
+def can_push_input() -> bool:
+    """Since 6.2, Linux can be set to let only root do so, and most distributions are."""
+    with contextlib.suppress(OSError), open("/proc/sys/dev/tty/legacy_tiocsti") as setting:
+        return setting.read(1) == "1" or os.geteuid() == 0
+    return True
+
+
+def take_input(fd: int) -> bytes:
+    """All that has been typed and not read, an unfinished line included."""
+    if not (before := modes(fd)):
+        return b""
+    at_once = _copy(before)
+    at_once[_LFLAG] &= ~termios.ICANON
+    at_once[_CC][termios.VMIN] = at_once[_CC][termios.VTIME] = 0
+    set_modes(fd, at_once)
+    keys = b""
+    with suppress(OSError):
+        keys = os.read(fd, _QUEUE_SIZE)
+    set_modes(fd, before)
+    # Linux keeps a Ctrl-D that waits in line mode as a NUL.
+    return keys.replace(b"\0", key(before, termios.VEOF)) if canonical(before) else keys
+
+
+def push_input(fd: int, keys: bytes) -> None:
+    """As if typed, but with no second echo."""
+    if not (before := modes(fd)):
+        return
+    silent = _copy(before)
+    silent[_LFLAG] &= ~termios.ECHO
+    set_modes(fd, silent)
+    with suppress(OSError):
+        for byte in keys[:_QUEUE_SIZE]:
+            fcntl.ioctl(fd, termios.TIOCSTI, bytes([byte]))
+    set_modes(fd, before)
+
+
 def give_up_control(fd: int) -> None:
-    """Leave the controlling terminal, so that /dev/tty fails here as it would have outside."""
-    with contextlib.suppress(OSError):  # macOS does not let a session leader do so
+    with suppress(OSError):
         fcntl.ioctl(fd, termios.TIOCNOTTY)

@@ -1,0 +1,72 @@
+"""Signals from outside, as the keeper meets them: its own, and those that the relay reports."""
+
+import signal
+
+from watchrun.core.lifecycle.state import Input, Interrupted, Phase, Signalled
+from watchrun.core.messages import Deliver
+from watchrun.keeper.worker import Worker
+from watchrun.runs.handover import Handover
+from watchrun.system.clock import now
+from watchrun.system.inheritance import CATCHABLE, FAULTS
+from watchrun.system.wakeup import SignalPipe
+
+SAME_TERM_WITHIN = 0.5  # `pkill watchrun` sends one TERM to the relay and another to the keeper
+_HEARD = {signal.SIGCHLD, signal.SIGTERM}
+_ENDING = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM}
+_HALTED = (Phase.PAUSED, Phase.SUSPENDED, Phase.HELD)
+
+
+class Signals(SignalPipe):
+    """`due_at` is when `overdue` has something to give."""
+
+    def __init__(self, handover: Handover, worker: Worker) -> None:
+        self._handover, self._worker = handover, worker
+        for number in CATCHABLE - _HEARD - FAULTS:
+            signal.signal(number, signal.SIG_IGN)
+        super().__init__(_HEARD)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, CATCHABLE)
+        self._relay_term_at = -SAME_TERM_WITHIN
+        self.due_at: float | None = None
+
+    def take(self) -> list[int]:
+        numbers = super().take()
+        is_new = now() - self._relay_term_at > SAME_TERM_WITHIN
+        if signal.SIGTERM in numbers and is_new and self.due_at is None:
+            self.due_at = now() + SAME_TERM_WITHIN
+        return numbers
+
+    def overdue(self) -> list[Input]:
+        """A TERM that came to the keeper alone."""
+        if self.due_at is None or now() < self.due_at:
+            return []
+        self.due_at = None
+        return [Signalled(signal.SIGTERM)]
+
+    def deliver(self, message: Deliver, phase: Phase) -> None:
+        if message.number == signal.SIGTERM:
+            self._relay_term_at, self.due_at = now(), None
+        if message.number == signal.SIGCONT and phase in _HALTED:
+            return  # the lifecycle decides whether the worker wakes
+        self._worker.deliver(message.number, message.to_job, message.at)
+
+    def before_exit(self) -> list[Input]:
+        """A signal to the job can end the worker before the relay reports it.
+
+        Read the relay after this, and both before the exit, which would else pass for a failure.
+        """
+        witness, guards = self._handover.witness, self._handover.launch.guards
+        matters = guards.relaunches or guards.gate or guards.review
+        if witness is None or self._handover.has_terminal or not matters:
+            return []
+        heeded = _ENDING - self._handover.inherited.ignored_signals
+        return [Interrupted(number) for number in witness.pending() or () if number in heeded]
+
+    def relay_lost(self) -> None:
+        """Only KILL ends the relay unannounced, and without the prefix it had ended the worker.
+
+        A worker on the PTY is only hung up on, unless the whole job was killed.
+        """
+        witness = self._handover.witness
+        whole_job = witness is not None and witness.pending() is None
+        if whole_job or not self._handover.has_terminal:
+            self._worker.deliver(signal.SIGKILL, whole_job, 0.0)

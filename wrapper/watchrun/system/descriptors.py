@@ -1,0 +1,121 @@
+"""What can be learned of a descriptor that is shared with the worker, without using it."""
+
+import fcntl
+import os
+import stat
+import sys
+import termios
+from collections.abc import Callable, Iterable
+
+from watchrun.system import waiting
+from watchrun.system.debug import suppress, swallowed
+from watchrun.system.family import read_proc
+from watchrun.system.platform import PLATFORM
+
+_IN_ACCESS = 1
+
+
+def is_stream(fd: int) -> bool:
+    mode = os.fstat(fd).st_mode
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+
+def waiting_bytes(fd: int) -> int:
+    with suppress(OSError):
+        return int.from_bytes(fcntl.ioctl(fd, termios.FIONREAD, bytes(4)), sys.byteorder)
+    return 0
+
+
+def to_null(*fds: int) -> None:
+    """Close what they lead to, and keep their numbers taken."""
+    null = os.open(os.devnull, os.O_RDWR)
+    for fd in fds:
+        os.dup2(null, fd, inheritable=fd < 3)
+    os.close(null)
+
+
+def watch_reads(fd: int) -> Callable[[], bool]:
+    """Gives a test of whether anything may have been taken from this pipe or socket since now."""
+    before = _state(fd)
+    if waiting.readable(fd, 0) and not before[0] and not waiting_bytes(fd):
+        return lambda: False  # it is at its end already
+    if PLATFORM.has_linux_calls and (events := _inotify(fd)) is not None:
+        # inotify does not hear `recv`, so what waits in a socket is counted as well.
+        return lambda: waiting.readable(events, 0) or waiting_bytes(fd) < before[0]
+    if not PLATFORM.has_linux_calls and stat.S_ISFIFO(os.fstat(fd).st_mode):
+        return lambda: _state(fd) != before  # macOS stamps a pipe at each write
+    return lambda: True
+
+
+def _state(fd: int) -> tuple[int, int]:
+    return waiting_bytes(fd), os.fstat(fd).st_mtime_ns
+
+
+def _inotify(fd: int) -> int | None:
+    import ctypes
+
+    libc = ctypes.CDLL(None)
+    if (events := libc.inotify_init1(os.O_CLOEXEC)) < 0:
+        return None
+    if libc.inotify_add_watch(events, b"/proc/self/fd/%d" % fd, _IN_ACCESS) < 0:
+        os.close(events)
+        return None
+    return int(events)
+
+
+def held_by(pids: Iterable[int], fds: set[int]) -> set[int]:
+    """Those of our `fds` that one of these processes has open too. In doubt it has."""
+    look = _held_by_proc if PLATFORM.has_proc else _held_by_psutil
+    held: set[int] = set()
+    for pid in pids:
+        try:
+            held |= look(pid, fds - held)
+        except (FileNotFoundError, ProcessLookupError):
+            continue
+        except Exception as error:
+            swallowed(error)
+            return fds
+        if held == fds:
+            break
+    return held
+
+
+def _held_by_proc(pid: int, fds: set[int]) -> set[int]:
+    files: dict[tuple[int, int], list[int]] = {}
+    for fd in fds:
+        files.setdefault(_inode(fd), []).append(fd)
+    threads = os.listdir(f"/proc/{pid}/task")  # a main thread that has exited lists nothing
+    root = f"/proc/{pid}/task/{threads[-1]}"
+    held = set()
+    for name in os.listdir(f"{root}/fd"):
+        try:
+            for fd in files.get(_inode(f"{root}/fd/{name}"), ()):
+                if _opening(f"{root}/fdinfo/{name}") == _opening(f"/proc/self/fdinfo/{fd}"):
+                    held.add(fd)
+        except FileNotFoundError:
+            continue
+    return held
+
+
+def _inode(file: int | str) -> tuple[int, int]:
+    found = os.stat(file)
+    return found.st_dev, found.st_ino
+
+
+def _opening(fdinfo: str) -> tuple[int, bool]:
+    """What tells two openings of one file apart: a pipe's two ends, a lock's holder and waiter."""
+    text = read_proc(fdinfo)
+    flags = text.partition(b"flags:")[2].split(None, 1)[0]
+    return int(flags, 8) & os.O_ACCMODE, b" FLOCK " in text
+
+
+def _held_by_psutil(pid: int, fds: set[int]) -> set[int]:
+    """psutil lists regular files only, so anything else counts as held."""
+    import psutil
+
+    files = {fd for fd in fds if stat.S_ISREG(os.fstat(fd).st_mode) and os.fstat(fd).st_nlink}
+    if not files:
+        return fds
+    paths = [found.path for found in psutil.Process(pid).open_files()]
+    theirs = {_inode(path) for path in paths if os.path.exists(path)}
+    return {fd for fd in fds if fd not in files or _inode(fd) in theirs}
