@@ -47,12 +47,12 @@ def _choose() -> Platform:
     if (system := str(sys.platform)) == "darwin":
         state = "~/Library/Application Support"
         return _like_other(
-            name="macOS", inspector="basic", state_folder=state, notifier="osascript"
+            name="macOS", inspector="macos", state_folder=state, notifier="osascript"
         )
     if system != "linux":
         return _OTHER
     if os.environ.get("WATCHRUN_PORTABLE") == "1":
-        return _like_other(name="Linux, held to what macOS has", inspector="basic")
+        return _like_other(name="Linux, held to what macOS has", inspector="macos.imitation")
     return _LINUX
 
 

@@ -83,9 +83,7 @@ class BasicInspector:
                 error = f"pid {process.pid} cannot be inspected"
         spent = sum(used - before.get(process, 0.0) for process, used in self._used.items())
         self._cpu += spent * self._scale
-        tree = TreeSample(
-            len(self._used), round(self._cpu, 3), condense(self._waits.values()), True
-        )
+        tree = TreeSample(len(self._used), round(self._cpu, 3), condense(self._waits.values()))
         network = outward(connections, listening)
         unread: list[str] = [Unread.WAITS, Unread.TIMERS, Unread.WRITES]
         unread += [Unread.BYTES] * bool(network.connections)

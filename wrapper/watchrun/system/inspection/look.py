@@ -12,6 +12,7 @@ from watchrun.core.text import excerpt
 MAX_WAITS = 24
 MAX_CONNECTIONS = 64
 MAX_THREADS, MAX_DESCRIPTORS, MAX_OFFSETS = 256, 1024, 16  # for each process
+STANDARD_STREAMS = (0, 1, 2)  # of an adopted worker, these are what leads out of the run
 # A desktop's and a system's own services, to which a program stays connected for nothing.
 _AMBIENT = (
     "bus", "X11", "wayland", "journal", "nscd", "sss", "pulse", "pipewire", "/dev/log",

@@ -1,9 +1,11 @@
 """Looking at a tree through Linux's /proc. A process that has not run is not read again."""
 
 import os
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from watchrun.core.messages import NO_KEEPER
 from watchrun.core.samples import Network, On, TreeSample, Unread, Wait
 from watchrun.core.text import excerpt
 from watchrun.system import family
@@ -12,7 +14,7 @@ from watchrun.system.family import Family, read_proc
 from watchrun.system.inspection import threads
 from watchrun.system.inspection.arguments import Ancestor
 from watchrun.system.inspection.gpu import GpuReader
-from watchrun.system.inspection.look import Inspector, Look, condense
+from watchrun.system.inspection.look import STANDARD_STREAMS, Inspector, Look, condense
 from watchrun.system.inspection.process import Process, Thread, cpu_clock, links_of, state_of
 from watchrun.system.inspection.sockets import Sockets
 from watchrun.system.inspection.traffic import Datagrams, LocalTraffic, counters
@@ -30,7 +32,7 @@ class ProcInspector:
     def __init__(self, keeper: int, marker: str, terminal: str, ancestor: Ancestor) -> None:
         self._family, self._terminal, self._ancestor = Family(keeper, marker), terminal, ancestor
         # The keeper holds the worker's end of every stream that leads out of the run.
-        self._outer = {link for link in links_of(keeper) if link.startswith(("pipe:", "socket:"))}
+        self._outer, self._adopted = _streams(links_of(keeper)), keeper == NO_KEEPER
         self._processes: dict[int, Process] = {}
         self._sockets = Sockets(marker)
         self._datagrams, self._local, self._gpu = Datagrams(), LocalTraffic(), GpuReader()
@@ -65,6 +67,8 @@ class ProcInspector:
                 now[pid] = process
                 pids += process.children
         before, self._processes, self._has_reader = self._processes, now, None
+        if self._adopted and worker in now:
+            self._outer = _streams(now[worker].links.get(fd, "") for fd in STANDARD_STREAMS)
         fresh = [process for pid, process in now.items() if before.get(pid) is not process]
         every = now.values()
         total = sum(process.clock / 1e9 + process.reaped_cpu for process in every)
@@ -78,12 +82,14 @@ class ProcInspector:
         )
         gpu, gpu_error = self._gpu.read(every)
         unread = self._unread() | ({Unread.GPU: gpu_error} if gpu_error else {})
-        opaque, counted = Unread.WAITS in unread, Unread.WRITES not in unread
+        counted = Unread.WRITES not in unread
         watches = any("anon_inode:inotify" in process.links.values() for process in every)
         living = sum(not process.zombie for process in every)
         captured = next((p.name for p in fresh if p.spoke and self._is_captured(p)), "")
         return Look(
-            TreeSample(living, round(self._cpu, 3), waits, opaque, watches, captured),
+            TreeSample(
+                living, round(self._cpu, 3), waits, watches_files=watches, captured=captured
+            ),
             network,
             error,
             frozenset(path for process in every for path in process.writing),
@@ -218,6 +224,10 @@ class ProcInspector:
             comm = read_proc(f"/proc/{holder}/comm").decode("utf-8", "replace")
             who = f"{excerpt(comm)}, {who}"
         return f"{name}, held by {who}", holder not in self._processes
+
+
+def _streams(links: Iterable[str]) -> set[str]:
+    return {link for link in links if link.startswith(("pipe:", "socket:"))}
 
 
 def _namespace(pid: int) -> str:

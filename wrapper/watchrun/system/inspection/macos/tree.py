@@ -7,10 +7,11 @@ at either end of a pipe.
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from watchrun.core.messages import NO_KEEPER
 from watchrun.core.samples import On, TreeSample, Unread, Wait
 from watchrun.system.debug import suppress
 from watchrun.system.family import Family
-from watchrun.system.inspection.look import MAX_OFFSETS, Look, condense
+from watchrun.system.inspection.look import MAX_OFFSETS, STANDARD_STREAMS, Look, condense
 from watchrun.system.inspection.macos import layouts
 from watchrun.system.inspection.macos.libproc import File, Libproc, Pipe, Thread, Usage
 from watchrun.system.inspection.macos.nettop import Nettop
@@ -82,7 +83,8 @@ class MacInspector:
         self._sockets = Sockets(nettop, marker)
         self._processes: dict[int, _Process] = {}
         # The keeper holds the worker's end of every stream that leads out of the run.
-        holder = self._read(keeper)
+        self._adopted = keeper == NO_KEEPER
+        holder = None if self._adopted else self._read(keeper)
         self._outer = set(holder.streams().values()) if holder else set()
         self._full: set[int] = set()
         self._cpu = self._total = self._stored = self._looks = 0
@@ -117,6 +119,9 @@ class MacInspector:
 
     def look(self, worker: int | None, helpers: frozenset[int]) -> Look:
         self._processes = self._read_tree(worker, helpers)
+        if self._adopted and worker in self._processes:
+            streams = self._processes[worker].streams()
+            self._outer = {streams[fd] for fd in STANDARD_STREAMS if fd in streams}
         every = self._processes.values()
         fresh = [process for process in every if process.ran]
         self._spawned = any(p.new or p.usage.reaped != p.earlier.reaped for p in fresh)
@@ -133,9 +138,9 @@ class MacInspector:
         waits = condense(wait for process in every for wait in self._waits(process))
         files = [file for process in every for file in process.files.values()]
         tree = TreeSample(
-            len(every), round(self._cpu * self._trial.tick, 3), waits, True,
-            any(file.watched for file in files),
-            next((p.name for p in fresh if not p.new and self._is_captured(p)), ""),
+            len(every), round(self._cpu * self._trial.tick, 3), waits,
+            watches_files=any(file.watched for file in files),
+            captured=next((p.name for p in fresh if not p.new and self._is_captured(p)), ""),
         )  # fmt: skip
         return Look(
             tree, network, hidden,
