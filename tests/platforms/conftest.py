@@ -1,0 +1,28 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from platforms.subjects import Subject
+
+
+@pytest.fixture
+def folder():
+    with tempfile.TemporaryDirectory(dir="/tmp") as path:  # a socket's path must be short
+        yield Path(path).resolve()
+
+
+@pytest.fixture
+def subject(folder):
+    """Starts a Python script. Each is outside the tree of every other."""
+    started = []
+
+    def start(script, **options):
+        started.append(Subject(script, folder, **options))
+        for each in started:
+            each.others = {other.pid for other in started} - {each.pid}
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.close()
