@@ -1,23 +1,34 @@
+# Two machines may each have a run of one name and id, so every summary names the instance.
 groups:
   - name: watchrun
     rules:
       - alert: WatchrunStalled
         expr: >
           watchrun_run_state{state="stalled"} == 1
-          and ignoring (state) watchrun_run_confidence_ratio >= 0.8
+          and ignoring (state) watchrun_run_actionable == 1
         for: 1m
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.name }} has stalled; see `watchrun why {{ $labels.id }}`"
+          summary: "{{ $labels.name }} on {{ $labels.instance }} has stalled; see `watchrun why {{ $labels.id }}`"
+
+      - alert: WatchrunMayBeStalled
+        expr: >
+          watchrun_run_attention{reason="stalled"} == 1
+          unless ignoring (reason) watchrun_run_actionable == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.name }} on {{ $labels.instance }} looks stalled; see `watchrun why {{ $labels.id }}`"
 
       - alert: WatchrunNeedsAPerson
-        expr: watchrun_run_attention{reason!="stalled"} == 1
+        expr: watchrun_run_attention{reason!~"stalled|undecided"} == 1
         for: 1m
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.name }}: {{ $labels.reason }}"
+          summary: "{{ $labels.name }} on {{ $labels.instance }}: {{ $labels.reason }}"
 
       # The last two keep silence from passing for health.
       - alert: WatchrunVerdictUnknown
@@ -28,7 +39,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "watchrun cannot tell whether {{ $labels.name }} makes progress"
+          summary: "watchrun cannot tell whether {{ $labels.name }} on {{ $labels.instance }} makes progress"
 
       - alert: WatchrunDashboardDown
         expr: up{job="watchrun"} == 0

@@ -52,6 +52,15 @@ def test_the_watchdog_is_fed_only_while_the_run_is_not_stalled(box, manager):
     assert manager.recv(99) == b"WATCHDOG=1"
 
 
+def test_a_stall_that_is_not_actionable_still_feeds_the_watchdog(box, manager):
+    env = {"NOTIFY_SOCKET": manager.getsockname(), "WATCHDOG_USEC": "600000"}
+    box.start("printf 'Go on? '; read answer", "--timeout", "human_confirm=1s", **env)
+    assert not box.until_state("stalled")["verdict"]["actionable"]
+    waiting(manager)
+    assert [manager.recv(99) for _ in range(10)] == [b"WATCHDOG=1"] * 10
+    assert box.watchrun("check", "--actionable", "job").returncode == 0
+
+
 def test_another_processs_watchdog_is_not_fed(box, manager):
     env = {"NOTIFY_SOCKET": manager.getsockname(), "WATCHDOG_USEC": "3000", "WATCHDOG_PID": "2"}
     box.finish("true", **env)
