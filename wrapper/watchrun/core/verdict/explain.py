@@ -27,7 +27,8 @@ def reason(decision: Decision, facts: Facts) -> str:
     if isinstance(about, Wait):
         return _waiting(about, facts)
     if isinstance(about, Doubt) and (release or decision.rule is Rule.DOUBT):
-        return f"no progress seen for {age}, but {about.detail}"
+        seen = "".join(f", and {cause.detail}" for cause in facts.causes if cause.basis)
+        return f"no progress seen for {age}{seen}, but {about.detail}"
     match decision.rule:
         case Rule.HELD:
             return f"{facts.held}; no timeout runs"
