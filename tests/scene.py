@@ -1,5 +1,7 @@
 """A scripted run on an injected clock, seen through the real sensors and the real assessment."""
 
+import random
+
 import msgspec
 
 from watchrun.core.declared import Declared, hear
@@ -9,6 +11,7 @@ from watchrun.core.samples import Connection, Network, On, Sample, TcpState, Tre
 from watchrun.core.verdict.assess import assess
 from watchrun.sensors.observer import Observer
 
+NOON = 1_780_315_200  # 2026-06-01 12:00 UTC, when every scene begins
 COOKED, RAW, SECRET = Tty(True, True), Tty(False, False), Tty(True, False)
 PEER = "192.0.2.7:443"
 
@@ -20,11 +23,13 @@ class Scene:
     def __init__(self, stall_after=10, timeouts=None, **policy):
         self.policy = Policy(stall_after, DEFAULT_TIMEOUTS | (timeouts or {}), **policy)
         self.observer = Observer(self.policy, 0.0)
+        self.observer.record(Record(Kind.CLOCK, 0.0, b"%d" % NOON))
         self.observer.record(Record(Kind.RESIZE, 0.0, pack_size(24, 100)))
         self.time, self.sampled, self.used, self.count = 0.0, 0, 0.0, 1
         self.cpu, self.tty, self.opaque, self.watches_files = 0.0, COOKED, False, False
         self.connection, self.listening, self.changes = None, (), []
         self.declared, self.sample, self.verdicts = Declared(), {}, []
+        self.network = Network()
         self.blocked_on(On.LOCK)
 
     def blocked_on(self, on, **details):
@@ -82,7 +87,10 @@ class Scene:
     def _take_sample(self):
         self.used += self.cpu
         tree = TreeSample(self.count, self.used, self.waits, self.opaque, self.watches_files)
-        network = Network((self.connection,) if self.connection else (), self.listening)
+        connections = (self.connection,) if self.connection else ()
+        network = msgspec.structs.replace(
+            self.network, connections=connections, listening=self.listening
+        )
         changes, self.changes = tuple(self.changes), []
         sample = Sample(tree, self.tty, network, changes, declared=self.declared, **self.sample)
         seen = self.observer.sample(float(self.sampled), sample)
@@ -92,9 +100,16 @@ class Scene:
     def verdict(self):
         return self.verdicts[-1]
 
+    def kills(self, since=0):
+        return any(verdict.actionable for verdict in self.verdicts[since:])
+
     def states(self, since=0):
         return {str(verdict.state) for verdict in self.verdicts[since:]}
 
 
 def spinner(n):
     return f"\r\x1b[K{'⠋⠙⠹⠸⠼⠴'[n % 6]} Working"
+
+
+def word(n, letters="abcdefghijklmnopqrstuvwxyz"):
+    return "".join(random.Random(n).choices(letters, k=7))

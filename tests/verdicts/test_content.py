@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scene import Scene
+from scene import Scene, word
 from watchrun.core.policy import Meaning, Rule
 from watchrun.sensors.content.novelty import Novelty
 from watchrun.sensors.content.slots import News
@@ -20,10 +20,6 @@ VERBS = ["Pondering", "Musing", "Brewing", "Noodling", "Churning", "Mulling", "S
     f"{stem}ing" for stem in ("Forg", "Spark", "Hatch", "Weav", "Stew", "Simmer", "Tinker", "Cook")
 ]
 MOONS = "🌑🌒🌓🌔🌕🌖🌗🌘"
-
-
-def word(n, letters="abcdefghijklmnopqrstuvwxyz"):
-    return "".join(random.Random(n).choices(letters, k=7))
 
 
 def digest(n, length=12):

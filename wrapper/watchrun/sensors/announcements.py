@@ -13,6 +13,7 @@ from watchrun.core.samples import Sample
 from watchrun.core.text import quote
 from watchrun.core.verdict.facts import Basis, Case, Doubt, Fact, Rank, Wait
 from watchrun.sensors.content.deadlines import announced_length, announced_time
+from watchrun.sensors.content.words import Words
 from watchrun.sensors.context import Context, Sensor
 from watchrun.sensors.frames import essence
 from watchrun.sensors.output import Shown
@@ -37,6 +38,7 @@ class AnnouncementSensor(Sensor):
         self._last: _Announced | None = None  # whether it was believed or not
         self._in_a_row, self._counted_from = 0, context.progress_at
         self._previous = ""
+        self._ended_at: float | None = None
         self._reset: tuple[float, float] | None = None  # a limit's statement, and its end
 
     def fold(self, sample: Sample) -> None:
@@ -63,7 +65,7 @@ class AnnouncementSensor(Sensor):
         if (wait := self._wait) and (run.beats_after(wait.at) > 1 or (run.typed_at or 0) > wait.at):
             self._wait = None
         elif wait and run.clock.wall >= wait.until:
-            self._wait = None
+            self._wait, self._ended_at = None, run.now if wait.length >= run.window else None
             if wait.length >= run.window or self._in_a_row < thresholds.LOOP_REPEATS:
                 run.release("the wait that it announced ended", run.now)
 
@@ -87,11 +89,15 @@ class AnnouncementSensor(Sensor):
             self._in_a_row, self._counted_from = 0, self.run.work_at
         self._in_a_row += 1
         repeats = self._in_a_row >= thresholds.LOOP_REPEATS
-        shortest = self.run.window if repeats else thresholds.REPLY_SETTLES
+        # A short pause between two items is part of working.
+        pause = 0.0 if Words.of(text).failing else self.run.window * thresholds.LONG_SLEEP_SHARE
+        shortest = self.run.window if repeats else max(pause, thresholds.REPLY_SETTLES)
         self._wait = new if new.length >= shortest else None
 
     def facts(self) -> Iterator[Fact]:
         run, wait = self.run, self._wait
+        if run.within(self._ended_at, run.window) and run.within_remote(run.work_at):
+            yield Doubt("a wait that it announced has only just ended", Case.NONE, Case.FAILURE)
         if wait is None or run.works_on_after(wait.at):
             return
         left, limit = wait.until - run.clock.wall, run.policy.timeout(ANNOUNCED)
@@ -105,5 +111,5 @@ class AnnouncementSensor(Sensor):
         yield Wait(
             ANNOUNCED, what, wait.at, limit, Rank.ANNOUNCED, Basis.WORDS, sure=sure, left=left
         )
-        if run.within(run.work_at, limit):
+        if run.within(run.work_at, limit) and wait.length >= run.window:
             yield Doubt(f"it has said that it waits until {when}", Case.NONE, Case.FAILURE)

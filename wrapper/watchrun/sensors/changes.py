@@ -39,5 +39,5 @@ class ChangeSensor(Sensor):
             if going and change.returns >= thresholds.CIRCLE_REPEATS:
                 bases = frozenset({Basis.STRUCTURE})
                 yield Repetition(
-                    change.detail, change.returns, run.work_at, Case.REPETITION, bases, circles=True
+                    change.detail, change.returns, run.work_at, Case.FAILURE, bases, circles=True
                 )

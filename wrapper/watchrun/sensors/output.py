@@ -293,4 +293,4 @@ class Output(Sensor):
             yield Doubt("it has only just repeated a line", Case.NONE, Case.SILENCE)
         last = ticker.text if self.animated and ticker.text else self._last_said
         if AWAITS_OTHERS.search(last) and run.within_remote(run.progress_at):
-            yield Doubt("it says that it waits for the work of others", Case.NONE, Case.REPETITION)
+            yield Doubt("it says that it waits for the work of others", Case.NONE, Case.FAILURE)

@@ -37,8 +37,8 @@ def decide(facts: Facts, window: float) -> Decision:
     inferred = (wait for wait in facts.waits if wait.rank is not Rank.DECLARED)
     wait = min(inferred, key=lambda each: each.rank, default=None)
     old = [each for each in facts.repetitions if facts.now - each.since > window]
-    loop = max((each for each in old if each.going), key=_weight, default=None)
-    failure = next((each for each in old if each.case is Case.FAILURE), None)
+    loop = max((each for each in old if each.going), key=lambda each: each.case, default=None)
+    failure = next((each for each in old if each.case is Case.FAILURE and not each.circles), None)
 
     if facts.held:
         return Decision(State.IDLE, Rule.HELD, sure=True)
@@ -48,7 +48,7 @@ def decide(facts: Facts, window: float) -> Decision:
         return _waiting(facts, declared)
     if wait and wait.rank is Rank.PROMPT:
         return _waiting(facts, wait, failure)
-    if loop and (loop.circles or loop.case >= Case.FAILURE):  # a loop's own waits excuse nothing
+    if loop and loop.case >= Case.FAILURE:  # a loop's own waits excuse nothing
         return _stall(facts, Rule.LOOP, loop, loop.bases, loop.case)
     if wait:
         return _waiting(facts, wait, failure)
@@ -68,10 +68,6 @@ def decide(facts: Facts, window: float) -> Decision:
 
 def _only(basis: Basis) -> frozenset[Basis]:
     return frozenset({basis})
-
-
-def _weight(loop: Repetition) -> tuple[Case, bool]:
-    return loop.case, loop.circles
 
 
 def _outranked(declared: Wait, other: Wait | None, loop: Repetition | None) -> bool:

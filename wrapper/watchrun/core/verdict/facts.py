@@ -22,7 +22,7 @@ class Case(IntEnum):
     NONE = auto()
     SILENCE = auto()
     REPETITION = auto()
-    FAILURE = auto()  # a repetition that says it fails
+    FAILURE = auto()  # a repetition that says it fails, or one that circles
     DECLARED = auto()  # a timeout has passed, or the worker's own messages show it
 
 

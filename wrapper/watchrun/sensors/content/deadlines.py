@@ -35,7 +35,8 @@ _DAY = (
     r"|[a-z]{3,6}day|tomorrow),?\s(?:at\s)?)"
 )
 _TIME = re.compile(
-    rf"(?i)(?:(?:{_GOES_ON}|{_RESTS}){_BETWEEN}(?:at|on|until|till|um|bis)|resets|until|scheduled\sfor):?\s"
+    r"(?i)(?:resets|until|scheduled\sfor"
+    rf"|(?:{_GOES_ON}|{_RESTS}){_BETWEEN}(?:at|on|until|till|um|bis)):?\s"
     rf"(?P<day>{_DAY})?(?P<time>\d\d?(?::\d\d){{0,2}}\s?[ap]\.?m\b|\d\d?(?::\d\d){{1,2}})(?:\.\d+)?"
     r"\s?\(?(?P<zone>[a-z]+/[\w/+-]+|(?:utc|gmt)?[-+]\d\d?:?(?:\d\d)?|(?-i:Z|[A-Z]{2,3}[TC])\b)?"
 )
@@ -65,7 +66,9 @@ def announced_time(text: str, wall: float) -> float | None:
                 then += timedelta(days=1)
             elif past and "day" in day:
                 then += timedelta(weeks=1)
-            elif past and today.month - then.month > 6:  # January, said in December
+            elif (
+                past and then.month < today.month and not re.search(r"\d{4}", day)
+            ):  # January, said in December
                 then = then.replace(year=today.year + 1)
             return then.timestamp()
     return None

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from watchrun.core import thresholds
 from watchrun.core.text import quote
 from watchrun.core.verdict.facts import Basis, Case, Repetition
-from watchrun.sensors.content.novelty import Judgement
+from watchrun.sensors.content.novelty import METER, Judgement
 from watchrun.sensors.content.slots import News
 from watchrun.sensors.content.words import CONNECTION_FAULT, DELIBERATES, Words
 
@@ -20,6 +20,7 @@ QUOTED = 100
 _PREFIX = re.compile(r"^(?:\s*(?:\[[^\]]*\]|[\d:.,/TZ+-]+\s|[A-Z]{4,8}\s|\w+(?:\.\w+)+\s))+")
 PROSE = "fresh prose"
 _SENTENCE = re.compile(r"^\W*[^\W\d_a-z].*[.!?:…。！？]\W?$")
+_CAPTION = re.compile(r"\W*(?:[^\W\d_]+ ?){1,2}(?:…|\.\.\.|:)\W*")  # "Thinking…", "Thought:"
 _SMALL_WORD = re.compile(r"(?i) (?:the|an?|to|of|is|that|and|it) ")
 _PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]+(?:['’]\w+)?[,.:;!?]?(?!\S)|[\u3040-\u9fff]{2}")
 
@@ -29,6 +30,8 @@ def is_prose(text: str, continues: bool) -> bool:
     plain, spaced = len(_PLAIN_WORD.findall(text)), len(text.split())
     if continues or DELIBERATES.search(text):
         return 2 * plain >= spaced - thresholds.PROSE_WORDS * (not continues)
+    if _CAPTION.fullmatch(text):
+        return True
     long = plain >= 2 * thresholds.PROSE_WORDS and len(_SMALL_WORD.findall(text)) > 1
     sentence = plain >= thresholds.PROSE_WORDS - 1 and _SENTENCE.match(text)
     return 2 * plain > spaced and bool(long or sentence)
@@ -90,7 +93,13 @@ class Loops:
         )
         # A job that describes each item in a sentence may well print one error for each.
         speaks = PROSE not in self.talk or self.deliberates or 0 in self._lines
-        return acts or (fruitless and speaks) or self._numbered >= 2 * thresholds.CIRCLE_REPEATS
+        metered = list(self.talk) == [METER] and len(often) > 2 - all(it.talks for it in often)
+        return (
+            acts
+            or metered
+            or (fruitless and speaks)
+            or self._numbered >= 2 * thresholds.CIRCLE_REPEATS
+        )
 
     def repetition(
         self, now: float, talked_at: float, worked_at: float, tries: int
@@ -103,20 +112,21 @@ class Loops:
             if now - line.at <= max(line.gap * thresholds.LOOP_PATIENCE, thresholds.REPLY_SETTLES)
         ]
         self.going = bool(current)
-        if not (lines := current or settled):
+        lines = current or [line for line in settled if talked_at < line.at + thresholds.AFTERMATH]
+        if not lines:
             return None
         line = max(lines, key=lambda it: (it.words.failing, not it.talks, len(it.text), it.at))
         call = next((it for it in lines if it.words.calls and it is not line), None)
         what = (f"{_quoted(call.text)} → " if call else "") + _quoted(line.text)
-        circles = talked_at > worked_at and self._circles(lines)
+        circles = self.going and talked_at > worked_at and self._circles(lines)
         exact = not self.counted and not circles
-        refused = tries >= line.count and any(CONNECTION_FAULT.search(it.text) for it in lines)
+        refused = 2 * tries >= line.count and any(CONNECTION_FAULT.search(it.text) for it in lines)
         bases = {Basis.STRUCTURE} if exact or not line.words.failing else set()
         bases |= {Basis.WORDS} if line.words.failing else set()
         bases |= {Basis.KERNEL} if line.words.failing and refused and not circles else set()
         return Repetition(
             what, line.count, worked_at if circles else talked_at,
-            Case.FAILURE if line.words.failing else Case.REPETITION, frozenset(bases), self.going,
+            Case.FAILURE if line.words.failing or circles else Case.REPETITION, frozenset(bases), self.going,
             circles, " and ".join(self.talk) if circles else "",
         )  # fmt: skip
 

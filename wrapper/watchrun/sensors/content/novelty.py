@@ -23,7 +23,7 @@ ROWS = 256
 RECENT = 48
 MAX_SLOTS = 24
 TAIL = 24  # characters by which a text that repeats is recognised
-SHORTEST_RUN = 4  # "..." is an ellipsis; more of one symbol may be a row of results
+METER, ROUND = "a rising meter", "a rising round number"
 _INCIDENTAL = (Role.CLOCK, Role.TRY, Role.PID, Role.GAUGE, Role.REQUEST)
 
 
@@ -138,7 +138,7 @@ class Novelty:
         telling = [slot for slot in moved if slot.role not in _INCIDENTAL]
         talks = [_talk(slot, tokens) for slot in telling]
         talk = talks[0] if talks and all(talks) and other < News.LIKELY else ""
-        rounds = [slot.number.value for slot in telling if talk and slot.role is not Role.METER]
+        rounds = [slot.number.value for slot in telling if talk == ROUND]
         return Judgement(news, shape, line.words, line.in_place, talk, next(iter(rounds), None))
 
     def _with_outer_loop(self, line: _Recurring, moved: list[Slot], news: News) -> News:
@@ -160,8 +160,10 @@ def _talk(slot: Slot, tokens: Tokens) -> str:
     # `[17]` numbers an item if it goes up by one. Otherwise it is a pid, or numbers the lines.
     tag = tokens.text[number.start - 1 : number.end + 1] == f"[{number.text}]"
     if slot.role is Role.ROUND or (tag and slot.steps[-1:] != [1]):
-        return "a rising round number"
-    return "a rising meter" if slot.role is Role.METER else ""
+        return ROUND
+    # An agent's footer shows its context as a bare `12.4K (6%)`.
+    terse = slot.role is Role.AMOUNT and any(n.text[-1] in "kK" for n in tokens.numbers)
+    return METER if slot.role is Role.METER else "a rising count" if terse else ""
 
 
 def _extends(before: str, now: str) -> bool:
@@ -173,7 +175,8 @@ def _percent(tokens: Tokens) -> list[float | None]:
 
 
 def _symbols(text: str) -> Counter[str]:
-    return Counter(re.sub(r"[\w\s]+", "", text))
+    """Those that stand together. A text's own punctuation does not."""
+    return Counter("".join(re.findall(r"[^\w\s]{2,}|(?<=[^\w\s] )[^\w\s]", text)))
 
 
 def _symbols_grow(tokens: Tokens, line: _Recurring, place: _Row) -> bool:
@@ -184,6 +187,6 @@ def _symbols_grow(tokens: Tokens, line: _Recurring, place: _Row) -> bool:
         place.longest = _symbols(place.tokens.text)
     longest = line.longest if tokens.shape else place.longest  # wordless rows are all alike
     counts = _symbols(tokens.text)
-    grown = any(n >= SHORTEST_RUN and n > longest[symbol] for symbol, n in counts.items())
+    grown = any(n > max(1, longest[symbol]) for symbol, n in counts.items())
     longest |= counts
     return grown

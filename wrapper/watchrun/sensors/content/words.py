@@ -68,12 +68,18 @@ _TROUBLE = rf"(?:{_FAILURE}|time-?outs?|retries|pending|waiting|idle)"
 # Trouble that is denied, counted, set, measured or part of a name is only mentioned.
 _MENTION = re.compile(
     rf"""(?ix)
-      (?:\b(?:no|zero|0|without|expected|keine?|sin|sans|sem|без|нет)\s(?:\w+\s)?|无|没有){_TROUBLE}
+      (?:\b(?:no|zero|0|without|expected|keine?|sin|sans|aucune?|sem|без|нет)\s(?:\w+\s)?|无|没有){_TROUBLE}
     | {_TROUBLE}(?:\s?なし|_\w+
         | (?<=s)["']?\s?[=:]\s?\d+ | ["']?\s?[=:]\s?\d(?![\w\s]\w)
         | ["']?\s?[=:]?\s?(?:null|none|nil|false|""|\[\]|\{{\}}|-?\d*\.\d|0\b))
     | attempt_\w+ | time-?out["']?\s?(?:[=:]|of)\s?\d | [\w.-]*/[\w./-]+ | \b\w+\.[a-z]{{1,4}}\b
     """
+)
+# A failure word alone may be denied by a word that is not known here. These report one.
+_REPORTS = re.compile(
+    rf"(?i){_FAILURE}\W{{0,3}}(?:[1-9]\d|:\s*\S+\s+\S)|{RETRY}|{_TRANSIENT}|[✗✘❌✖]|[a-z](?-i:E)rror"
+    r"|\b(?:fail\w*|fatal|not|cannot|can't|unable|denied|invalid|exit\w*|expired|no\s(?:such|match))\b"
+    r"|fehlgeschlagen|falló|échou|не\sудалось|失败|失敗|실패|ไม่ได้|ล้มเหลว"
 )
 _TALLY = re.compile(rf"(?i)(?<![\w:.,])\d+\s{_TROUBLE}|{_TROUBLE}\s?[=:]\s?\d+")
 _FAILS, _SUCCEEDS = re.compile(f"(?i){_FAILURE}"), re.compile(rf"(?i)(?<!not )(?<!\b0 ){_SUCCESS}")
@@ -82,10 +88,11 @@ _DOES_NOTHING, _WARNS = re.compile(f"(?i){_NOTHING}"), re.compile(r"(?i)\bwarn")
 # A tool call as agents show one: `Run(pytest)`, `$ make`, `Action: search`, `Ran ls src/`.
 _CALLS = re.compile(
     r"(?i)^\W*[\w.:-]+\(.{3,}|^\W{0,8}[$→←⚙] \S|^\W*(?:read|edit(?:ed)?) \S*[./]\w"
-    r"|^\W*ran (?:[^\W\d]|.*fail)"
+    r"|^\W*(?:ran|shell|bash|exec|grep|glob|readfile|writefile) (?:[^\W\d]|.*fail)"
     r"|\b(?:action|command|tool(?:.?call)?|observation|function|arguments)\W?(?:[:=]|$)"
 )
-AWAITS_OTHERS = re.compile(f"(?i){_WAIT}")
+_WAITS = re.compile(f"(?i){_WAIT}")
+AWAITS_OTHERS = re.compile(f"(?i)^(?!.*{RETRY}).*{_WAIT}")
 CONNECTION_FAULT = re.compile(
     rf"(?i){_TRANSIENT}|conne[ckx]|verbind|\b(?:429|50[0234])\b|接続|连接"
 )
@@ -112,11 +119,11 @@ class Words(NamedTuple):
         if _SUCCEEDS.search(said):  # "120 done, 3 errors" reports no failure
             said = _TALLY.sub(" ", said)
         failed, alive = _FAILS.search(said), bool(_IS_ALIVE.search(said))
-        idle = alive or bool(AWAITS_OTHERS.search(said))
+        idle = alive or bool(_WAITS.search(said))
         succeeded = not (failed or idle) and bool(_SUCCEEDS.search(said))
         retries = not succeeded and _RETRIES.search(said)
         failing = bool(retries or (failed and not _WARNS.search(said)))
-        fruitless = failing or bool(_DOES_NOTHING.search(text))
+        fruitless = bool((failing and _REPORTS.search(text)) or _DOES_NOTHING.search(text))
         return cls(failing, idle, succeeded, fruitless, bool(_CALLS.search(text)), alive)
 
 
@@ -134,7 +141,7 @@ BEFORE_TRY = _label(
     rf"{RETRY} {_ALIVE} polls? polling beat icmp_seq consecutive\s\w+", r"\(x [\s(]×"
 )
 BEFORE_METER = _label(r"tokens? cost spent spend usd context", r"[$€£]")
-BEFORE_PID = _label(r"[pt]id port goroutine thread")
+BEFORE_PID = _label(r"[pt]id port goroutine")
 BEFORE_GAUGE = _label(
     r"cpu mem(?:ory)? rss vms heap ram swap load\s?av\w+ latency rtt lag jitter delay temp ms "
     r"duration took threads fds? battery free speed rate bitrate throughput [fqrt]ps"
@@ -143,7 +150,7 @@ BEFORE_REQUEST = _label(
     r"req(?:uest)?(?:.?id)? rid (?:trace|span|correlation|msg)(?:.?id)? ray nonce at"
 )
 BEFORE_ROUND = _label(
-    r"session step turn iter(?:ation)? round loop cycle call check seq schritt runde sitzung "
+    r"session step turn iter(?:ation)? round run loop cycle call check seq schritt runde sitzung "
     r"paso sesión ronda étape шаг",
     "ครั้งที่ รอบที่ 会话 セッション",
 )
