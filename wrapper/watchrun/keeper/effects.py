@@ -43,7 +43,7 @@ from watchrun.core.messages import (
 )
 from watchrun.core.model import Prompt
 from watchrun.core.policy import Guards, Meaning, Restart
-from watchrun.core.stored import Pids
+from watchrun.core.stored import NamedProcess, Pids
 from watchrun.keeper.alerts import Alerts
 from watchrun.keeper.gate import GateRun
 from watchrun.keeper.helpers import Helpers, own_module
@@ -88,7 +88,7 @@ class Effects:
         self.relay: Channel[FromRelay] = Channel(handover.relay, FromRelay)
         self.recorder = Recorder(handover.run, self.guards)
         self.helpers = Helpers()
-        self.worker = Worker(handover)
+        self.worker = Worker(handover, self.helpers)
         self.family = Family(os.getpid(), self.worker.marker)
         self.gate = GateRun(self.helpers, handover.run)
         self.supervision = Supervision(
@@ -108,9 +108,25 @@ class Effects:
 
     @functools.cached_property
     def tree(self) -> "ProcessTree":
-        from watchrun.keeper.tree import ProcessTree  # psutil is slow to import, and seldom needed
+        from watchrun.keeper.sparing import Sparing  # psutil is slow to import, and seldom needed
+        from watchrun.keeper.tree import ProcessTree
 
-        return ProcessTree(self.members, lambda frozen: self.relay.send(Frozen(frozen)))
+        def on_spared(spared: tuple[NamedProcess, ...]) -> None:
+            self.recorder.spared = spared
+
+        names, environment = self.handover.launch.spare, self.handover.inherited.environment
+        sparing = Sparing(names, environment, lambda: self.worker.pid)
+        return ProcessTree(
+            self.members, lambda frozen: self.relay.send(Frozen(frozen)), sparing, on_spared
+        )
+
+    def see_to_leftovers(self) -> None:
+        """For the end of the run."""
+        if not self.members():
+            return
+        if self.handover.launch.kill_leftovers:
+            self.tree.end(self.guards.kill_after)
+        self.recorder.survivors = self.tree.survivors()
 
     def perform(self, effect: Action | Start | Forward | Press | Note) -> None:
         match effect:
@@ -226,7 +242,7 @@ class Effects:
             self.note(Note("launch_failed", f"could not start the worker: {error.strerror}"))
             self.inbox.append(Exited(NOT_EXECUTABLE))
         self.store()
-        self.relay.send(Launched())
+        self.relay.send(Launched(self.worker.pid, self.worker.group, os.getpid(), self._tty))
 
     def store(self) -> None:
         pids = Pids(self.worker.pid, self.relay_pid, os.getpid(), self.supervision.pid)

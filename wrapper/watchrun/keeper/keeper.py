@@ -11,7 +11,6 @@ import msgspec
 from watchrun.core.exits import OWN_FAILURE
 from watchrun.core.keys import only_moves
 from watchrun.core.lifecycle import budgets, machine
-from watchrun.core.lifecycle.commands import ENDING_SIGNALS
 from watchrun.core.lifecycle.state import (
     FINAL,
     Command,
@@ -32,6 +31,7 @@ from watchrun.core.lifecycle.state import (
     Verb,
 )
 from watchrun.core.messages import (
+    Deliver,
     Finished,
     Health,
     Notice,
@@ -45,22 +45,21 @@ from watchrun.core.model import Gate
 from watchrun.keeper.clients import Client, Clients
 from watchrun.keeper.effects import Effects
 from watchrun.keeper.hearing import Hearing
+from watchrun.keeper.signals import Signals
+from watchrun.keeper.streams import Streams
 from watchrun.keeper.worker import take_foreground
 from watchrun.runs import sockets
 from watchrun.runs.handover import Handover
-from watchrun.system import clock, family, terminal
+from watchrun.system import clock, family
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
-from watchrun.system.inheritance import CATCHABLE
 from watchrun.system.waiting import wait
-from watchrun.system.wakeup import SignalPipe
 
 WATCH_TREE_EVERY = 0.05
 MEASURE_MEMORY_EVERY = 1.0
 LONGEST_NAP = 2.0
 OWN_PAUSE = 3.0
 SUSPEND_KEY_MEMORY = 2.0
-SAME_SIGNAL_WITHIN = 0.5  # a hangup, or a kill by name, reaches us by more than one road
 _UNSETTLED = (Phase.CAPTURING, Phase.TERMINATING, Phase.ENDED)
 _JOB_CONTROL = (signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
 
@@ -78,23 +77,15 @@ def main(handover: Handover) -> NoReturn:
 class Keeper:
     def __init__(self, handover: Handover) -> None:
         self._handover = handover
-        for number in (signal.SIGTTOU, signal.SIGTTIN, signal.SIGTSTP, signal.SIGHUP,
-                       signal.SIGINT, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2):  # fmt: skip
-            signal.signal(number, signal.SIG_IGN)
-        self._signals = SignalPipe((signal.SIGCHLD, signal.SIGTERM))
-        for fd in handover.inherited.descriptors:
-            os.set_inheritable(fd, False)
         self._do = Effects(handover)
         self._guards = self._do.guards
-        if not handover.has_terminal:
-            terminal.give_up_control(0)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, CATCHABLE)
+        self._signals = Signals(handover, self._do.worker)
+        self._streams = Streams(handover, self._do.members)
         family.adopt_orphans()
         self._clients = Clients(handover.listeners.control)
-        self._hearing = Hearing(handover.listeners.notify)
+        self._hearing = Hearing(handover.listeners.notify, not handover.launch.detach)
         self._pulse: Pulse | None = None
         self._measure_at = now() if self._guards.max_memory else None
-        self._ending_signal = (0, 0.0)
         self._relay_gone = self._stalled = False
         self._suspend_key_at = -SUSPEND_KEY_MEMORY
 
@@ -132,16 +123,12 @@ class Keeper:
             item = self._do.inbox.popleft()
             if isinstance(item, Pulse):
                 self._pulse = item
-            elif isinstance(item, Input) and not self._is_echo(item):
+            elif isinstance(item, Deliver):
+                self._signals.deliver(item, self._do.life.phase)
+            elif isinstance(item, Input):
                 if item == Interrupted(signal.SIGTSTP):
                     self._suspend_key_at = now()
                 self._step(item)
-
-    def _is_echo(self, event: Input) -> bool:
-        if not isinstance(event, Signalled) or event.number not in ENDING_SIGNALS:
-            return False
-        (last, at), self._ending_signal = self._ending_signal, (event.number, now())
-        return last == event.number and now() - at < SAME_SIGNAL_WITHIN
 
     def _turn(self) -> None:
         do, clients = self._do, self._clients
@@ -159,8 +146,7 @@ class Keeper:
         signals = self._signals.take() if self._signals in ready else []
         if do.relay in ready or signals:  # a Ctrl-C must be known before the exit that it causes
             self._hear_relay()
-        if signal.SIGTERM in signals:
-            do.inbox.append(Signalled(signal.SIGTERM))
+        do.inbox.extend((*self._signals.overdue(), *self._streams.news()))
         if notify in ready:
             do.inbox.extend(self._hearing.listen())
         if signals:
@@ -183,6 +169,7 @@ class Keeper:
         left = self._guards.deadline - clock.moment().wall
         deadlines = (
             do.life.deadline, do.life.turn.due, do.supervision.start_at, self._hearing.due_at,
+            self._signals.due_at, self._streams.due_at,
             watching, self._measure_at, now() + (left if 0 < left < LONGEST_NAP else LONGEST_NAP),
         )  # fmt: skip
         return min(at for at in deadlines if at is not None)
@@ -192,6 +179,7 @@ class Keeper:
         do.inbox.extend(do.relay.receive())
         if do.relay.closed and not self._relay_gone:
             self._relay_gone = True
+            self._signals.relay_lost()
             do.note(Note("relay_lost", "the relay is gone, and the terminal with it"))
             do.inbox.extend((Pulse(now(), closed="terminal"), Signalled(signal.SIGHUP)))
 
@@ -206,6 +194,8 @@ class Keeper:
                 elif pid == do.worker.pid:
                     do.worker.pid = None
                     take_foreground()
+                    do.inbox.extend((*self._signals.before_exit(), *self._streams.news()))
+                    self._hear_relay()
                     do.inbox.extend(self._hearing.listen())  # its last words come first
                     do.inbox.append(do.exit_of(os.waitstatus_to_exitcode(status)))
                 else:
@@ -266,6 +256,7 @@ class Keeper:
             self._step(TreeGone())
         self._step(Tick(self._measure_memory()))
         do.gate.store_if_due()
+        self._streams.close_unused(do.life.phase, do.worker.pid)
         if do.life.deadline is not None and now() >= do.life.deadline:
             self._step(Timer(do.life.generation))
         do.supervision.check()
@@ -309,8 +300,8 @@ class Keeper:
         do, life = self._do, self._do.life
         do.supervision.stop()
         do.helpers.kill_and_wait(do.capturer)
-        if life.leaving:  # had the signal been sent to the job, these would have got it too
-            do.tree.terminate(do.worker.group)
+        do.see_to_leftovers()
+        do.worker.tidy_up()
         if life.spending.doubted and life.spending.total is None:
             do.relay.send(Notice(f"{self._handover.run.name} {budgets.NO_COST}"))
         if life.gave_up or life.status != life.exit_code or life.intent in (Intent.STOP, *FINAL):
