@@ -7,7 +7,7 @@ import tempfile
 import psutil
 import pytest
 
-from harness import HANGS, WORKS, alive, tool, until
+from harness import HANGS, WATCHRUN, WORKS, alive, tool, until
 from watchrun.adoption import subject
 from watchrun.core.errors import UserError
 
@@ -65,7 +65,7 @@ def test_silence_is_no_confident_stall_when_the_screen_cannot_be_seen(box):
     adopt(box, box.terminal("sh", "-c", HANGS).pid, *QUICK)
     run = box.until(lambda run: (run["progress_age"] or 0) > 4)
     assert run["verdict"]["confidence"] < 0.8 and not run["verdict"]["actionable"]
-    assert "screen cannot be seen" in " ".join(box.tell("why").split())
+    assert "watchrun cannot see it" in " ".join(box.tell("why").split())
 
 
 def test_its_exit_is_noticed_and_is_not_taken_for_a_success(box):
@@ -128,6 +128,14 @@ def test_why_looks_once_and_keeps_nothing(box):
     assert not alive(run["pids"]["supervisor"])
 
 
+def test_why_can_be_interrupted(box):
+    pid = box.terminal("sh", "-c", HANGS).pid
+    terminal = box.terminal(WATCHRUN, "why", "--pid", str(pid), "--for", "1h", TMPDIR=str(box.work))
+    until(lambda: list(box.work.glob("watchrun-*/runs/*/samples.*")))
+    terminal.type("\x03")
+    assert (terminal.finish(), list(box.work.glob("watchrun-*")), alive(pid)) == (130, [], True)
+
+
 def test_why_of_a_pid_that_has_a_run_shows_that_run(box):
     box.detach(HANGS)
     shown = box.watchrun("why", "--pid", str(box.status()["pids"]["worker"])).stdout
@@ -186,8 +194,8 @@ def test_a_shells_job_is_watched_until_it_ends_and_the_shell_gets_no_keys(box, t
     assert box.watchrun("send", "agent", "touch x", "--enter").returncode == 1
 
 
-@pytest.mark.parametrize("target", ["day", "night:7", "night:0.7", "%7"])
+@pytest.mark.parametrize("target", ["day", "nigh", "sle", "nigh:0", "night:7", "night:0.7", "%7"])
 def test_a_pane_that_is_not_there_is_never_taken_for_another(box, tmux, target):
-    tmux("new-session", "-d", "-s", "night", "sleep", "99")
+    tmux("new-session", "-d", "-s", "night", "-n", "sleep", "sleep", "99")
     result = box.watchrun("adopt", "--tmux", target)
     assert (result.returncode, b"tmux" in result.stderr, result.stdout) == (1, True, b"")

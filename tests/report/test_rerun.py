@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 
@@ -64,6 +65,22 @@ def test_it_resumes_unless_asked_to_start_afresh(box):
     again, afresh = box.watchrun("rerun", "job"), box.watchrun("rerun", "job", "--fresh")
     assert (again.stdout, afresh.stdout) == (b"resumed\n", b"fresh\n")
     assert b"restart command" in again.stderr and b"from the beginning" in afresh.stderr
+
+
+def test_an_agent_goes_on_with_its_own_conversation(box):
+    (agent := box.work / "claude").write_text(
+        "#!/bin/sh\n"
+        'test "$1" = --version && echo "2.1.358 (Claude Code)" && exit\n'
+        'echo "$@" >>calls; watchrun session talk-1; watchrun turn-done "All *done*"\n'
+    )
+    agent.chmod(0o755)
+    box.watchrun("--name", "job", "--agent", "auto", "--", "./claude", "-p", "Split billing")
+    told = json.loads(box.tell("report", "--json"))
+    assert told["last_message"] == "All *done*" and "--resume talk-1" in told["resume_command"]
+    assert b"resuming its conversation" in box.watchrun("rerun", "job").stderr
+    box.watchrun("rerun", "job", "--fresh")
+    calls = [("--resume talk-1" in call, "Split billing" in call) for call in box.lines("calls")]
+    assert calls == [(False, True), (True, False), (False, True)]
 
 
 def test_a_lost_run_starts_again_but_never_beside_its_own_worker(box):

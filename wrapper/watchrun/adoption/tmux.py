@@ -50,12 +50,20 @@ def _tmux(*words: str, data: bytes = b"") -> bytes:
     return done.stdout
 
 
+def _exact(target: str) -> str:
+    """tmux takes a word for the start of any window's or session's name. Here it is a session."""
+    if target[0] in "%@$=:{" or ("." in target and ":" not in target):
+        return target
+    return f"={target}" if ":" in target else f"={target}:"
+
+
 class Pane:
     """Once found, it is addressed by its id and its server's socket, which outlast a renaming."""
 
     def __init__(self, target: str) -> None:
         if not target.strip() or target.endswith(";"):  # tmux would take the current pane
             raise UserError(f'"{target}" names no pane; try a session, SESSION:1.0 or %3')
+        target = _exact(target)
         # display-message alone would fall back on some other pane.
         said = _tmux(
             "has-session", "-t", target, ";", "display-message", "-p", "-t", target, _IDENTITY

@@ -50,7 +50,7 @@ from watchrun.system.wakeup import SignalPipe
 TICK = 0.5
 OWN_PAUSE = 3.0
 FIRST_VERDICT_WITHIN = 20.0
-UNSEEN = "it was adopted, so its screen cannot be seen"
+UNSEEN = "watchrun cannot see it, as it did not start the process"
 _ENDING = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
@@ -97,7 +97,8 @@ class Watcher:
         deadline = now() + seconds
         while self._watching and now() < deadline:
             self._turn()
-        self._store()
+        if self._released:  # by a signal, which the watcher catches
+            raise KeyboardInterrupt
 
     def close(self, lock: int) -> None:
         self._supervision.stop()

@@ -24,14 +24,14 @@ _TABLES: dict[str, Any] = {"timeouts": dict[str, float], "rules": tuple[Rule, ..
 def rerun(found: Namespace) -> NoReturn:
     home = Home()
     run = home.find(found.run)
-    before, session = _saved(run), run.snapshot().session
+    before, session = _saved(run), "" if found.fresh else run.snapshot().session
     named = found.config and os.path.abspath(found.config)
     _enter(os.fsdecode(before.cwd))
     settings, missing = _settings(home, before, found, named)
     command = tuple(map(os.fsdecode, before.command))
     source = named or os.fsdecode(before.config), found.profile or before.profile
     saved = saving.saved(settings, command, *source, found.no_config or before.no_config)
-    again, program = launch.prepare(settings, command, saved)
+    again, program = launch.prepare(settings, command, saved, session)
     how = "" if found.fresh else _resumption(again, session)
     if how:
         again = msgspec.structs.replace(again, resumes=True, session=session)

@@ -1,13 +1,13 @@
 """`why`: a verdict with all that it rests on."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import zip_longest
 
 from watchrun.core.model import Evidence, State
 from watchrun.core.report import RunReport
-from watchrun.core.stored import KeptEvidence, Terms
+from watchrun.core.stored import KeptEvidence, NamedProcess, Terms
 from watchrun.core.text import excerpt, printable
 from watchrun.core.units import format_duration, format_size, format_time, plural
 from watchrun.runs.directory import Run
@@ -26,7 +26,8 @@ _CAUSES = {
     "budget": "it went over its budget",
     "memory": "it held too much memory",
     "limit": "it hit a usage limit",
-    "gate": "its gate gave a result",
+    "gate": "its gate failed, and the next attempt was to hear of it",
+    "finish": "its gate had settled the run",
     "give_up": "watchrun gave up",
 }
 
@@ -111,8 +112,14 @@ def _terms(run: RunReport, terms: Terms, now: float) -> Facts:
 
 
 def _others(run: RunReport) -> Facts:
-    """The processes that outlived the worker."""
-    yield from ()
+    if run.spared:
+        yield "spared", f"{listed(run.spared)}: never signalled, as such processes serve others"
+    if run.survivors:
+        yield "survivors", f"{listed(run.survivors)}: left running; --kill-leftovers ends such"
+
+
+def listed(processes: Iterable[NamedProcess]) -> str:
+    return ", ".join(f"{each.name} (pid {each.pid})" for each in processes)
 
 
 def _undelivered(run: Run) -> Facts:

@@ -12,7 +12,7 @@ from watchrun.core.history import LASTS_UNTIL, ROUTINE, Entry
 from watchrun.core.lifecycle.state import Phase
 from watchrun.core.model import Event, Gate, Process, State
 from watchrun.core.report import RunReport, report
-from watchrun.core.stored import MARK_SPAN, Snapshot
+from watchrun.core.stored import MARK_SPAN, NamedProcess, Snapshot
 from watchrun.core.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import read_history
@@ -65,6 +65,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     commits: list[Commit]
     files: list[ChangedFile]
     changes_unknown: str | None
+    survivors: tuple[NamedProcess, ...]
     resume_command: str | None
     can_rerun: bool
 
@@ -116,6 +117,7 @@ def summarise(run: Run) -> Summary:
         commits=changed.commits[-MAX_COMMITS:],
         files=changed.files[:MAX_FILES],
         changes_unknown=changed.unknown or None,
+        survivors=status.survivors,
         resume_command=shlex.join(stored.resume) or None,
         can_rerun=not status.live and (run.path / "launch.json").exists(),
     )

@@ -9,6 +9,7 @@ from watchrun.core.history import Entry
 from watchrun.core.text import excerpt, printable
 from watchrun.core.units import format_duration, plural
 from watchrun.views.changes import ChangedFile
+from watchrun.views.explanation import listed
 from watchrun.views.summary import Summary
 
 HEADLINES = {
@@ -82,6 +83,8 @@ def _facts(summary: Summary) -> Iterator[str]:
     yield f"- Command: {_code(excerpt(shlex.join(summary.command), 1000))}"
     yield f"- Folder: {_code(summary.cwd or 'unknown')}"
     yield f"- Run {summary.id}: from {began:%a %d %b %Y, %H:%M %Z}, for {lasted}{restarts}"
+    if summary.survivors:
+        yield f"- Left running: {_text(listed(summary.survivors))}"
     if summary.cost is not None or summary.max_cost:
         cost = "none was ever reported" if summary.cost is None else f"{summary.cost:.2f}"
         yield f"- Cost: {cost}" + (f" (limit {summary.max_cost:g})" if summary.max_cost else "")
