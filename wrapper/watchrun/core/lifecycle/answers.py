@@ -6,8 +6,10 @@ from msgspec.structs import replace
 
 from watchrun.core.lifecycle import keyboard
 from watchrun.core.lifecycle.state import Context, Lifecycle, Note, Step
-from watchrun.core.model import Activity, Cue, Prompt, Verdict
+from watchrun.core.model import Activity, Cue, Prompt, State, Verdict
 from watchrun.core.text import quote
+
+_OUTLAST_A_MENU = (Cue.DONE, Cue.LIMIT)
 
 
 def answer(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
@@ -19,9 +21,22 @@ def answer(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
     shown = "\n".join((prompt.text, *prompt.choices))
     for known in at.guards.answers:
         if re.search(known.pattern, shown, re.MULTILINE):
-            life, effects = keyboard.press(life, known.keys, at)
+            said = verdict.assessment.said
+            under = said if said and prompt.choices and said.cue in _OUTLAST_A_MENU else None
+            life, effects = keyboard.press(life, known.keys, at, under_menu=under)
             return life, [*effects, Note("answered", f"answered {quote(prompt.text, 200)}")]
     return life, []
+
+
+def see_past_menu(life: Lifecycle, verdict: Verdict, at: Context) -> tuple[Lifecycle, Verdict]:
+    """The judge lets any key end a statement, but closing a menu starts no turn."""
+    found, keys, said = verdict.assessment, life.keyboard, life.keyboard.under_menu
+    if not said or found.said == said:
+        return life, verdict
+    works = keyboard.progress_at(verdict, at) > keys.own_at + keyboard.OWN_EFFECT
+    if found.said or keys.person_at > said.at or (works and found.state is State.PROGRESSING):
+        return replace(life, keyboard=replace(keys, under_menu=None)), verdict
+    return life, replace(verdict, assessment=replace(found, said=said))
 
 
 def _is_begun(prompt: Prompt, draft: str) -> bool:

@@ -35,7 +35,7 @@ def note_exit(life: Lifecycle, exited: Exited, at: Context) -> Step:
 def exited(life: Lifecycle, event: Exited, at: Context) -> Step:
     life, dropped = gates.drop(replace(life, intent=None), "the worker has exited")
     life, effects = then(dropped, note_exit(life, event, at))
-    said = statements.last_words(life, event.said)
+    said = statements.last_words(life, event.said, at)
     life = statements.remember(life, said)
     fatal = next((s for s in (life.fatal, event.said) if s and s.cue is Cue.FATAL), None)
     paused = life.phase is Phase.PAUSED

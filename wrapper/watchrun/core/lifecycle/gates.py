@@ -24,9 +24,10 @@ from watchrun.core.lifecycle.state import (
 )
 from watchrun.core.model import Cue, Gate, Statement, Verdict
 from watchrun.core.text import quote
-from watchrun.core.units import format_duration, plural
+from watchrun.core.units import format_duration
 
 LEFT_ALONE = 60.0  # a person who has typed since a turn ended has the worker for this long
+MENU_CLOSES = 6.0  # by then it shows whether an answer to a menu has set the worker going
 
 
 def _started(life: Lifecycle, at: Context) -> list[Effect]:
@@ -63,7 +64,9 @@ def _to_next_attempt(life: Lifecycle, how: str, at: Context) -> Step:
 
 
 def _failed(life: Lifecycle, how: str, at: Context) -> Step:
-    after = f" in the last of {plural(life.rounds, 'round')}" if life.rounds > 1 else ""
+    after = f" in the last of {life.rounds} rounds" if life.rounds > 1 else ""
+    if life.rounds < at.guards.gate_rounds and not restarts.can_start_again(life, at.guards):
+        after = ", and there is no further round, since the piped input cannot be read again"
     why = f"the gate {how}{after}"
     life = replace(life, check=Gate.FAILED, note=f"{moves.did_finish(life)}, but {why}")
     return life, [Note("gate_failed", why)]
@@ -118,7 +121,8 @@ def on_verdict(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
         return replace(life, turn=turn, check=Gate.RUNNING), _started(life, at)
     if not done or done.at != turn.ended_at:
         return drop(life, "the worker has gone on")
-    if turn.due is not None or keyboard.is_attended(life, at):
+    just_answered = life.keyboard.under_menu and at.now - life.keyboard.own_at < MENU_CLOSES
+    if turn.due is not None or keyboard.is_attended(life, at) or just_answered:
         return life, []
     return _settle_turn(life, verdict, at)
 

@@ -18,16 +18,21 @@ from watchrun.core.lifecycle.state import (
     Turn,
     Withheld,
 )
-from watchrun.core.model import VERDICT_LIFETIME, Moment, Prompt, Verdict
+from watchrun.core.model import VERDICT_LIFETIME, Moment, Prompt, Statement, Verdict
 
 PERSON_IS_TYPING = 10.0  # for so long after a key
 KEYS_ARE_LOGGED = 0.3
 OWN_KEYS_TAKE = 1.5  # with the pauses between them
+OWN_EFFECT = 3.0  # what is drawn this soon after our keys is the program taking them
 _AT_WORK = (Phase.RUNNING, Phase.CAPTURING, Phase.CONFIRMING)
 
 
 def made_at(verdict: Verdict, at: Context) -> float:
     return at.now - (VERDICT_LIFETIME - at.moment.until(verdict.expires))
+
+
+def progress_at(verdict: Verdict, at: Context) -> float:
+    return made_at(verdict, at) - (verdict.assessment.progress_age or 0.0)
 
 
 def waiting_prompt(life: Lifecycle, moment: Moment) -> Prompt | None:
@@ -96,10 +101,17 @@ def may_tell(life: Lifecycle, verdict: Verdict, at: Context) -> bool:
     return may_press(life, verdict, at) and not (prompt and prompt.choices)
 
 
-def press(life: Lifecycle, keys: bytes, at: Context, advice: Advice | None = None) -> Step:
+def press(
+    life: Lifecycle,
+    keys: bytes,
+    at: Context,
+    advice: Advice | None = None,
+    under_menu: Statement | None = None,
+) -> Step:
     takes = OWN_KEYS_TAKE if advice or len(keys) > 2 else 0.0
     life = _spend(life, at.now + takes, at)
-    return replace(life, keyboard=replace(life.keyboard, own_at=at.now)), [Press(keys, advice)]
+    keyboard = replace(life.keyboard, own_at=at.now, under_menu=under_menu)
+    return replace(life, keyboard=keyboard), [Press(keys, advice)]
 
 
 def tell(life: Lifecycle, advice: Advice, at: Context, interrupt: bool = False) -> Step:

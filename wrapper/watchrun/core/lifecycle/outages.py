@@ -24,6 +24,7 @@ from watchrun.core.model import Cue, Statement, Verdict
 from watchrun.core.text import quote
 from watchrun.core.units import format_duration, format_time
 
+CONTINUE = b"continue\r"  # for an agent with no description, which is known to take messages
 FIRST_RETRY, LONGEST_RETRY = 60.0, 900.0  # when no reset was named
 FREE_TRIES = 5  # of resets that were named, before the series as a whole is held to the limit
 NEW_SERIES_AFTER = 120.0
@@ -77,12 +78,15 @@ def _over(life: Lifecycle, at: Context, tried: bool) -> Lifecycle:
 
 def on_verdict(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
     said, pending, guards = verdict.assessment.said, life.outage.said, at.guards
-    can_continue = bool(guards.continue_keys) and guards.converses
+    keys = guards.continue_keys or (CONTINUE if guards.unattended and life.has_turns else b"")
+    can_continue = bool(keys) and guards.converses
     cues = (Cue.LIMIT, Cue.ERROR) if can_continue else (Cue.LIMIT,)
     if not guards.wait_for_limit or not said or said.cue not in cues:
         if not pending:
             return life, []
-        return _over(life, at, tried=False), [Note("limit_over", "went on without being told")]
+        taken_over = life.keyboard.person_at > pending.at
+        why = "a person has taken over" if taken_over else "went on by itself"
+        return _over(life, at, tried=False), [Note("limit_over", why)]
     if said.at == life.outage.settled_at:
         return life, []
     life, effects = _wait(life, said, at)
@@ -97,7 +101,7 @@ def on_verdict(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
     if not can_continue:
         why = "the limit has reset, but the worker has not gone on, and no --continue was given"
         return life, [*effects, Note("limit_over", why)]
-    keys = with_clearing(guards.continue_keys, guards.clear_keys)
+    keys = with_clearing(keys, guards.clear_keys)
     life, pressed = keyboard.press(replace(life, nudged_at=at.now), keys, at)
     note = Note("continued", "had not gone on by itself, so typed the keys to continue")
     return life, [*effects, *pressed, note]

@@ -20,29 +20,24 @@ from watchrun.core.lifecycle.state import (
 )
 from watchrun.core.model import Activity, Assessment, State, Verdict
 from watchrun.core.policy import Guards, Restart
-from watchrun.core.text import quote
+from watchrun.core.text import excerpt
 from watchrun.core.units import format_duration
 
 MAX_NUDGES = 3
-OWN_EFFECT = 3.0  # what is drawn this soon after a nudge is the program taking the keys
 NUDGES_FORGOTTEN, LOOP_FORGOTTEN = 60.0, 600.0  # seconds of real work
 LONGEST_CREDIT = 3.0  # for one verdict that has new progress
 TOLD, RESTARTED = 1, 2
 
 
-def _progress_at(verdict: Verdict, at: Context) -> float:
-    return keyboard.made_at(verdict, at) - (verdict.assessment.progress_age or 0.0)
-
-
 def is_own_effect(life: Lifecycle, verdict: Verdict, at: Context) -> bool:
     if verdict.assessment.state is not State.PROGRESSING or life.nudged_at is None:
         return False
-    return _progress_at(verdict, at) < life.nudged_at + OWN_EFFECT
+    return keyboard.progress_at(verdict, at) < life.nudged_at + keyboard.OWN_EFFECT
 
 
 def credit_work(life: Lifecycle, verdict: Verdict, at: Context) -> Lifecycle:
     """A little progress earns another nudge. Only a stretch of it wipes the count."""
-    ladder, progress_at = life.ladder, _progress_at(verdict, at)
+    ladder, progress_at = life.ladder, keyboard.progress_at(verdict, at)
     if verdict.assessment.state is not State.PROGRESSING or is_own_effect(life, verdict, at):
         return life
     if ladder.nudges or ladder.rung:
@@ -61,7 +56,7 @@ def _is_on_ladder(found: Assessment, guards: Guards) -> bool:
 
 
 def _repeated(found: Assessment) -> str:
-    return f"this, with the same result: {quote(found.repeats, 400)}" if found.repeats else "itself"
+    return excerpt(found.repeats, 400) or "itself"
 
 
 def _loop_advice(found: Assessment) -> Advice:

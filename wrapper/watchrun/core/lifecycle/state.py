@@ -59,6 +59,7 @@ class Keyboard(Struct, frozen=True):
     answered_at: float = NEVER  # by either, with keys that could answer a prompt
     spent: str = ""  # the id of the prompt that waited then
     draft: str = ""  # the text of the prompt at which a person last typed
+    under_menu: Statement | None = None  # what the worker had said when we answered a menu
 
 
 class Turn(Struct, frozen=True):

@@ -2,10 +2,11 @@
 
 from msgspec.structs import replace
 
-from watchrun.core.lifecycle import budgets, outages
-from watchrun.core.lifecycle.state import Context, Heard, Lifecycle, Step
+from watchrun.core.lifecycle import budgets, keyboard, outages
+from watchrun.core.lifecycle.state import NEVER, Context, Heard, Lifecycle, Step
 from watchrun.core.model import Cue, Statement
 
+JUDGE_LAGS = 3.0  # it has weighed any message older than this
 _OF_TURNS = (Cue.WORKING, Cue.DONE, Cue.ASKS)
 
 
@@ -23,10 +24,12 @@ def heard(life: Lifecycle, news: Heard, at: Context) -> Step:
     return budgets.enforce(life, at)
 
 
-def last_words(life: Lifecycle, read: Statement | None) -> Statement | None:
+def last_words(life: Lifecycle, read: Statement | None, at: Context) -> Statement | None:
     """The latest of what an attempt's last output, its last verdict and its messages say."""
     judged = life.verdict.assessment.said if life.verdict else None
-    found = [said for said in (read, judged, life.said) if said]
+    seen_until = keyboard.made_at(life.verdict, at) - JUDGE_LAGS if life.verdict else NEVER
+    unseen = life.said if life.said and life.said.at > seen_until else None
+    found = [said for said in (read, judged, unseen) if said]
     if not found:
         return None
     latest = max(found, key=lambda said: said.at)

@@ -10,7 +10,6 @@ from watchrun.core.model import Verdict
 
 # In this order, so that a known menu is out of the way before any message is typed.
 _RESPONSES = (answers.answer, answers.tell_resumed, outages.on_verdict, gates.on_verdict)
-KEYS_TAKE_EFFECT = 3.0
 
 
 def _take_in(life: Lifecycle, verdict: Verdict, at: Context) -> Lifecycle:
@@ -29,14 +28,14 @@ def _announce(before: Lifecycle, life: Lifecycle, verdict: Verdict, at: Context)
     found = verdict.assessment
     at_menu = bool(found.prompt and found.prompt.choices) and not life.outage.said
     in_hand = (_is_in_hand(life) and not at_menu) or life.phase is Phase.TERMINATING
-    quiet = in_hand or at.now - life.keyboard.own_at < KEYS_TAKE_EFFECT
+    quiet = in_hand or at.now - life.keyboard.own_at < keyboard.OWN_EFFECT
     old = before.verdict.assessment if before.verdict else None
     doubtful = stalls.is_own_effect(before, verdict, at)
     return episodes.follow(life, old, found, quiet=quiet, doubtful=doubtful)
 
 
 def judge(before: Lifecycle, report: Report, at: Context) -> Step:
-    verdict = report.verdict
+    before, verdict = answers.see_past_menu(before, report.verdict, at)
     life, effects = budgets.enforce(_take_in(before, verdict, at), at)
     for respond in _RESPONSES:
         if life.phase is Phase.RUNNING and not life.fatal:
