@@ -1,19 +1,22 @@
 import socket
 import sys
 import tempfile
+import time
 
 import pytest
 
 import watchrun
 from harness import HANGS, PATIENCE
 from watchrun.core.declared import Declared, hear
+from watchrun.core.model import Cue, Statement
 
 EVERY_CALL = (
     "import watchrun\n"
     "for n in range(3000):\n"
     "    with watchrun.phase('remote'):\n"
     "        watchrun.progress(), watchrun.heartbeat()\n"
-    "        watchrun.status('\\udcff'), watchrun.extend(1)"
+    "        watchrun.status('\\udcff'), watchrun.extend(1)\n"
+    "        watchrun.step(n), watchrun.cost(n), watchrun.turn_done(), watchrun.fatal(None)"
 )
 EVERY_COMMAND = "watchrun progress && watchrun heartbeat && watchrun phase remote -- echo done"
 
@@ -101,3 +104,31 @@ def test_declared_progress_is_progress(box):
     assert {"source": "heartbeat", "fresh": True}.items() <= next(
         each for each in evidence if each["source"] == "heartbeat"
     ).items()
+
+
+def said_by(listener, call, *arguments):
+    call(*arguments)
+    return hear(Declared(), listener.recv(2048), 1.0)  # macOS takes no more
+
+
+def test_an_agents_messages_survive_any_length_and_any_line_ends(listener):
+    long = "𝄞\nFATAL=no\r" * 999
+    done = said_by(listener, watchrun.turn_done, long + "That is all.").said
+    assert done.cue is Cue.DONE and done.text.endswith("That is all.")
+    assert said_by(listener, watchrun.turn_done, long + "**Shall I?**\n").said.cue is Cue.ASKS
+    steps = [said_by(listener, watchrun.step, long, long + end + long) for end in "aab"]
+    first, again, other = (each.steps[0].digest for each in steps)
+    assert first == again != other and steps[0].said is None
+    assert said_by(listener, watchrun.limit, long, "60").said.until > time.time()
+    assert said_by(listener, watchrun.limit, long, "soon").said.until is None
+    assert said_by(listener, watchrun.cost, float("nan")).cost is None
+
+
+def test_the_shell_says_the_same(box, listener):
+    script = "watchrun step a b; watchrun cost 1.5; watchrun session s1; watchrun fatal 'no key'"
+    assert box.run("sh", "-ec", script, WATCHRUN_SOCKET=listener.getsockname()).returncode == 0
+    found = Declared()
+    for _ in range(4):
+        found = hear(found, listener.recv(2048), 1.0)
+    assert (found.steps[0].result, found.cost, found.session) == ("b", 1.5, "s1")
+    assert found.said == Statement(Cue.FATAL, 1.0, "no key")

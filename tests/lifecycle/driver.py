@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from watchrun.core.agent import MESSAGE, SESSION, Agent
 from watchrun.core.lifecycle import machine
 from watchrun.core.lifecycle.state import (
     Captured,
@@ -21,6 +22,7 @@ from watchrun.core.model import (
     Activity,
     Assessment,
     Moment,
+    Prompt,
     State,
     Statement,
     Verdict,
@@ -32,6 +34,9 @@ STALLED = Assessment(State.STALLED, 0.9, "waits on a lock", Activity.QUIET, acti
 ASKING = Assessment(State.IDLE, 0.9, "asks a question", Activity.WAITING_INPUT)
 THINKING = Assessment(State.IDLE, 0.9, "waits for a reply", Activity.WAITING_REMOTE)
 DOUBT = Assessment(State.UNKNOWN, 0.3, "only CPU", Activity.BUSY)
+MENU = Prompt("menu", "Make this your default mode?", ("Yes", "No"))
+PASSWORD = Prompt("secret", "Password:", secret=True)
+AGENT = Agent("agent", resume=("agent", "--resume", SESSION, MESSAGE), interrupt_keys=b"\x1b")
 
 
 class Driver:

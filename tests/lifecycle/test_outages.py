@@ -1,0 +1,198 @@
+"""Usage limits, errors and dead ends."""
+
+import signal
+
+import pytest
+
+from lifecycle.driver import AGENT, ASKING, STALLED, WORKING, Driver
+from watchrun.core.lifecycle.episodes import ALERTS
+from watchrun.core.lifecycle.state import (
+    Action,
+    Captured,
+    Exited,
+    GateFinished,
+    Heard,
+    Interrupted,
+    Phase,
+    Press,
+    Tick,
+    Touched,
+    TreeGone,
+)
+from watchrun.core.model import Cue
+from watchrun.core.policy import Restart
+
+HOUR = 3600.0
+
+
+def patient(**guards):
+    return Driver(**{"wait_for_limit": HOUR, "continue_keys": b"go on\r", "patience": 30} | guards)
+
+
+def exit_on(run, cue, code=1, **details):
+    run.step(Exited(code, said=run.said(cue, "out of quota", **details).said))
+    if run.life.phase is Phase.TERMINATING:
+        run.step(TreeGone())
+
+
+def test_it_is_continued_once_and_only_after_its_own_chance():
+    run = patient(restart=Restart.ON_STALL)
+    limit = run.said(Cue.LIMIT, "out of quota", resets_in=100, base=STALLED)
+    run.idle(129, limit)
+    assert (run.all(Press), run.life.phase, run.kinds(*ALERTS)) == ([], Phase.RUNNING, [])
+    run.idle(20, limit)
+    assert (run.all(Press), run.life.phase) == ([Press(b"go on\r")], Phase.RUNNING)
+    run.idle(15, limit)
+    assert (len(run.all(Press)), run.life.phase) == (1, Phase.CAPTURING)
+
+
+def test_one_that_goes_on_by_itself_is_left_alone():
+    run = patient()
+    run.idle(120, run.said(Cue.LIMIT, resets_in=100)), run.idle(60, WORKING)
+    assert (run.all(Press), run.messages("limit_over")) == ([], ["went on by itself"])
+
+
+@pytest.mark.parametrize("away", ["asleep", "paused"])
+def test_a_reset_passes_while_it_is_away_but_its_own_chance_does_not(away):
+    run = patient()
+    run.report(limit := run.said(Cue.LIMIT, resets_in=1000))
+    if away == "asleep":
+        run.slept += 5000
+    else:
+        run.ask("pause"), run.idle(1100, limit), run.ask("resume")
+    run.idle(29, limit)
+    assert run.all(Press) == []
+    run.idle(3, limit)
+    assert len(run.all(Press)) == 1
+
+
+def test_the_keys_wait_for_a_person_to_stop_typing():
+    run = patient(patience=1)
+    limit = run.said(Cue.LIMIT, resets_in=1)
+    for _ in range(10):
+        run.step(Touched(run.now)), run.idle(5, limit)
+    assert run.all(Press) == []
+
+
+def test_the_box_is_cleared_before_the_text():
+    run = patient(patience=1, clear_keys=b"\x15")
+    run.idle(5, run.said(Cue.LIMIT, resets_in=1))
+    assert run.all(Press) == [Press(b"\x15go on\r")]
+
+
+def test_a_limit_that_is_stated_twice_keeps_the_time_that_one_gave():
+    run = patient()
+    run.report(run.said(Cue.LIMIT, resets_in=600))
+    run.idle(620, run.said(Cue.LIMIT))
+    assert (run.all(Press), len(run.kinds("limit_wait"))) == ([], 1)
+
+
+@pytest.mark.parametrize("cue", [Cue.LIMIT, Cue.ERROR])
+def test_with_no_reset_it_is_tried_less_and_less_often_and_not_for_ever(cue):
+    run, times = patient(patience=0), []
+    while not run.life.gave_up:
+        said, typed = run.said(cue), len(run.all(Press))
+        while len(run.all(Press)) == typed and not run.life.gave_up:
+            run.now += 9
+            run.idle(1, said)
+        times.append(round((run.now - 1000) / 60))
+    assert times == [1, 3, 8, 16, 31, 46, 60, 60]
+    assert run.life.phase is Phase.RUNNING
+
+
+def test_a_limit_that_lasts_too_long_is_said_once_and_never_killed():
+    run = patient(restart=Restart.ON_STALL)
+    run.idle(100, run.said(Cue.LIMIT, "weekly limit", resets_in=2 * HOUR, base=STALLED))
+    (why,) = run.messages("gave_up")
+    assert "weekly limit" in why and "past the 1h" in why and run.life.phase is Phase.RUNNING
+
+
+def test_without_the_flag_nothing_is_typed_or_waited_for():
+    run = patient(wait_for_limit=0.0)
+    run.idle(100, run.said(Cue.LIMIT, resets_in=1)), exit_on(run, Cue.LIMIT, resets_in=10)
+    assert (run.all(Press), run.life.status) == ([], 1)
+
+
+@pytest.mark.parametrize("code", [0, 1])
+def test_an_exit_on_a_limit_waits_across_sleep_and_is_no_restart(code):
+    run = patient(max_restarts=0)
+    exit_on(run, Cue.LIMIT, code, resets_in=1000)
+    run.slept += 900
+    run.step(Tick())
+    assert run.timer() == pytest.approx(100)
+    assert (run.life.attempt, run.life.planned, run.life.history) == (2, 1, ())
+
+
+def test_a_reset_that_keeps_proving_wrong_makes_no_busy_loop():
+    run = patient()
+    while run.life.phase is not Phase.ENDED:
+        exit_on(run, Cue.LIMIT, resets_in=0)
+        if run.life.phase is Phase.BACKOFF:
+            run.timer()
+    assert run.life.attempt < 20 and run.life.status == 1 and run.life.gave_up
+
+
+def test_an_exit_on_a_limit_that_lasts_too_long_is_not_retried():
+    run = patient(restart=Restart.ON_FAILURE)
+    exit_on(run, Cue.LIMIT, resets_in=2 * HOUR)
+    assert (run.life.status, run.life.gave_up) == (1, True)
+
+
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_limit_that_the_worker_got_over_does_not_bring_it_back(code):
+    run = patient()
+    run.step(Heard(run.said(Cue.LIMIT).said)), run.idle(100, WORKING), run.step(Exited(code))
+    assert run.life.status == code
+
+
+def test_ctrl_c_at_a_limit_ends_the_run():
+    run = patient()
+    run.step(Interrupted(signal.SIGINT)), exit_on(run, Cue.LIMIT, 130, resets_in=10)
+    assert run.life.status == 130
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_dead_end_is_not_restarted_and_is_quoted(declared):
+    run = Driver(restart=Restart.ON_FAILURE)
+    said = run.said(Cue.FATAL, "the login has expired").said
+    if declared:
+        run.step(Heard(said)), run.step(Heard(run.said(Cue.DONE).said))
+    run.step(Exited(3, said=None if declared else said))
+    assert run.life.status == 3 and '"the login has expired"' in run.messages("gave_up")[0]
+
+
+def test_a_worker_that_lingers_at_a_dead_end_is_ended_with_its_evidence():
+    run = Driver(described=AGENT)
+    run.idle(4, run.said(Cue.FATAL, "no credit"))
+    assert Action.CAPTURE in run.effects
+    run.step(Captured(1)), run.crash(code=-15)
+    assert (run.life.status, run.kinds(*ALERTS)) == (124, ["gave_up"])
+
+
+def test_a_line_that_the_worker_goes_on_from_was_no_dead_end():
+    run = Driver()
+    run.idle(1, run.said(Cue.FATAL)), run.idle(10, WORKING)
+    assert run.life.phase is Phase.RUNNING
+
+
+def test_a_person_gets_time_to_log_in_again():
+    run = Driver()
+    run.step(Heard(run.said(Cue.FATAL).said))
+    run.now += 1
+    run.step(Touched(run.now)), run.idle(120, ASKING)
+    run.step(Heard(run.said(Cue.WORKING).said)), run.idle(400, WORKING)
+    assert run.life.phase is Phase.RUNNING
+
+
+@pytest.mark.parametrize(("gate", "status"), [(0, 0), (5, 5)])
+def test_after_a_dead_end_and_exit_0_the_gate_has_one_round(gate, status):
+    run = Driver(gate="check", gate_rounds=3)
+    exit_on(run, Cue.FATAL, 0), run.step(GateFinished(1, gate))
+    assert (run.life.status, run.life.gave_up) == (status, bool(gate))
+
+
+@pytest.mark.parametrize(("code", "status"), [(78, 78), (-9, -9), (1, None)])
+def test_listed_statuses_are_not_restarted(code, status):
+    run = Driver(restart=Restart.ON_FAILURE, no_restart_on=(78, 137))
+    run.step(Exited(code))
+    assert (run.life.status, run.life.gave_up) == (status, status is not None)
