@@ -30,3 +30,9 @@ def pytest_configure():
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         if signal.getsignal(number) is signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+@pytest.fixture(params=["", "watchrun --name job --"], ids=["bare", "wrapped"])
+def prefix(request):
+    """For a test that must hold with and without watchrun, as words for a shell command."""
+    return request.param

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 import threading
 import time
 from pathlib import Path
@@ -121,7 +122,7 @@ class Box:
             "TERM": "xterm-256color",
             "no_proxy": "*",
         }
-        self._terminals = []
+        self._terminals, self._jobs = [], []
 
     def run(self, *argv, stdin=b"", **env):
         """Any command, with pipes and with no terminal at all."""
@@ -129,6 +130,29 @@ class Box:
             argv, cwd=self.work, env=self.env | env, input=stdin, capture_output=True,
             timeout=PATIENCE * 2, start_new_session=True,
         )  # fmt: skip
+
+    def job(self, script, on_terminal=False):
+        """A bash script as a job of its own, on a terminal or not. Gives its process group."""
+        if on_terminal:
+            return self.terminal(tool("bash"), "-c", script).pid
+        null = subprocess.DEVNULL
+        process = subprocess.Popen(
+            [tool("bash"), "-c", script], cwd=self.work, env=self.env, stdin=null, stdout=null,
+            stderr=null, start_new_session=True,
+        )  # fmt: skip
+        self._jobs.append(process)
+        return process.pid
+
+    def bash(self, script, **options):
+        return self.run(tool("bash"), "-c", script, **options)
+
+    def script(self, name, source):
+        """Save Python source in the work folder. Gives the shell words that run it."""
+        (self.work / name).write_text(textwrap.dedent(source))
+        return shlex.join([sys.executable, name])
+
+    def until_pid(self, name="pid"):
+        return int(self.until_lines(name)[0])
 
     def watchrun(self, *words, **options):
         return self.run(WATCHRUN, *words, **options)
@@ -262,6 +286,8 @@ class Box:
             return not found
 
         until(sweep)
+        for job in self._jobs:
+            job.wait()
         for terminal in self._terminals:
             terminal.close()
         for link in self.home.glob("runs/*/sockets"):  # a killed keeper leaves its folder in /tmp

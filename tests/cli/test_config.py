@@ -1,3 +1,4 @@
+import hashlib
 from pathlib import Path
 
 import pytest
@@ -163,6 +164,27 @@ def test_trust_lasts_until_the_file_changes(box):
     assert (box.finish("true").returncode, box.lines("gated")) == (0, ["ran"])
     (box.work / "watchrun.toml").write_text("gate = 'echo changed >>gated'")
     assert (box.finish("true").returncode, box.lines("gated")) == (125, ["ran"])
+
+
+def test_trust_in_a_pyproject_covers_only_its_own_table(box):
+    def save(version, gate):
+        text = f"[project]\nversion = '{version}'\n[tool.watchrun]\ngate = '{gate}'  # {version}"
+        (box.work / "pyproject.toml").write_text(text)
+
+    save(1, "true")
+    assert box.watchrun("trust").returncode == 0
+    save(2, "true")
+    assert box.finish("true").returncode == 0
+    save(2, "echo changed")
+    assert box.finish("true").returncode == 125
+
+
+def test_a_pyproject_that_version_0_1_trusted_whole_is_still_trusted(box):
+    (path := box.work / "pyproject.toml").write_text("[tool.watchrun]\ngate = 'true'")
+    mark = hashlib.sha256(bytes(path.resolve()) + b"\0" + path.read_bytes()).hexdigest()
+    (box.home / "trusted").mkdir(parents=True)
+    (box.home / "trusted" / mark).touch()
+    assert box.finish("true").returncode == 0
 
 
 def test_a_flag_turns_off_what_the_config_turned_on(box):

@@ -33,10 +33,10 @@ class ProcessTree:
         self,
         members: Callable[[], list[int]],
         on_frozen: Callable[[tuple[tuple[int, float], ...]], None],
-        sparing: Sparing | None = None,
-        on_spared: Callable[[tuple[NamedProcess, ...]], None] = lambda spared: None,
+        sparing: Sparing,
+        on_spared: Callable[[tuple[NamedProcess, ...]], None],
     ) -> None:
-        self._members, self._sparing = members, sparing or Sparing((), {}, lambda: None)
+        self._members, self._sparing = members, sparing
         self._on_frozen, self._on_spared = on_frozen, on_spared
         self._known: list[psutil.Process] = []
         self._spared: list[psutil.Process] = []
@@ -92,7 +92,7 @@ class ProcessTree:
         self._hold([])
         return woken
 
-    def terminate(self, group: int | None = None) -> None:
+    def terminate(self) -> None:
         """A stopped process acts on TERM only once it is continued."""
         chosen = self._to_signal()
         for process in chosen:

@@ -27,8 +27,8 @@ class Worker:
     `group` is the process group that it starts in: the job's, or on the PTY one of its own.
     """
 
-    def __init__(self, handover: Handover, helpers: Helpers | None = None) -> None:
-        self._handover, self._helpers = handover, helpers or Helpers()
+    def __init__(self, handover: Handover, helpers: Helpers) -> None:
+        self._handover, self._helpers = handover, helpers
         self.pid: int | None = None
         self.group = 0
         self._started_at = 0.0

@@ -1,13 +1,13 @@
 """The terminal that is attached to a detached run. A newer one takes the place of an older."""
 
-import contextlib
-import select
 import socket
 import threading
 
 from watchrun.core.messages import Attached, FromAttached, Message, Notice, Output
 from watchrun.runs.channel import Channel
+from watchrun.system import waiting
 from watchrun.system.clock import now
+from watchrun.system.debug import suppress
 
 CANDIDATES = 8
 
@@ -29,7 +29,7 @@ class Attachment:
         return [*self._candidates, *([self._client] if self._client else [])]
 
     def accept(self) -> None:
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             self._candidates.append(Channel(self.listener.accept()[0], FromAttached))
         if len(self._candidates) > CANDIDATES:
             self._candidates.pop(0).socket.close()
@@ -70,5 +70,5 @@ class Attachment:
     def drain(self) -> None:
         """Give the client a moment to take the last output."""
         client = self._client
-        while client and client.backlog and select.select((), [client], (), 1.0)[1]:
+        while client and client.backlog and waiting.writable(client, 1.0):
             client.flush()

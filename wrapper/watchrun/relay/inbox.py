@@ -1,11 +1,11 @@
 """Everything that is typed into the PTY, in order, without ever blocking its sender."""
 
 import os
-import select
 import termios
 import threading
 
-from watchrun.system import terminal
+from watchrun.system import terminal, waiting
+from watchrun.system.debug import swallowed
 
 
 class Inbox:
@@ -13,20 +13,27 @@ class Inbox:
         self.master = master
         self._lock = threading.Lock()
         self._unsent = bytearray()
+        self.all_from_keyboard = True
 
     @property
     def backlog(self) -> int:
         return len(self._unsent)
 
-    def put(self, data: bytes = b"") -> None:
+    @property
+    def unsent(self) -> bytes:
+        return bytes(self._unsent)
+
+    def put(self, data: bytes = b"", from_keyboard: bool = False) -> None:
         with self._lock:
+            self.all_from_keyboard &= from_keyboard or not data
             self._unsent += data
             try:
                 while self._unsent:
                     del self._unsent[: os.write(self.master, self._unsent)]
             except BlockingIOError:
                 pass
-            except OSError:
+            except OSError as error:
+                swallowed(error)
                 self._unsent.clear()
 
     def put_end(self) -> None:
@@ -34,9 +41,9 @@ class Inbox:
         if modes := terminal.modes(self.master):
             self.put(terminal.key(modes, termios.VEOF))
 
-    def put_and_wait(self, data: bytes) -> None:
+    def put_and_wait(self, data: bytes, from_keyboard: bool = False) -> None:
         """For threads that should slow down to the worker's pace."""
-        self.put(data)
+        self.put(data, from_keyboard)
         while self._unsent:
-            select.select((), [self.master], (), 0.5)
+            waiting.writable(self.master, 0.5)
             self.put()

@@ -1,26 +1,35 @@
 """The outer terminal's keyboard: when the relay takes it, and what it does with the keys.
 
-A command that has the terminal to itself takes the keyboard whenever it is in the foreground. In
-a pipeline a pager or a password prompt may own it, so there it is taken only while the worker has
-changed its own terminal's modes, and otherwise only lines that nobody else read are passed on.
+A command that is a job by itself takes the keyboard whenever it is in the foreground. In a script
+or a pipeline others may want it too. There it is taken only while the worker has changed its own
+terminal's modes. Otherwise the outer terminal stays as it is, and a line that nobody else has read
+is passed on when the worker wants one.
 """
 
 import os
 import re
-import select
 import signal
 import termios
 import threading
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
+from watchrun.core.messages import Launched
+from watchrun.relay.borrowed import BorrowedModes
 from watchrun.relay.inbox import Inbox
 from watchrun.relay.journal import Journal
-from watchrun.system import terminal
+from watchrun.relay.wiring import Wiring
+from watchrun.system import terminal, waiting
 from watchrun.system.clock import now
+from watchrun.system.debug import suppress
+
+if TYPE_CHECKING:
+    from watchrun.relay.typeahead import Appetite
 
 RECHECK = 0.25  # `fg` on a running job sends no signal, and neither does a change of modes
 OTHERS_TURN = 0.05
+MOST_LINES_AHEAD = 1000
 # What a terminal says by itself: answers to queries, focus, and a mouse that is only moving.
 _REPORTS = re.compile(
     rb"(?:\x1b(?:\[(?:[IO]|[?>]?[\d;]+(?:[Rcnt]|\$y)|\?\d+u|<35;\d+;\d+M)"
@@ -47,111 +56,150 @@ def signal_of(keys: bytes) -> int | None:
 
 
 class Keyboard(threading.Thread):
+    """`prompted` is set while the worker's output ends in an unfinished line."""
+
     def __init__(
         self,
+        wiring: Wiring,
         outer: int,
-        exclusive: bool,
         inbox: Inbox,
         journal: Journal,
         on_signal_key: Callable[[int], None],
         on_hangup: Callable[[], None],
     ) -> None:
         super().__init__(daemon=True, name="keyboard")
-        self._outer, self.exclusive = outer, exclusive
+        self._outer, self.alone, self._on_terminal = outer, wiring.alone, wiring.on_terminal
         self._inbox, self._journal = inbox, journal
         self._on_signal_key, self._on_hangup = on_signal_key, on_hangup
         self._lock = threading.RLock()
-        self._saved: terminal.Modes | None = None
-        self._withheld = False
-        self.initial = terminal.modes(inbox.master)
+        self._withheld = self._left = self._passed_on = False
+        self._appetite: Appetite | None = None
+        self.modes = BorrowedModes(outer, wiring.alone)
+        self.launched = Launched()
         self.expected_echo = b""
+        self.prompted = False
+        # In the background, the modes out there are those of the shell's line editor.
+        found = terminal.modes(outer) if terminal.in_foreground(outer) else None
+        if found and (self.alone or not terminal.is_borrowed(found)):
+            terminal.set_modes(inbox.master, found)
+        self._initial = terminal.modes(inbox.master)
 
     @property
     def taken(self) -> bool:
-        return self._saved is not None
+        return self.modes.taken
 
     def reconsider(self) -> None:
         with self._lock:
-            wanted = self.exclusive or terminal.modes(self._inbox.master) != self.initial
-            if self._withheld or not wanted or not terminal.in_foreground(self._outer):
-                self._give_back()
-            elif not self.taken:
+            if self._withheld or not self._is_wanted() or not terminal.in_foreground(self._outer):
+                self.modes.give_back()
+            elif not self.taken or (not self.alone and self.modes.was_reset()):
                 self._take()
+
+    def _is_wanted(self) -> bool:
+        if self.alone or terminal.modes(self._inbox.master) != self._initial:
+            return True
+        set_by_script = not terminal.line_by_line(self._initial)
+        return {0, 1} <= self._on_terminal and (set_by_script or self.has_jobs())
+
+    def has_jobs(self) -> bool:
+        """Whether the worker has given its terminal to another process group, as a shell does."""
+        usual = (0, self.launched.group, self.launched.keeper)
+        return bool(self.launched.group) and terminal.foreground(self._inbox.master) not in usual
 
     def _take(self) -> None:
         modes = terminal.modes(self._outer)
-        if modes and (os.isatty(1) or terminal.line_by_line(modes)):  # else a pager has it
+        if modes and (
+            1 in self._on_terminal or terminal.line_by_line(modes)
+        ):  # else a pager has it
             self._pass_on_typeahead(modes)
-            self._saved = modes
-            terminal.set_modes(self._outer, terminal.raw(modes))
+            self.modes.take(modes)
 
     def withhold(self) -> None:
         """Give the terminal back as it was, until `retake`."""
         with self._lock:
             self._withheld = True
-            self._give_back()
+            self.modes.give_back()
 
     def retake(self) -> None:
         with self._lock:
-            self._withheld = False
-            if self._saved and terminal.in_foreground(self._outer):  # after a stop from outside
-                terminal.set_modes(self._outer, terminal.raw(self._saved))
+            self._withheld = self._left
+            self.modes.renew()
             self.reconsider()
 
-    def _give_back(self) -> None:
-        if self._saved and terminal.in_foreground(self._outer):
-            terminal.set_modes(self._outer, self._saved)
-        self._saved = None
+    def leave(self) -> None:
+        """Give the terminal back for good."""
+        with self._lock:
+            self._left = True
+            self.withhold()
+
+    def return_unread(self) -> None:
+        """Call it after `leave`. What watchrun itself has typed must never reach the shell."""
+        if self._passed_on and self._inbox.all_from_keyboard and self.launched.terminal:
+            from watchrun.relay.typeahead import give_back
+
+            give_back(self.launched.terminal, self._inbox.unsent, self._outer)
 
     def _pass_on_typeahead(self, modes: terminal.Modes) -> None:
         """Raw mode would turn a Ctrl-D that is already waiting into a NUL."""
-        for _ in range(1000 * terminal.canonical(modes)):
-            if not self._readable(0):
+        for _ in range(MOST_LINES_AHEAD if terminal.canonical(modes) else 0):
+            if not waiting.readable(self._outer, 0):
                 break
             self._pass_on_line(modes)
 
-    def _readable(self, seconds: float | None) -> bool:
-        return bool(select.select([self._outer], (), (), seconds)[0])
-
     def run(self) -> None:
-        try:
-            while self._step():
+        with suppress(OSError):
+            while self._pass_on_keys() if self.taken else self._share():
                 pass
-        except OSError:
-            pass
         if self.taken:
             self._on_hangup()
 
-    def _step(self) -> bool:
-        if self.taken:
-            if not self._readable(None if self.exclusive else RECHECK):
-                self.reconsider()
-                return True
-            with self._lock:
-                keys = self._read() if self.taken else None
-            if keys:
-                self._type(keys)
-            return keys != b""
-        modes = terminal.modes(self._outer)
-        if self._may_borrow(modes) and self._readable(RECHECK):
-            time.sleep(OTHERS_TURN)
-            with self._lock:
-                if modes and self._may_borrow(terminal.modes(self._outer)) and self._readable(0):
-                    self._pass_on_line(modes)
-        elif not self._may_borrow(modes):
-            time.sleep(RECHECK)
-        self.reconsider()
-        return modes is not None
+    def _pass_on_keys(self) -> bool:
+        """False once the terminal has hung up."""
+        if not waiting.readable(self._outer, None if self.alone else RECHECK):
+            self.reconsider()
+            return True
+        with self._lock:
+            keys = self._read() if self.taken else None
+        if keys:
+            self._type(keys)
+        return keys != b""
 
-    def _may_borrow(self, modes: terminal.Modes | None) -> bool:
-        free = not (self.taken or self.exclusive or self._withheld)
-        return free and terminal.line_by_line(modes) and terminal.in_foreground(self._outer)
+    def _share(self) -> bool:
+        """False once the terminal has hung up."""
+        if not self._may_borrow():
+            time.sleep(RECHECK)
+        elif waiting.readable(self._outer, RECHECK):
+            time.sleep(OTHERS_TURN)
+            self._offer_line()
+        elif self._appetite:
+            self._appetite.forget()
+        self.reconsider()
+        return terminal.modes(self._outer) is not None
+
+    def _offer_line(self) -> None:
+        from watchrun.relay.typeahead import Appetite
+
+        appetite = self._appetite = self._appetite or Appetite(self._outer, 0 in self._on_terminal)
+        if not appetite.wants_line(self.launched, self.prompted):
+            return time.sleep(RECHECK - OTHERS_TURN)
+        appetite.forget()
+        with self._lock:
+            modes = terminal.modes(self._outer)
+            if modes and self._may_borrow() and waiting.readable(self._outer, 0):
+                self._pass_on_line(modes)
+
+    def _may_borrow(self) -> bool:
+        if self.taken or self.alone or self._withheld or not terminal.in_foreground(self._outer):
+            return False
+        return terminal.line_by_line(terminal.modes(self._outer))
 
     def _read(self) -> bytes | None:
         try:
-            return os.read(self._outer, 1 << 16)
+            keys = os.read(self._outer, 1 << 16)
         except BlockingIOError:
             return None
+        self._passed_on = True
+        return keys
 
     def _pass_on_line(self, modes: terminal.Modes) -> None:
         """The outer terminal has echoed it already, so the PTY's echo is dropped."""
@@ -160,7 +208,8 @@ class Keyboard(threading.Thread):
         if terminal.echoes(modes) and terminal.line_by_line(terminal.modes(self._inbox.master)):
             self.expected_echo += line.replace(b"\n", b"\r\n")
         self._journal.input_at = now()
-        self._inbox.put(line if line.endswith(b"\n") else line + terminal.key(modes, termios.VEOF))
+        end = b"" if line.endswith(b"\n") else terminal.key(modes, termios.VEOF)
+        self._inbox.put(line + end, from_keyboard=True)
 
     def _type(self, keys: bytes) -> None:
         if min(keys) >= 0x20:  # plain text, where no time is to be lost
@@ -169,4 +218,4 @@ class Keyboard(threading.Thread):
             self._journal.input_at = now()
             if number := signal_of(keys):
                 self._on_signal_key(number)
-        self._inbox.put_and_wait(keys)
+        self._inbox.put_and_wait(keys, from_keyboard=True)

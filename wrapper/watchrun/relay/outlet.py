@@ -1,6 +1,5 @@
 """Where the PTY's output goes: the outer terminal, a pipe, an attached client, or nowhere."""
 
-import contextlib
 import os
 
 from watchrun.core.text import excerpt
@@ -8,8 +7,9 @@ from watchrun.relay.answers import STATUS_ANSWER, STATUS_QUERY, Answerer
 from watchrun.relay.attachment import Attachment
 from watchrun.relay.inbox import Inbox
 from watchrun.relay.keyboard import Keyboard
-from watchrun.relay.pump import write_all
+from watchrun.relay.pump import LARGE, write_all
 from watchrun.system import terminal
+from watchrun.system.debug import suppress
 from watchrun.system.escapes import ModeTracker
 
 ANSWER_BACKLOG = 1 << 16  # a program that asks and never reads gets no more answers
@@ -31,18 +31,34 @@ class Outlet:
         self.modes = ModeTracker()
 
     def deliver(self, data: bytes) -> None:
-        keyboard = self._keyboard
-        if keyboard and not keyboard.exclusive:
-            keyboard.reconsider()  # echo must be off before a password prompt shows
-        if keyboard and keyboard.taken and not keyboard.expected_echo:
-            write_all(self.sink or 1, data)
-        else:
-            self._write(self._without_echo(data))
+        if keyboard := self._keyboard:
+            if not keyboard.alone:
+                keyboard.reconsider()  # echo must be off before a password prompt shows
+                keyboard.prompted = not data.endswith(b"\n")
+            if keyboard.expected_echo:
+                data = self._without_echo(keyboard, data)
+            floods = keyboard.alone and len(data) >= LARGE
+            if not keyboard.modes.verbatim and (floods or data.count(b"\n") > data.count(b"\r\n")):
+                keyboard.modes.set_verbatim(True)
+        self._write(data)
+
+    def rest(self) -> None:
+        """The output has paused, so other jobs' lines can have their returns again."""
+        if self._keyboard and self._keyboard.modes.verbatim:
+            self._keyboard.modes.set_verbatim(False)
 
     def shortcut(self) -> int | None:
         keyboard = self._keyboard
-        settled = keyboard and keyboard.exclusive and keyboard.taken and not keyboard.expected_echo
-        return self.sink if settled else None
+        direct = keyboard and keyboard.alone and keyboard.modes.verbatim
+        return self.sink if keyboard and direct and not keyboard.expected_echo else None
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other jobs may be writing to the same terminal."""
+        return self._keyboard is not None and not self._keyboard.alone
+
+    def is_interactive(self) -> bool:
+        return self._keyboard is not None and self._keyboard.taken
 
     def observe(self, data: bytes) -> None:
         """Follow the modes that delivered output sets, and answer what it asks."""
@@ -50,18 +66,17 @@ class Outlet:
         if queries or self._answerer:
             self._answer(data, queries)
 
-    def _without_echo(self, data: bytes) -> bytes:
-        if not self._keyboard:
-            return data
-        expected = self._keyboard.expected_echo
-        self._keyboard.expected_echo = expected[len(data) :] if expected.startswith(data) else b""
+    @staticmethod
+    def _without_echo(keyboard: Keyboard, data: bytes) -> bytes:
+        expected = keyboard.expected_echo
+        keyboard.expected_echo = expected[len(data) :] if expected.startswith(data) else b""
         return b"" if expected.startswith(data) else data.removeprefix(expected)
 
     def _write(self, data: bytes) -> None:
         if self._attachment:
             self._attachment.show(data)
         elif self.sink is not None:
-            modes = terminal.modes(self.sink) if self._is_terminal else None
+            modes = terminal.modes(self.sink) if self._is_terminal and b"\r\n" in data else None
             doubled = modes is not None and terminal.adds_returns(modes)
             write_all(self.sink, data.replace(b"\r\n", b"\n") if doubled else data)
 
@@ -85,7 +100,7 @@ class Outlet:
         """Undo the modes that a worker left set. Call it with the pump's lock held."""
         undo = self.modes.undo()
         if undo and (self._is_terminal or self._attachment):
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 self._write(undo)
 
     def notify(self, text: str) -> bool:
@@ -97,6 +112,6 @@ class Outlet:
             if sequence and os.environ.get("TMUX") and not self._attachment:
                 sequence = b"\x1bPtmux;\x1b%s\x1b\\" % sequence
             sequence += b"\a"  # it marks tmux's window, and some terminals ignore OSC 9
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 self._write(sequence)
         return True

@@ -3,18 +3,36 @@
 import contextlib
 import errno
 import functools
+import os
 from collections.abc import Callable
 
 from watchrun.core.records import Kind
 from watchrun.core.text import printable
+from watchrun.relay import reading
 from watchrun.relay.journal import Journal
 from watchrun.relay.outlet import Outlet
 from watchrun.relay.pump import Pump, write_all
-from watchrun.relay.wiring import Wiring
-from watchrun.system import terminal
+from watchrun.relay.wiring import Pipe, Wiring
+from watchrun.system import descriptors, terminal, waiting
+from watchrun.system.debug import suppress
 
 LOCK_PATIENCE = 0.05  # a flood lets go of the terminal only between bursts
+EXIT_POLL = 0.01
 _READER_LEFT = (errno.EPIPE, errno.EIO, errno.ECONNRESET)
+
+
+def _pump_for(pipe: Pipe, journal: Journal) -> Pump:
+    """When the worker closes its end, ours closes too, and the reader sees the end."""
+    sink = pipe.sinks[0]
+    if not descriptors.is_stream(sink):
+        return Pump(pipe.kind, pipe.source, journal, functools.partial(write_all, sink))
+
+    def deliver(data: bytes) -> None:
+        for piece in reading.atomic_pieces(data):
+            write_all(sink, piece)
+
+    close = functools.partial(descriptors.to_null, *pipe.sinks)
+    return Pump(pipe.kind, pipe.source, journal, deliver, on_end=close, read=reading.by_page())
 
 
 class Outputs:
@@ -22,13 +40,13 @@ class Outputs:
 
     def __init__(self, wiring: Wiring, master: int, outlet: Outlet, journal: Journal) -> None:
         self.outlet = outlet
+        read = reading.ByLine(outlet.is_interactive) if outlet.is_shared else os.read
         self.terminal = Pump(
-            Kind.TERMINAL, master, journal, outlet.deliver, outlet.observe, outlet.shortcut
-        )
-        self.pumps = [self.terminal]
-        for kind, source, sink in wiring.pipes:
-            self.pumps.append(Pump(kind, source, journal, functools.partial(write_all, sink)))
-        self._sinks = [wiring.screen, *(pipe.sink for pipe in wiring.pipes)]
+            Kind.TERMINAL, master, journal, outlet.deliver, outlet.observe, outlet.shortcut,
+            outlet.rest, read=read,
+        )  # fmt: skip
+        self.pumps = [self.terminal, *(_pump_for(pipe, journal) for pipe in wiring.pipes)]
+        self._sinks = [wiring.screen, *(pipe.sinks[0] for pipe in wiring.pipes)]
         self._initial_modes = terminal.modes(master)
         self.notices: list[str] = []
         self.notification = ""
@@ -60,17 +78,17 @@ class Outputs:
             modes = terminal.modes(2)
             end = "\r\n" if modes and not terminal.adds_returns(modes) else "\n"
             text = end.join(map(printable, f"watchrun: {notice}".splitlines())) + end
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 write_all(2, text.encode())
 
-    def drain(self, told_to_end: Callable[[], bool]) -> None:
+    def drain(self, gives_up: Callable[[], bool]) -> None:
         """The last output waits for its reader, as the worker itself would have."""
         for pump in self.pumps:
             pump.finish()
         for pump in self.pumps:
             while pump.is_alive():
                 pump.join(0.1)
-                if told_to_end() and pump.writing_since:
+                if gives_up() and pump.writing_since:
                     return
 
     def failures(self) -> list[str]:
@@ -80,6 +98,16 @@ class Outputs:
             for pump in self.pumps
             if pump.error and pump.error.errno not in _READER_LEFT
         ]
+
+    def read_until_exit_of(self, keeper: int) -> None:
+        """On macOS the PTY's session leader cannot exit while any output in the PTY is unread."""
+        pump = self.terminal
+        sink = None if pump.is_alive() else self._sinks[0]
+        with contextlib.suppress(ChildProcessError):
+            while not os.waitpid(keeper, os.WNOHANG)[0]:
+                if waiting.readable(pump.source, EXIT_POLL) and not pump.copy_late(sink):
+                    os.waitpid(keeper, 0)
+                    return
 
     def leave_to_cat(self) -> None:
         """Call it once the keeper, which holds every stream open, has exited."""

@@ -1,14 +1,16 @@
 """Copying one stream. Each has a thread, so a reader that stops holds up only its own."""
 
-import contextlib
 import os
-import select
 import threading
 from collections.abc import Callable
 
 from watchrun.core.records import Kind
 from watchrun.relay.journal import FLUSH_EVERY, Journal
+from watchrun.relay.reading import Read
+from watchrun.system import waiting
 from watchrun.system.clock import now
+from watchrun.system.debug import suppress
+from watchrun.system.inheritance import IGNORED_BY_PYTHON
 
 CHUNK = 1 << 16
 PTY_CHUNK = 4095  # all that a PTY gives at once; asking for more costs an allocation
@@ -23,7 +25,7 @@ def write_all(fd: int, data: bytes) -> None:
         try:
             data = data[os.write(fd, data) :]
         except BlockingIOError:  # somebody who shares the descriptor made it so
-            select.select([], [fd], [])
+            waiting.writable(fd)
 
 
 class Pump(threading.Thread):
@@ -31,6 +33,7 @@ class Pump(threading.Thread):
 
     `observe` gets the same bytes afterwards, in a flood many chunks at a time. `shortcut` names
     the descriptor to which `deliver` would write them unchanged just now, if there is one.
+    `on_rest` is called when the output pauses, and `on_end` once every writer has closed it.
     """
 
     def __init__(
@@ -41,11 +44,14 @@ class Pump(threading.Thread):
         deliver: Callable[[bytes], None],
         observe: Callable[[bytes], None] = lambda data: None,
         shortcut: Callable[[], int | None] = lambda: None,
+        on_rest: Callable[[], None] = lambda: None,
+        on_end: Callable[[], None] = lambda: None,
+        read: Read = os.read,
     ) -> None:
         super().__init__(daemon=True, name=kind.name.lower())
         self.kind, self.source = kind, source
         self._journal, self._deliver, self._observe = journal, deliver, observe
-        self._shortcut = shortcut
+        self._shortcut, self._on_rest, self._on_end, self._read = shortcut, on_rest, on_end, read
         self._chunk = PTY_CHUNK if kind is Kind.TERMINAL else CHUNK
         self._wake, self._waker = os.pipe()
         self._settled = threading.Event()
@@ -58,18 +64,20 @@ class Pump(threading.Thread):
 
     def run(self) -> None:
         source, journal, kind, lock = self.source, self._journal, self.kind, self.lock
-        watched, allowance = [source, self._wake], LAST_BYTES
+        watched, allowance, rested = [source, self._wake], LAST_BYTES, True
         while allowance >= 0:
             finishing = self._finishing  # read first: an empty source then means the end
             try:
-                data = os.read(source, self._chunk)
+                data = self._read(source, self._chunk)
             except BlockingIOError:
                 if finishing:
                     break
-                patience = FLUSH_EVERY if journal.writer.dirty else None
-                ready = select.select(watched, (), (), patience)[0]
+                patience = None if rested else FLUSH_EVERY
+                ready = waiting.wait(watched, (), patience)[0]
                 if not ready:
+                    rested = True
                     journal.flush()
+                    self._on_rest()
                 elif ready == [self._wake]:
                     os.read(self._wake, 64)
                     self._settled.set()
@@ -78,11 +86,13 @@ class Pump(threading.Thread):
                 data = b""
             if not data:
                 self.drained = True
+                self._on_end()
                 break
+            rested = False
             with lock:
                 data = self._deliver_burst(data)
                 if journal.input_at:  # an echo: the terminal's turn comes before the log's
-                    select.select([source], (), (), ECHO_TURN)
+                    waiting.readable(source, ECHO_TURN)
                 self._observe(data)
                 journal.output(kind, data)
             if self.error and kind is not Kind.TERMINAL:
@@ -109,7 +119,7 @@ class Pump(threading.Thread):
     def _deliver_more(self, chunks: list[bytes], room: int, until: float) -> None:
         """A flood goes at the pace of this loop, so on the shortcut it calls no Python function."""
         source, sink, most = self.source, self._shortcut(), self._chunk
-        read, write, size = os.read, os.write, LARGE
+        read, write, size = self._read, os.write, LARGE
         while size >= LARGE and room > 0 and now() < until:
             try:
                 data = read(source, most)
@@ -138,20 +148,24 @@ class Pump(threading.Thread):
 
     def leave_to_cat(self, sink: int | None) -> None:
         """A process that outlives the worker may still write here. `cat` carries on for it."""
-        if self.drained or self._is_unused(sink):
+        if self.drained or not self.copy_late(sink):
             return
         os.set_blocking(self.source, True)
         null = (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)
         moves = [(os.POSIX_SPAWN_DUP2, self.source, 0), (os.POSIX_SPAWN_DUP2, sink or 2, 1)]
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             actions = [*moves, null] if sink else [null, *moves]
-            os.posix_spawn("/bin/cat", ["cat"], {}, file_actions=actions)
+            os.posix_spawn(
+                "/bin/cat", ["cat"], {}, file_actions=actions, setsigmask=(),
+                setsigdef=IGNORED_BY_PYTHON,
+            )  # fmt: skip
 
-    def _is_unused(self, sink: int | None) -> bool:
+    def copy_late(self, sink: int | None) -> bool:
+        """Copy what has come since the thread ended. False if no more can come."""
         try:
             data = os.read(self.source, CHUNK)
             if data and sink:
                 write_all(sink, data)
         except OSError as error:
-            return not isinstance(error, BlockingIOError)
-        return not data
+            return isinstance(error, BlockingIOError)
+        return bool(data)

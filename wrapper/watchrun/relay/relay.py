@@ -1,6 +1,6 @@
-"""The relay's main thread: it hands each signal and message to the part whose job it is."""
+"""The relay's main thread: it hands each message to the part whose job it is."""
 
-import select
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -35,11 +35,13 @@ from watchrun.relay.typist import Typist
 from watchrun.relay.wiring import Wiring
 from watchrun.runs.channel import Channel
 from watchrun.runs.handover import Handover
-from watchrun.system import family, terminal
+from watchrun.system import descriptors, family, terminal, waiting
 from watchrun.system.clock import now
 from watchrun.system.service import Watchdog
 
 BUSY_TICK = 0.05
+THREAD_STACK = 1 << 20  # the default is `ulimit -s`, which may be more than there is room for
+LAST_OUTPUT_WITHIN = 2.0
 
 
 class Relay:
@@ -60,25 +62,37 @@ class Relay:
         self._inbox = inbox = Inbox(master)
         listener = handover.listeners.attach
         self._attachment = Attachment(listener) if listener else None
-        self._job = Job(wiring, handover.inherited.ignored_signals, keeper, inbox, journal)
+        self._job = Job(handover, wiring, keeper, inbox, journal)
         outlet = Outlet(wiring.screen, inbox, self._job.keyboard, self._attachment)
         self.outputs = Outputs(wiring, master, outlet, journal)
         self._typist = Typist(keeper, inbox, journal, outlet.modes)
         self._heartbeat = Heartbeat(keeper, watchdog, journal, self.outputs.pumps)
         self._frozen = Frozen(())
+        self._has_spoken = False
         self._finished: Finished | None = None
+
+    def start(self) -> None:
+        """Start every thread, or raise RuntimeError. The worker waits until `run` is called."""
+        threading.stack_size(THREAD_STACK)
+        try:
+            self._job.start()
+            self.outputs.start()
+            if self._wiring.types_stdin:
+                stdin.start_copying(self._keeper, self._inbox)
+            elif 0 not in self._wiring.on_terminal:
+                descriptors.to_null(0)  # or its writer would not learn that the worker closed it
+        except RuntimeError:
+            self._job.leave_terminal()
+            raise
 
     def run(self) -> int:
         """Relay until the run is over. Gives its status, negative for a signal."""
         try:
-            self._job.start()
-            self.outputs.start()
-            stdin.start_copying(self._wiring, self._keeper, self._inbox)
             while not self._finished and not self._keeper.closed:
                 self._turn()
             return self._finish()
         finally:
-            self._job.give_back_terminal()
+            self._job.leave_terminal()
 
     def _turn(self) -> None:
         attachment = self._attachment
@@ -90,13 +104,11 @@ class Relay:
             unsent.append(self._inbox.master)
         busy = self._typist.waiting or (attachment and attachment.attached)
         tick = min(self._heartbeat.interval, BUSY_TICK) if busy else self._heartbeat.interval
-        watched: list[Any] = [self._job.signals, *channels, *listening]
-        ready = select.select(watched, unsent, (), tick)[0]
+        watched: list[Any] = [*channels, *listening]
+        ready = waiting.wait(watched, unsent, tick)[0]
         if unsent:
             self._inbox.put()
             self._keeper.flush()
-        if self._job.signals in ready:
-            self._job.handle_signals()
         if self._keeper in ready:
             for message in self._keeper.receive():
                 self._on_message(message)
@@ -114,10 +126,12 @@ class Relay:
                     self.outputs.clean_up()
                 self._journal.note(Kind.ATTEMPT, b"%d" % attempt)
                 self._keeper.send(Ready())
-            case Launched() if self._on_launched:
-                self._watchdog.say(b"READY=1")
-                self._on_launched()
-                self._on_launched = None
+            case Launched():
+                self._job.launched(message)
+                if self._on_launched:
+                    self._watchdog.say(b"READY=1")
+                    self._on_launched()
+                    self._on_launched = None
             case Settle():
                 for pump in self.outputs.pumps:
                     pump.settle(0.5)
@@ -133,6 +147,7 @@ class Relay:
             case Notice(text, notification=True):
                 self.outputs.notification = text
             case Notice(text):
+                self._has_spoken = True
                 self.outputs.notices.append(text)
                 self.outputs.clean_up()
             case Health(stalled):
@@ -159,23 +174,32 @@ class Relay:
                 break
         attachment.tidy()
 
+    def _gives_up(self, draining_since: float, status: int) -> bool:
+        """A signal ends the wait for a reader, as it had ended a worker that was blocked on one."""
+        told_at = self._job.told_to_end_at
+        overdue = status < 0 and now() - draining_since > LAST_OUTPUT_WITHIN
+        return told_at is not None and (told_at > draining_since or overdue)
+
     def _finish(self) -> int:
         outputs, finished = self.outputs, self._finished or Finished(OWN_FAILURE, tidy=False)
         if not self._finished:
             family.wake(reversed(self._frozen.processes))  # nobody is left to resume them
             outputs.notices.append("the keeper died, so the worker's exit status is not known")
-        outputs.drain(self._job.told_to_end)
+        began, ended_by_itself = now(), not outputs.notices and not self._has_spoken
+        outputs.drain(lambda: self._gives_up(began, finished.status))
         self._journal.flush()
         if not finished.tidy:
             outputs.outlet.restore()
         outputs.try_to_notify()
-        self._job.give_back_terminal()
+        self._job.leave_terminal()
+        if self._job.keyboard and ended_by_itself:  # keys meant for a hung worker are no commands
+            self._job.keyboard.return_unread()
         outputs.notices += (failures := outputs.failures())
         outputs.say_notices()
         if self._attachment:
             self._attachment.tell(finished)
             self._attachment.drain()
         self._keeper.send(Ready())
-        while not self._keeper.closed and select.select([self._keeper], (), (), READY_WITHIN)[0]:
+        while not self._keeper.closed and waiting.readable(self._keeper, READY_WITHIN):
             self._keeper.receive()  # it hangs up once the exit is on record
         return finished.status or (OWN_FAILURE if failures else 0)

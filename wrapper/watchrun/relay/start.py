@@ -11,20 +11,77 @@ from typing import NoReturn
 from watchrun.core.errors import UserError
 from watchrun.core.exits import OWN_FAILURE
 from watchrun.core.policy import Launch
+from watchrun.relay import signals
 from watchrun.relay import wiring as wirings
-from watchrun.relay.link import KeeperLink
-from watchrun.relay.relay import Relay
-from watchrun.relay.spawn import KeeperOnPty
-from watchrun.runs import retention, sockets
+from watchrun.relay.spawn import KeeperMain, Spawned, spawn_keeper
+from watchrun.runs import nesting, retention, sockets
 from watchrun.runs.handover import Handover, Inherited, Program
 from watchrun.runs.home import Home
-from watchrun.system import inheritance
+from watchrun.system import debug, inheritance
+from watchrun.system.debug import suppress
+from watchrun.system.descriptors import to_null
 from watchrun.system.service import Watchdog, is_main_process
-
-KeeperMain = Callable[[Handover], NoReturn]
+from watchrun.system.startup import quick_imports
+from watchrun.system.witness import Witness
 
 
 def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain) -> NoReturn:
+    inherited, closed = _inherit()
+    watchdog = Watchdog({} if launch.detach else inherited.environment)
+    run, lock = home.create(launch, _cwd())
+    debug.log_into(run.path)
+    try:
+        listeners = sockets.listen(run, attachable=launch.detach)
+        on_launched = _detach(run.name) if launch.detach else lambda: None
+        wiring = wirings.plan(launch, closed)
+        ours, theirs = socket.socketpair()
+        handover = Handover(
+            launch, program, run, lock, listeners, theirs, inherited, wiring.streams,
+            has_terminal=bool(wiring.on_terminal) or launch.pty or launch.detach,
+            is_service=not launch.detach and is_main_process(),
+            witness=None if launch.detach else Witness(),
+            job=os.getpgrp(), leads_job=os.getpgrp() == os.getpid(),
+        )  # fmt: skip
+        signals.block()
+        spawned = spawn_keeper(handover, keeper_main)
+    except OSError as error:
+        retention.remove(home, run)
+        raise UserError(
+            f"cannot set up the run in {run.path}: {error.strerror or error}"
+        ) from error
+    witness = handover.witness
+    nesting.announce(run, os.getpid(), spawned.keeper, witness.pid if witness else None)
+    for each in (listeners.control, listeners.notify, theirs):
+        each.close()
+    for fd in {lock, *inherited.descriptors, *(fd for fd in wiring.streams if fd >= 0)}:
+        os.close(fd)
+
+    with quick_imports():  # the keeper loads its own modules meanwhile
+        from watchrun.relay.link import KeeperLink
+        from watchrun.relay.relay import Relay
+    try:
+        relay = Relay(handover, wiring, spawned.master, KeeperLink(ours), watchdog, on_launched)
+        relay.start()
+    except (OSError, RuntimeError) as error:
+        _abandon(spawned)
+        retention.remove(home, run)
+        limits = "ulimit -u, -v and -n"
+        raise UserError(f"cannot start the relay: {error}; are {limits} high enough?") from error
+    status = relay.run()
+
+    if witness:
+        witness.dismiss()
+    relay.outputs.read_until_exit_of(spawned.keeper)
+    if witness:
+        witness.await_exit()
+    relay.outputs.leave_to_cat()
+    sockets.remove(run, listeners.folder)
+    retention.prune_if_due(home)
+    inheritance.exit_as(status)
+
+
+def _inherit() -> tuple[Inherited, set[int]]:
+    """Also gives those of the three streams that were closed."""
     descriptors = inheritance.open_descriptors()
     closed = {0, 1, 2} - descriptors
     for _ in closed:
@@ -34,43 +91,17 @@ def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain)
         inheritance.ignored_signals(),
         inheritance.blocked_signals(),
         frozenset(descriptors - {0, 1, 2}),
+        inheritance.loosen_umask(),
+        inheritance.make_room_beside(descriptors),
     )
-    watchdog = Watchdog({} if launch.detach else inherited.environment)
-    run, lock = home.create(launch, _cwd())
-    try:
-        listeners = sockets.listen(run, attachable=launch.detach)
-    except OSError as error:
-        retention.remove(home, run)
-        raise UserError(f"cannot make the run's sockets in {run.path}: {error}") from error
-    on_launched = _detach(run.name) if launch.detach else lambda: None
-    wiring = wirings.plan(launch, closed)
-    ours, theirs = socket.socketpair()
-    has_terminal = wiring.terminal is not None or launch.pty or launch.detach
-    handover = Handover(
-        launch, program, run, lock, listeners, theirs, inherited, wiring.streams, has_terminal,
-        is_service=not launch.detach and is_main_process(),
-    )  # fmt: skip
+    return inherited, closed
 
-    signal.pthread_sigmask(signal.SIG_BLOCK, inheritance.CATCHABLE)  # until each has its handlers
-    try:
-        keeper = KeeperOnPty(handover.descriptors(), lambda: keeper_main(handover))
-    except OSError as error:
-        retention.remove(home, run)
-        raise UserError(f"cannot make a pseudo-terminal: {error}") from error
-    for each in (listeners.control, listeners.notify, theirs):
-        each.close()
-    for fd in {lock, *inherited.descriptors, *(fd for fd in wiring.streams if fd >= 0)}:
-        os.close(fd)
-    relay = Relay(handover, wiring, keeper.child_fd, KeeperLink(ours), watchdog, on_launched)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, inheritance.CATCHABLE - inherited.blocked_signals)
 
-    status = relay.run()
-    with contextlib.suppress(ChildProcessError):
-        os.waitpid(keeper.pid or -1, 0)
-    relay.outputs.leave_to_cat()
-    sockets.remove(run, listeners.folder)
-    retention.prune_if_due(home)
-    inheritance.exit_as(status)
+def _abandon(spawned: Spawned) -> None:
+    with contextlib.suppress(ChildProcessError, ProcessLookupError):
+        os.kill(spawned.keeper, signal.SIGKILL)
+        os.close(spawned.master)
+        os.waitpid(spawned.keeper, 0)
 
 
 def _cwd() -> str:
@@ -92,13 +123,10 @@ def _detach(name: str) -> Callable[[], None]:
         os._exit(0)
     os.close(started)
     os.setsid()
-    null = os.open(os.devnull, os.O_RDWR)
-    for fd in (0, 1, 2):
-        os.dup2(null, fd)
-    os.close(null)
+    to_null(0, 1, 2)
 
     def release() -> None:
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             os.write(starting, b".")
         os.close(starting)
 

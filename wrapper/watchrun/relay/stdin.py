@@ -1,39 +1,28 @@
-"""Copying the relay's own stdin to the worker, where the worker cannot read it directly."""
+"""Typing the relay's own stdin into the PTY, for `--pty` where that is a pipe or a file."""
 
-import contextlib
 import os
-import select
 import threading
 
 from watchrun.core.lifecycle.state import StdinSpent
 from watchrun.relay.inbox import Inbox
 from watchrun.relay.link import KeeperLink
-from watchrun.relay.pump import CHUNK, write_all
-from watchrun.relay.wiring import Wiring
-from watchrun.runs.handover import ON_PTY
+from watchrun.relay.pump import CHUNK
+from watchrun.system import waiting
+from watchrun.system.debug import suppress
 
 
-def start_copying(wiring: Wiring, keeper: KeeperLink, inbox: Inbox) -> None:
-    if wiring.feed is not None:
-        arguments = wiring.feed, keeper, inbox
-        threading.Thread(target=_copy, args=arguments, daemon=True, name="stdin").start()
-    elif wiring.stdin_is_stream:
-        keeper.send(StdinSpent())
+def start_copying(keeper: KeeperLink, inbox: Inbox) -> None:
+    threading.Thread(target=_copy, args=(keeper, inbox), daemon=True, name="stdin").start()
 
 
-def _copy(sink: int, keeper: KeeperLink, inbox: Inbox) -> None:
+def _copy(keeper: KeeperLink, inbox: Inbox) -> None:
     last = b""
-    with contextlib.suppress(OSError):
-        while select.select([0], (), ()) and (data := os.read(0, CHUNK)):
+    with suppress(OSError):
+        while waiting.readable(0) and (data := os.read(0, CHUNK)):
             if not last:
                 keeper.send(StdinSpent())
             last = data[-1:]
-            if sink == ON_PTY:
-                inbox.put_and_wait(data)
-            else:
-                write_all(sink, data)
-    if sink != ON_PTY:
-        return os.close(sink)
+            inbox.put_and_wait(data)
     if last not in (b"", b"\n"):
         inbox.put_end()  # this one only ends the unfinished line
     inbox.put_end()

@@ -53,7 +53,7 @@ def _copy(found: Modes) -> Modes:
     return [*found[:_CC], list(found[_CC])]
 
 
-def raw(cooked: Modes, verbatim: bool = True) -> Modes:
+def raw(cooked: Modes, verbatim: bool = False) -> Modes:
     """Every key passes, flow control too. Output gains returns, unless it is `verbatim`."""
     result = _copy(cooked)
     result[_IFLAG] &= ~(
@@ -150,8 +150,3 @@ def push_input(fd: int, keys: bytes) -> None:
         for byte in keys[:_QUEUE_SIZE]:
             fcntl.ioctl(fd, termios.TIOCSTI, bytes([byte]))
     set_modes(fd, before)
-
-
-def give_up_control(fd: int) -> None:
-    with suppress(OSError):
-        fcntl.ioctl(fd, termios.TIOCNOTTY)

@@ -34,11 +34,15 @@ def _by_selector(
     watched = dict.fromkeys(reading, selectors.EVENT_READ)
     for each in writing:
         watched[each] = watched.get(each, 0) | selectors.EVENT_WRITE
+    found = []
     with selectors.DefaultSelector() as selector:
         for each, events in watched.items():
-            selector.register(each, events)
-        found = selector.select(timeout)
+            try:
+                selector.register(each, events)
+            except OSError:  # a file or /dev/null, which is always ready
+                found.append((each, events))
+        found += [(key.fileobj, events) for key, events in selector.select(0 if found else timeout)]
     return (
-        [key.fileobj for key, events in found if events & selectors.EVENT_READ],
-        [key.fileobj for key, events in found if events & selectors.EVENT_WRITE],
+        [each for each, events in found if events & selectors.EVENT_READ],
+        [each for each, events in found if events & selectors.EVENT_WRITE],
     )

@@ -1,0 +1,65 @@
+"""Hearing every signal that can be caught, and learning whether the whole job got it.
+
+All signals stay blocked in the relay, and one thread waits for them. So each is heard however busy
+the other threads are, and a real fault or a broken pipe of our own never passes for the worker's.
+"""
+
+import signal
+import threading
+import time
+from collections.abc import Callable
+
+from watchrun.system.clock import now
+from watchrun.system.inheritance import CATCHABLE, FAULTS, IGNORED_BY_PYTHON
+from watchrun.system.platform import PLATFORM
+from watchrun.system.witness import Witness
+
+# macOS hangs on a fault that is blocked, and sends a writer's SIGPIPE to the whole process.
+HEARD = CATCHABLE if PLATFORM.has_linux_calls else CATCHABLE - FAULTS - IGNORED_BY_PYTHON
+STOPS = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
+# `timeout` and systemd signal one process and then its group, which a worker takes as one signal.
+SAME_SIGNAL_WITHIN, SAME_TERM_WITHIN = 0.005, 0.025
+_FIRST_QUEUED = getattr(signal, "SIGRTMIN", signal.NSIG)
+
+
+def block() -> None:
+    """Call it before any fork or thread. macOS drops an ignored signal, even if it is blocked."""
+    signal.pthread_sigmask(signal.SIG_SETMASK, HEARD)
+    if not PLATFORM.has_linux_calls:
+        for number in HEARD:
+            signal.signal(number, lambda *_: None)
+
+
+class SignalListener(threading.Thread):
+    """`on_arrival` is called at once, and says whether the signal may be the worker's.
+
+    `on_signal` then gets it, with whether it was sent to the job, and when it came.
+    """
+
+    def __init__(
+        self,
+        witness: Witness | None,
+        on_arrival: Callable[[int], bool],
+        on_signal: Callable[[int, bool, float], None],
+    ) -> None:
+        super().__init__(daemon=True, name="signals")
+        self._witness, self._on_arrival, self._on_signal = witness, on_arrival, on_signal
+
+    def run(self) -> None:
+        while True:
+            number = signal.sigwait(HEARD)
+            at, is_workers = now(), self._on_arrival(number)
+            to_job = number != signal.SIGCHLD and self._went_to_job(number)
+            undone = number in STOPS and signal.SIGCONT in signal.sigpending()
+            if is_workers and not undone:
+                self._on_signal(number, to_job, at)
+
+    def _went_to_job(self, number: int) -> bool:
+        if self._witness is None:
+            return False
+        time.sleep(SAME_TERM_WITHIN if number == signal.SIGTERM else SAME_SIGNAL_WITHIN)
+        again = number < _FIRST_QUEUED and number in signal.sigpending()
+        to_job = self._witness.also_got(number)
+        if to_job and again and number in signal.sigpending():
+            signal.sigwait([number])
+        return to_job
