@@ -10,11 +10,13 @@ from watchrun.core.lifecycle.state import Command, Verb
 from watchrun.core.messages import Typed
 from watchrun.core.model import Activity, Process
 from watchrun.core.report import RunReport, report
-from watchrun.core.text import excerpt, quote
+from watchrun.core.text import excerpt, printable, quote
 from watchrun.runs.control import MAX_KEYS, Refused, ask
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
 from watchrun.system import clock
+
+_HALTING = (Verb.PAUSE, Verb.STOP, Verb.RESTART)
 
 
 def control(found: Namespace) -> int:
@@ -23,13 +25,23 @@ def control(found: Namespace) -> int:
     run = Home().find(found.name)
     deciding = command.verb in (Verb.APPROVE, Verb.REJECT)
     waiting = _what_waits(run) if deciding else ""
+    outside = _work_outside(run) if command.verb in _HALTING else ""
     try:
         ask(run, command)
     except Refused as refusal:
         raise Refused(f"{refusal}; {waiting}" if waiting else str(refusal)) from refusal
     if deciding:
         print(f"{_decided(run, command.verb)}{waiting and f'; {waiting}'}")
+    if outside:
+        print(f"watchrun: warning: {printable(outside)}", file=sys.stderr)
     return 0
+
+
+def _work_outside(run: Run) -> str:
+    from watchrun.agents.elsewhere import work_outside
+
+    found = _report(run)
+    return work_outside(found.command, found.pids.worker, found.pids.keeper)
 
 
 def _report(run: Run) -> RunReport:
