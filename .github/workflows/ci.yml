@@ -37,5 +37,5 @@ jobs:
         with:
           python-version: "3.13"
       - run: make test
-      - run: .venv/bin/watchrun doctor
+      - run: .venv/bin/watchrun doctor --full
         if: ${{ !cancelled() }}

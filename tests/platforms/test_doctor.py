@@ -1,0 +1,45 @@
+import json
+
+import pytest
+
+from watchrun.cli.checkup.full import TRUTHS, graded
+from watchrun.core.model import State
+from watchrun.core.report import VerdictReport
+
+PROGRESSING, IDLE, STALLED, UNKNOWN = State.PROGRESSING, State.IDLE, State.STALLED, State.UNKNOWN
+KILLS = "actionable"
+
+
+def said(*states):
+    return [
+        VerdictReport(STALLED if state == KILLS else state, 0.9, None, "why", (), state == KILLS)
+        for state in states
+    ]
+
+
+@pytest.mark.parametrize(
+    ("truth", "states", "grade"),
+    [
+        (STALLED, (PROGRESSING, KILLS), "ok"),
+        (STALLED, (PROGRESSING, STALLED), "limited"),
+        (STALLED, (UNKNOWN,), "limited"),
+        (STALLED, (PROGRESSING,), "broken"),
+        (IDLE, (PROGRESSING, IDLE), "ok"),
+        (IDLE, (UNKNOWN,), "limited"),
+        (IDLE, (STALLED, IDLE), "broken"),
+        (UNKNOWN, (KILLS, UNKNOWN), "broken"),
+        (PROGRESSING, (State.DEAD,), "broken"),
+    ],
+)
+def test_only_a_false_alarm_or_a_false_green_is_broken(truth, states, grade):
+    assert graded("worker", truth, said(*states)).state == grade
+
+
+def test_the_full_report_with_what_macos_has(box):
+    done = box.watchrun("doctor", "--full", "--json", WATCHRUN_PORTABLE="1", HOME=str(box.root))
+    found = {each["name"]: each for each in json.loads(done.stdout)}
+    tried = [*TRUTHS, "network", "pause", "exit", "terminal", "restart", "system"]
+    assert [found[name] for name in tried if found[name]["state"] != "ok"] == []
+    assert (done.returncode, found["waits"]["state"]) == (0, "limited")
+    assert str(box.root).encode() not in done.stdout
+    assert box.processes() == [] and not [*box.home.glob("runs/[0-9]*")]
