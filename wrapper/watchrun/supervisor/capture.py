@@ -1,6 +1,5 @@
 """A short-lived process that keeps the evidence on a tree before it is killed."""
 
-import contextlib
 import os
 import shlex
 import shutil
@@ -20,6 +19,7 @@ from watchrun.core.stored import KeptEvidence
 from watchrun.core.text import excerpt
 from watchrun.runs.directory import Run
 from watchrun.sensors.processes import doing
+from watchrun.system.debug import suppress
 from watchrun.system.inspection.choose import inspector
 from watchrun.terminal.emulator import Emulator
 from watchrun.terminal.playback import play
@@ -39,14 +39,14 @@ def screen(run: Run) -> tuple[str, ...]:
 def describe(processes: list[psutil.Process]) -> tuple[str, ...]:
     """The tree, indented, with what each process's threads are blocked on."""
     keeper, terminal = os.getppid(), ""
-    with contextlib.suppress(psutil.Error):
+    with suppress(psutil.Error):
         terminal = psutil.Process(keeper).terminal() or ""
     eye = inspector(keeper, "", terminal)
     eye.look(processes[0].pid if processes else None, frozenset())
     depths: dict[int, int] = {}
     lines = []
     for process in processes:
-        with contextlib.suppress(psutil.Error):
+        with suppress(psutil.Error):
             depth = depths[process.pid] = depths.get(process.ppid(), -1) + 1
             waits = eye.waits(process.pid)
             states = [doing(wait) for wait in waits if wait.main] or [process.status()]
@@ -84,7 +84,7 @@ def main() -> None:
     )
     processes = []
     for pid in request.pids:
-        with contextlib.suppress(psutil.Error):
+        with suppress(psutil.Error):
             processes.append(psutil.Process(pid))
     kept = KeptEvidence(
         time.time(), request.attempt, request.cause, screen(run), describe(processes), {},

@@ -14,6 +14,7 @@ from watchrun.runs.directory import Run
 from watchrun.sensors.files.sensor import FileSensor
 from watchrun.supervisor.ancestor import KeeperAsAncestor
 from watchrun.system import clock, terminal
+from watchrun.system.debug import suppress
 from watchrun.system.inspection.choose import inspector
 from watchrun.system.inspection.look import Look
 
@@ -53,7 +54,7 @@ class Sampler:
         """One that takes over a worker looks only at what changes from now on."""
         takes_over = self._setup.replacing or self._setup.keeper == NO_KEEPER
         cwd, late = "", takes_over and not self._attempt
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             cwd = os.getcwd()
         age = 0.0 if late else clock.now() - update.launched_at
         home = os.path.realpath(self._run.path.parent.parent)

@@ -61,6 +61,3 @@ def _like_other(**differences: str) -> Platform:
 
 
 PLATFORM = _choose()
-
-MACOS = PLATFORM.name == "macOS"
-LINUX = PLATFORM is _LINUX

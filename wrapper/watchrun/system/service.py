@@ -1,8 +1,9 @@
 """The service manager or container above watchrun, where there is one."""
 
-import contextlib
 import os
 import socket
+
+from watchrun.system.debug import suppress
 
 
 def is_main_process() -> bool:
@@ -28,6 +29,6 @@ class Watchdog:
         if not self._address:
             return
         address = "\0" + self._address[1:] if self._address[0] == "@" else self._address
-        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as out:
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as out:
             out.setblocking(False)
             out.sendto(message, address)
