@@ -2,11 +2,9 @@
 
 import fcntl
 import json
-import os
 import socket
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -19,11 +17,6 @@ def spin():
         time.sleep(0.2)
 threading.Thread(target=spin, daemon=True).start()
 """
-
-
-def yama():
-    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
-    return os.geteuid() != 0 and scope.exists() and scope.read_text().strip() != "0"
 
 
 def spinning(box, script, **env):
@@ -103,12 +96,6 @@ def test_a_reply_is_awaited_then_flows_then_the_peer_hangs_up(box, server):
     box.until(lambda run: (run["verdict"]["state"], run["transport"]) == ("stalled", "dead"))
 
 
-def test_with_only_the_signals_of_macos_an_awaited_reply_is_unknown(box, server):
-    spinning(box, request(server) + "s.recv(1)", WATCHRUN_PORTABLE="1")
-    says(box, "unknown", "cannot be counted")
-    assert "stalled" not in box.kinds()
-
-
 def test_a_silent_childs_files_are_progress(box):
     script = 'n=0; while sleep 0.3; do n=$((n + 7)); echo "saved $n rows" >> out.txt; done'
     box.detach(f"sh -c '{script}'; true", "--stall-after", "3s")
@@ -126,8 +113,6 @@ def test_a_child_whose_output_is_captured_may_be_working(box):
 def test_a_select_on_the_terminal_is_a_prompt(box):
     script = "import select; print('Press Enter'); select.select([0], [], [])"
     box.detach(script, "--stall-after", "3s", python=True)
-    if yama():
-        pytest.skip("Yama hides the arguments of a system call")
     assert box.until_state("idle")["activity"] == "waiting_input"
 
 
@@ -142,7 +127,7 @@ def test_doctor_says_which_sensors_work(box, portable):
     states = {each["name"]: each["state"] for each in json.loads(done.stdout)}
     assert (done.returncode, states["pid"], states["screen"]) == (0, "ok", "ok")
     expected = "limited" if portable or sys.platform != "linux" else "ok"
-    assert states["waits"] == states["network"] == expected
+    assert (states["waits"], states["network"]) == (expected, "ok")
 
 
 def test_doctor_fails_on_a_state_folder_that_cannot_be_used(box):

@@ -97,6 +97,8 @@ class NetworkSensor(Sensor):
             detail = f"it may be waiting for {uncounted}, whose bytes cannot be counted here"
             if patient:
                 yield Doubt(detail, Case.REPETITION, Case.REPETITION)
+        elif patient and (why := run.sample.unread.get("bytes")):  # a UDP socket's
+            yield Doubt(f"it may be exchanging data: {why}", Case.REPETITION, Case.REPETITION)
         yield Evidence(Source.NETWORK, found.fresh, detail)
 
         for kind, at in self._traffic.items():

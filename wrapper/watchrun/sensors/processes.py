@@ -134,6 +134,15 @@ class ProcessSensor(Sensor):
                     REMOTE, f"data from {outside.detail}", since, limit, Rank.REPLY, Basis.KERNEL
                 )
 
+    def _is_beside_the_point(self, thread: Thread, since: float) -> bool:
+        """Where a sleep looks like a hang, a frozen spinner still counts against the process that
+        draws it, and against a helper that has long been idle, but not against a tool just begun.
+        """
+        run = self.run
+        own = [each for each in run.threads if each.pid == thread.pid]
+        draws = any(each.ran or each.on is On.NOTHING for each in own)
+        return run.output.animated and (draws or since < run.progress_at - thresholds.AFTERMATH)
+
     def _doubts(self, cause: Thread | None) -> Iterator[Doubt]:
         run, tree = self.run, self.run.sample.tree or TreeSample(0, 0.0)
         if run.busy:
@@ -145,7 +154,7 @@ class ProcessSensor(Sensor):
             from_the_start = since <= run.progress_at + thresholds.AFTERMATH and since < run.now
             long = thread.main and run.age(since) >= run.window * thresholds.LONG_SLEEP_SHARE
             beats = not thread.main and run.policy.heartbeat  # that would be its heartbeat
-            spins = thread.on is On.UNNAMED and run.output.animated
+            spins = thread.on is On.UNNAMED and self._is_beside_the_point(thread, since)
             state = "may be" if thread.maybe_timed else "is"
             detail = f"{thread.name} {state} in a timed sleep, and has not said what for"
             if (from_the_start or long) and not beats and not spins:
