@@ -87,10 +87,15 @@ def _serves(process: psutil.Process) -> bool:
             return bool(_socket_paths(process))
         except psutil.AccessDenied:  # an agent hides its descriptors even from its own user
             return True
-    is_watchrun = os.getsid(process.pid) == process.pid and "watchrun" in " ".join(words)
-    return is_watchrun and any(
-        os.path.basename(p) == sockets.ATTACH for p in _socket_paths(process)
-    )
+    return os.getsid(process.pid) == process.pid and _serves_another_run(process, " ".join(words))
+
+
+def _serves_another_run(process: psutil.Process, command: str) -> bool:
+    """A detached run's relay, an adopted run's watcher, or a sender of notifications."""
+    if command.startswith("watchrun: watcher") or " -m watchrun.notify.sender" in command:
+        return True
+    paths = _socket_paths(process) if "watchrun" in command else []
+    return sockets.ATTACH in map(os.path.basename, paths)
 
 
 def _socket_paths(process: psutil.Process) -> list[str]:

@@ -32,7 +32,7 @@ def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain)
     debug.log_into(run.path)
     try:
         listeners = sockets.listen(run, attachable=launch.detach)
-        on_launched = _detach(run.name) if launch.detach else lambda: None
+        on_launched = detach(run.name) if launch.detach else lambda: None
         wiring = wirings.plan(launch, closed)
         ours, theirs = socket.socketpair()
         handover = Handover(
@@ -111,7 +111,7 @@ def _cwd() -> str:
         return ""
 
 
-def _detach(name: str) -> Callable[[], None]:
+def detach(name: str) -> Callable[[], None]:
     """Carry on in a new session. The first process exits once the worker has started."""
     started, starting = os.pipe()
     if os.fork():
