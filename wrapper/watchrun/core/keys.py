@@ -70,9 +70,14 @@ def only_moves(keys: bytes) -> bool:
 
 
 def with_clearing(keys: bytes, clearing: bytes) -> bytes:
-    """`keys`, with the input box emptied before their first text."""
+    """`keys`, with the input box emptied before the text that follows their last Esc.
+
+    Text before an Esc is part of the interrupt.
+    """
     parts = strokes(keys)
-    place = next((place for place, part in enumerate(parts) if _is_text(part)), None)
+    after = max((place + 1 for place, part in enumerate(parts) if part == b"\x1b"), default=0)
+    texts = [place for place, part in enumerate(parts) if _is_text(part)]
+    place = next((place for place in texts if place >= after), texts[0] if texts else None)
     return keys if place is None else b"".join([*parts[:place], clearing, *parts[place:]])
 
 
