@@ -55,6 +55,10 @@ class Staged:
         self.run.store(Snapshot(clock.moment().after(-ago), Phase.ENDED, 1, 1, Pids(), **stored))
         return self.abandon()
 
+    def amend(self, **stored):
+        self.run.store(msgspec.structs.replace(self.run.snapshot(), **stored))
+        return self
+
     def abandon(self):
         if self._lock is not None:
             os.close(self._lock)
@@ -68,8 +72,8 @@ class Staged:
     def mark(self, *marks):
         return self._log(TIMELINE, *((Kind.MARK, msgspec.json.encode(mark)) for mark in marks))
 
-    def note(self, kind, message):
-        append_event(self.run, Event(iso(time.time()), kind, message))
+    def note(self, kind, message, ago=0.0, **fields):
+        append_event(self.run, Event(iso(time.time() - ago), kind, message, **fields))
         return self
 
     def _log(self, name, *records):

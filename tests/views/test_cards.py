@@ -3,16 +3,20 @@
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from watchrun.core.lifecycle import machine
 from watchrun.core.lifecycle.state import Command, Lifecycle, Phase, Refuse, Verb
-from watchrun.core.model import Activity, Gate, Moment, Source, State
+from watchrun.core.model import Activity, Gate, Moment, Source, State, Timeout
 from watchrun.core.policy import Guards
 from watchrun.core.report import report
 from watchrun.core.stored import FORMAT, MARK_SPAN, Mark, Meta, Pids, Snapshot
 from watchrun.views.actions import offered
 from watchrun.views.board import Board
 from watchrun.views.cards import Group, Tone, as_of, in_order
+from watchrun.views.fleet import read_report
+from watchrun.views.search import matches
+from watchrun.views.situation import what_changed
 from watchrun.views.timeline import timeline
 
 
@@ -112,3 +116,68 @@ def test_the_timeline_keeps_to_its_span_and_survives_a_clock_step():
     found = timeline(marks, end=1000, span=20, cells=2)
     assert (found.start, found.states) == (980, (None, State.IDLE))
     assert timeline([], end=1000, span=20, cells=2) is None
+
+
+def test_a_failure_needs_nobody_once_a_later_run_of_its_name_has_passed(stage):
+    failed = stage.add("tests").end(1, check=Gate.FAILED)
+    board = Board(stage.home)
+    stage.add("other").end(check=Gate.PASSED)
+    stage.add("tests", cwd="/another/project").end(check=Gate.PASSED)
+    again = stage.add("tests").judge(State.PROGRESSING)
+    assert board.read().cards[failed.id].group is Group.ATTENTION
+    again.end(check=Gate.PASSED)
+    card = board.read().cards[failed.id]
+    assert (card.group, card.label) == (Group.FINISHED, "failed")
+    assert read_report(failed.run).attention is None
+
+
+def test_finished_runs_are_in_the_order_of_their_ends(stage):
+    long = stage.add("long")
+    stage.add("short").end(ago=5)
+    long.end(139)
+    assert [card.name for card in cards(stage)] == ["long", "short"]
+
+
+@pytest.mark.parametrize(
+    ("found", "stored", "label", "belief", "remark"),
+    [
+        ({"state": State.STALLED, "actionable": True}, {}, "stalled", "proven 93%", ""),
+        ({"state": State.STALLED}, {}, "stalled", "suspected 93%", "ends nothing"),
+        (
+            {"state": State.UNKNOWN, "timeout": Timeout("undecided", 901, 900)},
+            {}, "undecided", "", "could not tell",
+        ),
+        ({"state": State.IDLE}, {"limit_until": 2e9}, "usage limit", "idle 93%", "May"),
+    ],
+)  # fmt: skip
+def test_doubt_proof_and_a_limit_are_told_apart(stage, found, stored, label, belief, remark):
+    stage.add("job").judge(**found).amend(cost=1234.5, **stored)
+    [card] = cards(stage)
+    assert (card.label, card.belief, card.cost) == (label, belief, "cost 1,234.50")
+    assert [remark in each for each in card.remarks] == [True] * bool(remark)
+
+
+def test_an_adopted_run_can_only_be_let_go(stage):
+    staged = stage.add("job").judge(State.PROGRESSING)
+    staged.run.store(replace(staged.run.meta(), adopted="pid 123"))
+    [card] = cards(stage)
+    assert (card.actions, card.has_screen) == ((Verb.STOP,), False)
+    assert "Adopted from pid 123" in card.remarks[0]
+
+
+def test_the_filter_tells_a_state_from_a_word_that_holds_it(stage):
+    stage.add("a").judge(State.STALLED)
+    stage.add("b", ["pip", "list", "--installed"]).judge(State.PROGRESSING)
+    stage.add("c", ["pytest", "running.py"]).end()
+    for query, names in {"Running": "b", "needs you": "a", "stalled": "a", "test": "c"}.items():
+        assert [card.name for card in cards(stage) if matches(card, query)] == list(names)
+
+
+def test_a_recovery_takes_away_the_grounds_for_an_action_and_new_trouble_does_not(stage):
+    job = stage.add("job").judge(State.STALLED)
+    [stalled] = cards(stage)
+    job.judge(State.PROGRESSING)
+    [working] = cards(stage)
+    assert "from stalled to progressing" in what_changed(stalled.situation, read_report(job.run))
+    assert what_changed(working.situation, read_report(job.judge(State.STALLED).run)) == ""
+    assert "ended" in what_changed(working.situation, read_report(job.end().run))

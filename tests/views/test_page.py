@@ -7,12 +7,10 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from harness import PATIENCE, until
+from harness import until
 from views.staging import MARKUP
-from views.tools import chromium, find_browser, required
+from views.tools import answer, button
 from watchrun.core.model import Activity, State
-
-expect.set_options(timeout=PATIENCE * 1000)
 
 WORKS_THEN_SPINS = """
 import itertools, os, time
@@ -23,34 +21,6 @@ for step in itertools.count():
         print(f"step {step}/9000", flush=True)
     time.sleep(0.1)
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    advice = "Chromium is not on PATH; install it, or set WATCHRUN_TEST_BROWSER"
-    with chromium(required(find_browser(), advice)) as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, dashboard):
-    """No test may raise an error in the page, break its CSP, or make it ask another server."""
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        page, faults = context.new_page(), []
-        own = f"http://127.0.0.1:{dashboard.port}/"
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
-        yield page
-        assert not faults
-
-
-def button(page, name):
-    return page.locator("#actions").get_by_role("button", name=name)
-
-
-def answer(page, name):
-    page.get_by_role("dialog").get_by_role("button", name=name).click()
 
 
 def test_a_real_run_appears_progresses_and_stalls(box, dashboard, page):
@@ -132,7 +102,9 @@ def test_a_stale_click_is_refused_and_explained(box, dashboard, page):
     assert box.watchrun("restart", "job").returncode == 0
     expect(page.locator("#facts")).to_contain_text("attempt 2")
     answer(page, "Stop")
-    expect(page.locator(".toast")).to_contain_text(re.compile("Nothing was done: job was restarted"))
+    expect(page.locator(".toast")).to_contain_text(
+        re.compile("Nothing was done: job was restarted")
+    )
     assert box.status()["phase"] == "running"
 
 

@@ -11,10 +11,11 @@ import psutil
 import pytest
 
 from harness import until
+from views import askers
 from watchrun.core.errors import UserError
 from watchrun.core.model import Gate, State
 from watchrun.views.dashboard import server
-from watchrun.views.dashboard.routes import MAX_BODY
+from watchrun.views.dashboard.routes import MAX_ANSWER_BODY, MAX_BODY
 from watchrun.views.dashboard.streams import MAX_STREAMS
 
 
@@ -149,3 +150,57 @@ def test_the_browser_gets_a_link_that_works_once_and_never_the_token(box, serve)
     first, second = (dashboard.ask(f"/?{urlsplit(link).query}", Authorization=None) for _ in "12")
     assert (first.status, first.headers["Location"]) == (303, f"/?token={token}")
     assert second.status == 401
+
+
+def test_an_answer_is_typed_once_and_a_bad_one_never(box, dashboard):
+    box.detach(askers.ASKS)
+    run = box.until(lambda run: run["prompt"])
+    asked = {"generation": run["generation"], "prompt": run["prompt"]["id"]}
+    good = asked | {"text": "never", "enter": True}
+    for body, status in (
+        ({"text": "y"}, 400),
+        (asked, 400),
+        (good | {"prompt": ""}, 400),
+        (good | {"choice": "Yes"}, 400),
+        (good | {"text": "y" * MAX_ANSWER_BODY}, 413),
+        (asked | {"choice": "Perhaps"}, 409),
+        (good | {"generation": 99}, 409),
+        (good | {"prompt": "another"}, 409),
+        (good, 200),
+        (good, 409),
+    ):
+        assert dashboard.ask("/api/runs/1/send", body).status == status, str(body)[:99]
+    assert box.until_lines("heard") == ["never"]
+
+
+def test_a_socket_needs_the_token_and_the_page_s_origin(dashboard):
+    upgrade = {
+        "Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13",
+        "Sec-WebSocket-Key": "c2l4dGVlbiBvZiB0aGVtIQ==",
+    }  # fmt: skip
+    for path, headers, status in (
+        ("/api/stream", {}, 101),
+        ("/api/stream", {"Authorization": None}, 403),
+        ("/api/stream", {"Origin": "http://other.test"}, 403),
+        ("/api/runs/7/stream", {}, 403),
+    ):
+        with dashboard.open(path, **upgrade, **headers) as response:
+            assert response.status == status
+
+
+def test_the_public_url_is_one_more_host_and_is_known_to_notifications_while_it_serves(box, serve):
+    dashboard = serve("--no-open", "--port", "0", "--public-url", "https://Laptop.test:443/")
+    own, public = f"127.0.0.1:{dashboard.port}", "https://laptop.test"
+    for host, origin, status in (
+        ("laptop.test", public, 200),
+        (own, public, 200),
+        ("laptop.test", "http://laptop.test", 403),
+        ("laptop.test:8443", None, 403),
+        ("other.test", public, 403),
+    ):
+        assert dashboard.ask("/api/runs", Host=host, Origin=origin).status == status, (host, origin)
+    assert dashboard.ask("/api/runs", Host="laptop.test", Authorization=None).status == 401
+    assert (box.home / "public-url").read_text() == "https://Laptop.test:443\n"
+    dashboard.process.terminate()
+    dashboard.process.wait()
+    assert not (box.home / "public-url").exists()

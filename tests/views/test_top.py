@@ -1,13 +1,16 @@
 """`watchrun top`, through Textual's pilot and once on a real terminal."""
 
 import asyncio
+import hashlib
 import re
+import shutil
 import threading
 import time
 
 import pytest
 
-from harness import PATIENCE, WATCHRUN
+from harness import HANGS, PATIENCE, WATCHRUN, WORKS, until
+from views import askers
 from views.staging import MARKUP
 from watchrun.core.model import Moment, State
 from watchrun.runs.home import Home
@@ -15,6 +18,7 @@ from watchrun.system import clock
 from watchrun.views.board import Board
 from watchrun.views.detail import Inspector
 from watchrun.views.top.app import Top
+from watchrun.views.top.names import cut_names
 from watchrun.views.top.pane import Part
 from watchrun.views.top.runlist import RunList
 
@@ -223,3 +227,131 @@ def test_it_runs_on_a_real_terminal_and_refuses_a_pipe(box, stage):
     result = box.watchrun("top")
     assert result.returncode != 0
     assert b"needs a terminal" in result.stderr
+
+
+def test_a_menu_and_a_password_are_answered(box):
+    async def script(top):
+        await top.sees("▌.*needs input +menu", "i Answer")
+        await top.press("i")
+        await top.sees("menu asks", "│ nowhere")
+        await top.press("down", "down", "down", "enter")
+        await top.sees("Sent to menu", "needs input +login", "finished +menu")
+        await top.press("home", "i")
+        await top.sees("login asks", "Hidden, and never stored")
+        await top.press(*"sq-1")
+        assert "sq-1" not in top.text()
+        await top.press("enter")
+        await top.sees("your name")
+
+    box.detach(askers.ASKS_FOR_A_PASSWORD, name="login", python=True)
+    box.detach(askers.SHOWS_A_MENU, name="menu", python=True)
+    box.until(lambda run: run["prompt"], "menu")
+    drive(Board(Home(box.home)), script)
+    assert box.lines("heard") == ["nowhere", hashlib.sha256(b"sq-1").hexdigest()]
+
+
+def test_neither_an_answer_nor_a_restart_outlives_its_prompt(box):
+    async def script(top):
+        for opening, closing, refusal in (
+            ("i", ("y", "enter"), "Nothing was typed"),
+            ("r", ("y",), "Nothing was done: job was answered"),
+        ):
+            await top.until(lambda _: overview(top)._runs.chosen and is_current(top))
+            await top.press(opening)
+            box.tell("send", "n", "--enter")
+            await top.press(*closing)
+            await top.sees(refusal)
+
+    def overview(top):
+        return top.pilot.app.screen_stack[0]
+
+    def is_current(top):
+        shown, real = overview(top)._runs.chosen.prompt, box.status()["prompt"]
+        return shown and real and shown.id == real["id"]
+
+    box.detach(askers.ASKS)
+    drive(Board(Home(box.home)), script)
+    assert (box.until_lines("heard", 2), box.status()["attempt"]) == (["n", "n"], 1)
+
+
+def test_one_key_types_freely_and_another_attaches_and_comes_back(box):
+    keys = box.work / "keys"
+    box.detach(askers.TAKES_ANY_KEY, python=True)
+    terminal = box.terminal(WATCHRUN, "top", size=(50, 150))
+    terminal.shows("listening")
+    terminal.type("w")
+    terminal.shows("Every key goes to job")
+    terminal.type("qs\x03\x11\x1b[A\r")
+    until(lambda: keys.read_bytes() == b"qs\x03\x11\x1b[A\r", what=keys.read_bytes)
+    terminal.type("\x1d")
+    until(lambda: b"verdict         " in terminal.output.rpartition(b"Every key goes")[2])
+    seen = len(terminal.output)
+    terminal.type("v")
+    until(lambda: b"listening" in terminal.output[seen:].partition(b"\x1b[?1049l")[2])
+    terminal.type("!\x1d")
+    terminal.shows("runs on")
+    terminal.type("q")
+    assert terminal.wait() == 0
+    assert keys.read_bytes().endswith(b"\r!")
+
+
+def test_a_run_that_goes_leaves_no_other_under_the_keys(stage):
+    async def script(top):
+        await top.sees("▌.*other")
+        await top.press("down", "enter")
+        await top.sees("run 1 ·")
+        shutil.rmtree(old.run.path)
+        await top.sees("That run is gone")
+        await top.press("s")
+        assert not re.search("Stop|other", top.text())
+        await top.press("escape", "down")
+        await top.sees("▌.*other", "s Stop")
+
+    old = stage.add("old").end()
+    stage.add("other").judge(State.PROGRESSING)
+    drive(Board(stage.home), script)
+
+
+def test_a_gate_is_live_and_ends_on_its_failure_and_the_report_tells_of_it(box):
+    async def script(top):
+        await top.sees("checking +job", r"Gate, running +i=0; while", "case 400 ok")
+        (box.work / "go").touch()
+        await top.sees("gate failed +job", "\n +FAILED totals")
+        await top.press("m")
+        await top.sees("job failed its gate")
+
+    box.detach("true", "--gate", askers.LONG_GATE)
+    drive(Board(Home(box.home)), script)
+
+
+def test_what_was_kept_has_the_verdict_and_a_selection_stays(box):
+    async def script(top):
+        await top.sees("▌.*busy", "processed")
+        screen = top.pilot.app.screen
+        screen.query_one("#screen").text_select_all()
+        selected, wanted = screen.get_selected_text(), len(box.lines("count")) + 25
+        await top.until(lambda _: len(box.lines("count")) > wanted)
+        assert screen.get_selected_text() == selected != ""
+        await top.press("down", "enter")
+        await top.sees(r"Just before the last kill(?s:.*)stalled: (?s:.*)screen +stale")
+
+    box.detach(HANGS, "--stall-after", "1s")
+    box.until_state("stalled")
+    box.tell("stop")
+    box.detach(WORKS, name="busy")
+    drive(Board(Home(box.home)), script, size=(150, 90))
+
+
+def test_names_that_are_cut_can_be_told_apart():
+    names = [
+        "short",
+        "nightly-import-eu",
+        "nightly-import-us",
+        *(f"deploy-{n}-of-many" for n in "ab"),
+    ]
+    assert cut_names(frozenset(names), 11) == {
+        "nightly-import-eu": "night…rt-eu",
+        "nightly-import-us": "night…rt-us",
+        "deploy-a-of-many": "…y-a-of-ma…",
+        "deploy-b-of-many": "…y-b-of-ma…",
+    }

@@ -5,7 +5,10 @@ import http.client
 import json
 import os
 import shutil
+import socket
+import socketserver
 import subprocess
+import threading
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -21,6 +24,16 @@ BROWSER_FLAGS = (
     "--disable-quic",
     "--no-first-run",
 )
+DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+PHONE = {"viewport": {"width": 320, "height": 640}, "is_mobile": True, "has_touch": True}
+
+
+def button(page, name):
+    return page.locator("#actions").get_by_role("button", name=name)
+
+
+def answer(page, name):
+    page.get_by_role("dialog").get_by_role("button", name=name).click()
 
 
 def look_for(*names):
@@ -89,3 +102,34 @@ class Dashboard:
         """What it wrote to stderr."""
         self.process.kill()
         return self.process.communicate()[1].decode()
+
+
+class Tunnel(socketserver.ThreadingTCPServer):
+    """Forwards a port of its own to `target`, byte for byte, as `ssh -L` does."""
+
+    daemon_threads = True
+    target = None
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), None)
+        self.port = self.server_address[1]
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def finish_request(self, near, _):
+        with socket.create_connection(("127.0.0.1", self.target)) as far:
+            back = threading.Thread(target=_copy, args=(far, near), daemon=True)
+            back.start()
+            _copy(near, far)
+            back.join()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+def _copy(source, sink):
+    with contextlib.suppress(OSError):
+        while data := source.recv(1 << 16):
+            sink.sendall(data)
+    with contextlib.suppress(OSError):
+        sink.shutdown(socket.SHUT_RDWR)

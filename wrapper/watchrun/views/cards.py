@@ -224,12 +224,12 @@ def _headline(run: RunReport, word: str) -> tuple[str, Tone]:
 
 def _belief(run: RunReport, label: str) -> str:
     verdict = run.verdict
-    if verdict.state is State.DEAD or not verdict.confidence:
+    if verdict.state in (State.DEAD, State.UNKNOWN):
         return ""
     sure = f"{verdict.confidence:.0%}"
     if verdict.state is State.STALLED:
         return f"{'proven' if verdict.actionable else 'suspected'} {sure}"
-    return f"{sure} sure" if label in (verdict.state, UNDECIDED) else f"{verdict.state} {sure}"
+    return f"{sure} sure" if label == verdict.state else f"{verdict.state} {sure}"
 
 
 def _remarks(run: RunReport) -> Iterator[str]:

@@ -100,6 +100,7 @@ export class Answer {
     // A secret must not come into view when its field turns back into a plain one.
     if (!sameRun || this.#field.type === "password" || prompt?.secret) this.#field.value = "";
     this.#asked = asked;
+    this.#root.dataset.prompt = prompt?.id ?? "";
     this.#askedAt = performance.now();
     setTimeout(this.#onChange, READING_MS + 10);
   }

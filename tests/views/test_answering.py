@@ -1,0 +1,226 @@
+"""Answering real workers from a real browser, and being told that they ask."""
+
+import hashlib
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from harness import until
+from views import askers
+from views.tools import DESKTOP, PHONE, Tunnel
+from watchrun.core.model import Activity, Prompt, State
+
+both_widths = pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])
+
+# Playwright keeps every tab visible. test_firefox.py has one that is really hidden.
+HIDES_AND_RECORDS = """
+Object.defineProperty(document, "hidden", { get: () => window.concealed ?? false });
+window.raised = [];
+window.Notification = class extends Notification {
+  static permission = "granted";
+  static requestPermission = async () => "granted";
+  constructor(...given) { super(...given); raised.push(this); }
+  close() { this.closed = true; }
+};
+"""
+
+
+def press(page, name):
+    """With a thumb, on a phone: so it has to be big enough, and need no scrolling sideways."""
+    target = page.locator("#detail").get_by_role("button", name=name, exact=True)
+    if page.viewport_size != PHONE["viewport"]:
+        return target.click()
+    expect(target).to_be_enabled()
+    place = target.bounding_box()
+    assert min(place["width"], place["height"]) >= 44
+    assert 0 <= place["x"] <= place["x"] + place["width"] <= 320
+    target.tap()
+
+
+def until_shown(page, prompt):
+    expect(page.locator("#answer")).to_have_attribute("data-prompt", prompt["id"])
+
+
+def answer_elsewhere(box):
+    """Gives the next prompt."""
+    old = box.status()["prompt"]
+    box.tell("send", "n", "--enter")
+    return box.until(lambda run: run["prompt"] and run["prompt"]["id"] != old["id"])["prompt"]
+
+
+@both_widths
+def test_a_line_prompt_by_button_and_by_text(box, dashboard, window, device):
+    box.detach(askers.ASKS)
+    page = window(**device)
+    page.goto(f"{dashboard.url}#1")
+    expect(page.locator("#asked")).to_contain_text("Delete it?")
+    expect(page.locator("#screen .cursor")).to_have_count(1)
+    press(page, "No")
+    assert box.until_lines("heard") == ["n"]
+    until_shown(page, box.until(lambda run: run["prompt"])["prompt"])
+    page.get_by_role("textbox", name="Answer").fill("only <Esc> \\r the logs, né")
+    press(page, "Send")
+    assert box.until_lines("heard", 2) == ["n", "only <Esc> \\r the logs, né"]
+    press(page, "Ctrl-C")
+    expect(page.locator("#detail .label")).to_have_text("stopped")
+
+
+@both_widths
+def test_a_password_is_masked_and_stored_nowhere(box, dashboard, window, device):
+    box.detach(askers.ASKS_FOR_A_PASSWORD, python=True)
+    page = window(**device)
+    page.goto(f"{dashboard.url}#1")
+    field = page.locator("#reply")
+    expect(field).to_have_attribute("type", "password")
+    field.fill(askers.SECRET)
+    press(page, "Send")
+    assert box.until_lines("heard") == [hashlib.sha256(askers.SECRET.encode()).hexdigest()]
+    expect(page.locator("#asked")).to_contain_text("your name")
+    expect(field).to_have_attribute("type", "text")
+    expect(field).to_have_value("")
+    kept = page.content() + page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+    assert "horse" not in kept + page.url
+    assert b"horse" not in box.stored()
+
+
+def test_a_half_typed_password_never_comes_into_view(box, dashboard, page):
+    box.detach(askers.ASKS_FOR_A_PASSWORD, python=True)
+    page.goto(dashboard.url)
+    page.locator("#reply[type=password]").fill(askers.SECRET)
+    box.tell("send", "another", "--enter")
+    expect(page.locator("#asked")).to_contain_text("your name")
+    expect(page.locator("#reply")).to_have_value("")
+
+
+@pytest.mark.parametrize(
+    ("device", "presses"),
+    [(DESKTOP, ["nowhere"]), (PHONE, ["Down", "Down", "Enter"]), (PHONE, ["Down", "nowhere"])],
+    ids=["choice", "arrows", "both"],
+)
+def test_a_full_screen_menu(box, dashboard, window, device, presses):
+    box.detach(askers.SHOWS_A_MENU, python=True)
+    page = window(**device)
+    page.goto(f"{dashboard.url}#1")
+    expect(page.locator("#choices button")).to_have_text(["staging", "production", "nowhere"])
+    pointed = page.locator("#screen span", has_text="> staging")
+    expect(pointed).to_have_css("color", "rgb(74, 210, 149)")
+    for name in presses:
+        press(page, name)
+    assert box.until_lines("heard") == ["nowhere"]
+
+
+def test_text_that_was_begun_for_one_question_is_not_sent_to_the_next(box, dashboard, page):
+    box.detach(askers.ASKS)
+    page.goto(dashboard.url)
+    expect(page.get_by_role("button", name="Send")).to_be_enabled()
+    page.locator("#reply").press_sequentially("y")
+    until_shown(page, answer_elsewhere(box))
+    press(page, "Send")
+    expect(page.locator(".toast")).to_contain_text("question changed")
+    assert box.lines("heard") == ["n"]
+    press(page, "Send")
+    assert box.until_lines("heard", 2) == ["n", "y"]
+
+
+def test_an_answer_that_is_held_up_on_its_way_is_refused(box, dashboard, page):
+    held = []
+    box.detach(askers.ASKS)
+    page.route("**/send", lambda route: held.append(route))
+    page.goto(dashboard.url)
+    press(page, "Yes")
+    answer_elsewhere(box)
+    until(lambda: page.wait_for_timeout(1) or held)[0].continue_()
+    expect(page.locator(".toast")).to_contain_text("Nothing was typed")
+    assert box.lines("heard") == ["n"]
+
+
+def test_the_enter_after_a_letter_does_not_answer_the_next_question(box, dashboard, page):
+    box.detach(askers.ASKS_FOR_ONE_KEY, python=True)
+    page.goto(dashboard.url)
+    press(page, "Yes")
+    expect(page.locator("#asked")).to_contain_text("Wipe the disk?")
+    press(page, "No")
+    assert box.until_lines("heard", 2) == ["'y'", "'n'"]
+
+
+def test_keys_reach_a_run_only_in_the_typing_mode(box, dashboard, page):
+    keys = box.work / "keys"
+    box.detach(askers.TAKES_ANY_KEY, python=True)
+    page.goto(dashboard.url)
+    page.get_by_text("listening", exact=True).click()
+    page.keyboard.type("no")
+    press(page, "Type freely")
+    page.keyboard.type("j/ and more")
+    for key in ("Escape", "ArrowUp", "Tab", "Control+c", "Enter", "Control+]", "x"):
+        page.keyboard.press(key)
+    wanted = b"j/ and more\x1b\x1b[A\t\x03\r"
+    until(lambda: keys.read_bytes() == wanted, what=keys.read_bytes)
+    press(page, "Type freely")
+    box.tell("pause")
+    box.tell("resume")
+    expect(page.get_by_role("button", name="Type freely")).to_be_visible()
+    assert keys.read_bytes() == wanted
+
+
+def test_through_a_forwarded_port(box, dashboard, page):
+    box.detach(askers.ASKS)
+    with Tunnel() as tunnel:
+        tunnel.target = dashboard.port
+        page.goto(f"http://localhost:{tunnel.port}/?token={dashboard.token}")
+        press(page, "Yes")
+        assert box.until_lines("heard") == ["y"]
+
+
+def test_a_link_without_a_token_opens_its_run_once_the_phone_has_signed_in(box, serve, window):
+    box.detach(askers.ASKS)
+    box.detach("sleep 300", name="newer")
+    with Tunnel() as tunnel:
+        public = f"http://laptop.localhost:{tunnel.port}/runs"
+        dashboard = serve("--no-open", "--port", "0", "--public-url", public)
+        tunnel.target = dashboard.port
+        page = window(**PHONE)
+        assert page.goto(f"{public}/#1").status == 401
+        for pasted in ("wrong", dashboard.url):
+            page.get_by_label("Link or token").fill(pasted)
+            with page.expect_navigation():
+                page.get_by_role("button", name="Open").tap()
+        expect(page.locator("#name")).to_have_text("job")
+        later = page.context.new_page()
+        later.goto(f"{public}#1")
+        press(later, "No")
+        assert box.until_lines("heard") == ["n"]
+
+
+def test_ten_tabs_work_at_once(box, dashboard, page):
+    box.detach(askers.ASKS)
+    tabs = [page, *(page.context.new_page() for _ in range(9))]
+    for tab in tabs:
+        tab.goto(dashboard.url)
+        expect(tab.locator("#screen")).to_contain_text("Delete it?")
+    press(tabs[-1], "No")
+    for tab in tabs:
+        expect(tab.locator("#screen")).to_contain_text("[y/N] n")
+
+
+def test_a_hidden_tab_counts_and_notifies(stage, dashboard, page):
+    def ask(run, text):
+        run.judge(State.IDLE, activity=Activity.WAITING_INPUT, prompt=Prompt(text, text))
+
+    old, job = stage.add("old"), stage.add("job").judge(State.PROGRESSING)
+    stage.add("newer").end()
+    page.add_init_script(HIDES_AND_RECORDS)
+    ask(old, "Asked before the page was opened?")
+    page.goto(f"{dashboard.url}#3")
+    expect(page).to_have_title("(1) watchrun")
+    page.get_by_role("button", name=re.compile("Notify me")).click()
+    expect(page.locator("#bell")).to_have_attribute("aria-pressed", "true")
+    page.evaluate("window.concealed = true")
+    ask(job, "Delete it?")
+    expect(page).to_have_title("(2) watchrun")
+    raised = until(lambda: page.evaluate("raised.map((it) => [it.title, it.body])"))
+    assert raised == [["job: needs input", "Delete it?"]]
+    page.evaluate("window.concealed = false; raised[0].dispatchEvent(new Event('click'))")
+    expect(page.locator("#name")).to_have_text("job")
+    job.judge(State.PROGRESSING)
+    until(lambda: page.evaluate("raised[0].closed"))
