@@ -3,8 +3,9 @@
 import signal
 
 import pytest
+from msgspec.structs import replace
 
-from lifecycle.driver import AGENT, ASKING, STALLED, WORKING, Driver
+from lifecycle.driver import AGENT, ASKING, MENU, STALLED, WORKING, Driver
 from watchrun.core.lifecycle.episodes import ALERTS
 from watchrun.core.lifecycle.state import (
     Action,
@@ -72,6 +73,19 @@ def test_the_keys_wait_for_a_person_to_stop_typing():
     for _ in range(10):
         run.step(Touched(run.now)), run.idle(5, limit)
     assert run.all(Press) == []
+
+
+@pytest.mark.parametrize(("keys", "typed"), [(b"continue\r", 0), (b"1", 1)])
+def test_only_the_users_own_keys_are_typed_at_a_menu(keys, typed):
+    run = patient(continue_keys=keys, described=replace(AGENT, continue_keys=b"continue\r"))
+    run.idle(42, replace(run.said(Cue.LIMIT, resets_in=10), prompt=MENU))
+    assert (len(run.all(Press)), len(run.kinds("needs_input"))) == (typed, 1 - typed)
+
+
+def test_a_home_made_agent_with_turns_needs_no_keys_to_be_given():
+    run = patient(continue_keys=b"", unattended=True)
+    run.step(Heard(run.said(Cue.WORKING).said)), run.idle(42, run.said(Cue.LIMIT, resets_in=10))
+    assert run.all(Press) == [Press(b"continue\r")]
 
 
 def test_the_box_is_cleared_before_the_text():

@@ -37,7 +37,7 @@ def turn(run, status):
     """A turn ends, its gate gives `status`, and the worker still waits."""
     run.now += 5
     done = run.said(Cue.DONE, "all done")
-    run.report(done), finish_gate(run, status), run.report(done)
+    run.report(done), finish_gate(run, status), run.idle(2, done)
     return done
 
 
@@ -103,7 +103,7 @@ def test_a_gate_that_is_overtaken_decides_nothing(overtake, finished, status):
     if finished:
         run.step(late)
     run.now += 1
-    overtake(run), run.step(late), run.report(done)
+    overtake(run), run.step(late), run.idle(2, done)
     assert (Action.KILL_GATE in run.effects) is not finished
     assert (run.life.rounds, run.all(Press), run.kinds("gate_passed")) == (0, [], [])
 
@@ -111,6 +111,7 @@ def test_a_gate_that_is_overtaken_decides_nothing(overtake, finished, status):
 def test_a_verdict_from_before_the_gates_end_cannot_settle_it():
     run = gated()
     run.report(done := run.said(Cue.DONE))
+    run.now += 5
     early = run.verdict(done)
     finish_gate(run, 0), run.step(early)
     assert run.life.phase is Phase.RUNNING
@@ -142,7 +143,7 @@ def test_a_failure_waits_until_a_menu_or_a_password_prompt_has_gone(prompt):
     run = gated()
     done = run.said(Cue.DONE)
     run.report(done), finish_gate(run, 1), run.idle(20, replace(done, prompt=prompt))
-    assert run.all(Press) == []
+    assert (run.all(Press), run.kinds(*ALERTS)) == ([], ["needs_input"])
     run.report(done)
     assert len(run.all(Press)) == 1
 
@@ -160,6 +161,12 @@ def test_a_gate_that_hangs_is_killed_and_handed_back():
     run.idle(62, run.said(Cue.DONE, base=STALLED))
     assert Action.KILL_GATE in run.effects[: run.effects.index(run.all(Press)[0])]
     assert "timed out after 1m" in run.all(Press)[0].advice.text
+
+
+def test_a_worker_gets_a_moment_to_exit_by_itself():
+    run = gated()
+    run.report(done := run.said(Cue.DONE)), finish_gate(run, 0), run.idle(1, done)
+    assert Action.TERM_TREE not in run.effects
 
 
 def test_a_pass_still_needs_its_review():

@@ -206,6 +206,14 @@ def _fact(
     return Assessment(state, confidence, reason, activity, transport, evidence)
 
 
+def _is_in_hand(snapshot: Snapshot, prompt: Prompt | None, now: Moment) -> bool:
+    """Whether the worker waits for the keeper, which types nothing into a menu or as a password."""
+    if snapshot.limit_until and now.wall < snapshot.limit_until:
+        return True
+    in_the_way = prompt and (prompt.choices or prompt.secret)
+    return bool(snapshot.limit_until or snapshot.check is Gate.RUNNING) and not in_the_way
+
+
 def _attention(snapshot: Snapshot, found: Assessment, lost: bool, now: Moment) -> str | None:
     gate = combined_gate(snapshot.check, snapshot.review)
     finished = snapshot.exit_code == 0 or snapshot.check is Gate.PASSED
@@ -218,8 +226,7 @@ def _attention(snapshot: Snapshot, found: Assessment, lost: bool, now: Moment) -
         if lost or snapshot.over_budget or gate is Gate.FAILED:
             return "lost" if lost else "over budget" if snapshot.over_budget else "gate failed"
         return "gave up" if snapshot.gave_up else None
-    in_hand = snapshot.limit_until or snapshot.check is Gate.RUNNING
-    if found.activity is Activity.WAITING_INPUT and not in_hand:
+    if found.activity is Activity.WAITING_INPUT and not _is_in_hand(snapshot, found.prompt, now):
         return "needs input"
     if is_undecided(found):
         return UNDECIDED

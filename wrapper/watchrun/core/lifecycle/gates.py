@@ -27,6 +27,7 @@ from watchrun.core.text import quote
 from watchrun.core.units import format_duration
 
 LEFT_ALONE = 60.0  # a person who has typed since a turn ended has the worker for this long
+TURN_SETTLES = 2.0  # for a worker to tidy up and exit, or to put up a menu
 MENU_CLOSES = 6.0  # by then it shows whether an answer to a menu has set the worker going
 
 
@@ -123,6 +124,8 @@ def on_verdict(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
         return drop(life, "the worker has gone on")
     just_answered = life.keyboard.under_menu and at.now - life.keyboard.own_at < MENU_CLOSES
     if turn.due is not None or keyboard.is_attended(life, at) or just_answered:
+        return life, []
+    if keyboard.made_at(verdict, at) - done.at < TURN_SETTLES:
         return life, []
     return _settle_turn(life, verdict, at)
 

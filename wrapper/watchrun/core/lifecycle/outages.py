@@ -95,7 +95,9 @@ def on_verdict(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
         return life, effects
     due = min(outage.due, at.now + max(0.0, outage.until - at.moment.wall) + guards.patience)
     life = replace(life, outage=replace(outage, due=due))
-    if at.now < due or (can_continue and not keyboard.may_press(life, verdict, at)):
+    is_general = keys in (CONTINUE, guards.described.continue_keys)  # the user's may suit a menu
+    may_type = keyboard.may_tell if is_general else keyboard.may_press
+    if at.now < due or (can_continue and not may_type(life, verdict, at)):
         return life, effects
     life = _over(life, at, tried=True)
     if not can_continue:
@@ -162,7 +164,7 @@ def relaunch(life: Lifecycle, at: Context) -> Step:
 
 
 def dead_end(said: Statement) -> str:
-    return f"no restart can help: {quote(said.text, 300)}"
+    return f"gave up, since no restart can help: {quote(said.text, 300)}"
 
 
 def heard(life: Lifecycle, said: Statement) -> Lifecycle:

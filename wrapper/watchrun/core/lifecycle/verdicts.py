@@ -26,8 +26,9 @@ def _is_in_hand(life: Lifecycle) -> bool:
 
 def _announce(before: Lifecycle, life: Lifecycle, verdict: Verdict, at: Context) -> Step:
     found = verdict.assessment
-    at_menu = bool(found.prompt and found.prompt.choices) and not life.outage.said
-    in_hand = (_is_in_hand(life) and not at_menu) or life.phase is Phase.TERMINATING
+    in_the_way = bool(found.prompt and (found.prompt.choices or found.prompt.secret))
+    held_up = in_the_way and not (life.outage.said and at.now < life.outage.due)
+    in_hand = (_is_in_hand(life) and not held_up) or life.phase is Phase.TERMINATING
     quiet = in_hand or at.now - life.keyboard.own_at < keyboard.OWN_EFFECT
     old = before.verdict.assessment if before.verdict else None
     doubtful = stalls.is_own_effect(before, verdict, at)
