@@ -11,6 +11,7 @@ from watchrun.core.model import Source
 from watchrun.core.samples import Change, On, Sample, Tty
 from watchrun.core.text import excerpt
 from watchrun.runs.directory import Run
+from watchrun.runs.nesting import Inner, inner_runs
 from watchrun.sensors.files.sensor import FileSensor
 from watchrun.supervisor.ancestor import KeeperAsAncestor
 from watchrun.system import clock, terminal
@@ -31,6 +32,7 @@ class Sampler:
         )
         self._files: FileSensor | None = None
         self._attempt = 0
+        self._inner = Inner()
         self._look: Look | None = None
         self._failed: dict[Source, str] = {}
 
@@ -48,7 +50,9 @@ class Sampler:
                 self._files, self._attempt = self._file_sensor(update), update.attempt
             self._files.scan(progressing)
         with self._sensing(Source.PID, Source.CPU, Source.NETWORK):
-            self._look = self._inspector.look(update.worker, frozenset(update.helpers))
+            self._inner = inner_runs(self._run)
+            helpers = self._inner.machinery.union(update.helpers)
+            self._look = self._inspector.look(update.worker, helpers)
 
     def _file_sensor(self, update: RunUpdate) -> FileSensor:
         """One that takes over a worker looks only at what changes from now on."""
@@ -74,7 +78,7 @@ class Sampler:
             failed |= dict.fromkeys((Source.SCREEN, Source.OUTPUT), blind)
         pulse = update.pulse or Pulse(clock.now())
         blocked = pulse.blocked or self._blocked(look)
-        held = f"nobody reads its {blocked}" if blocked else ""
+        held = f"nobody reads its {blocked}" if blocked else self._inner.held
         return Sample(
             tree=look.tree if look else None,
             tty=self._tty(),

@@ -33,6 +33,7 @@ class ProcInspector:
         self._family, self._terminal, self._ancestor = Family(keeper, marker), terminal, ancestor
         # The keeper holds the worker's end of every stream that leads out of the run.
         self._outer, self._adopted = _streams(links_of(keeper)), keeper == NO_KEEPER
+        self._own = terminal, self._outer
         self._processes: dict[int, Process] = {}
         self._sockets = Sockets(marker)
         self._datagrams, self._local, self._gpu = Datagrams(), LocalTraffic(), GpuReader()
@@ -62,8 +63,13 @@ class ProcInspector:
             self._family.roots(worker, helpers) if listed else self._family.members(worker, helpers)
         )
         now: dict[int, Process] = {}
+        self._terminal, self._outer = self._own
+        inner_streams: set[str] = set()
         for pid in pids:
-            if pid not in now and (process := self._read(pid)):
+            if pid in helpers:  # a part of a run inside this one
+                self._look_through(pid, inner_streams)
+                pids += family.children(pid)
+            elif pid not in now and (process := self._read(pid)):
                 now[pid] = process
                 pids += process.children
         before, self._processes, self._has_reader = self._processes, now, None
@@ -103,6 +109,16 @@ class ProcInspector:
             gpu,
             self._opened,
         )
+
+    def _look_through(self, pid: int, seen: set[str]) -> None:
+        """An inner run's PTY stands for this run's, and so do the pipes between its own parts."""
+        streams = _streams(links_of(pid))
+        self._outer = self._outer | (streams & seen)
+        seen |= streams
+        with suppress(OSError):
+            stdin = os.readlink(f"/proc/{pid}/fd/0")
+            if os.getsid(pid) == pid and stdin.startswith("/dev/pts/"):
+                self._terminal = stdin
 
     def _network(self, ran: set[int]) -> tuple[Network | None, str]:
         """The tree's sockets, and why some or all of them cannot be seen."""
@@ -194,7 +210,8 @@ class ProcInspector:
         if target.startswith("socket:"):
             return On.SOCKET
         holds = target in ours if target else not ours.isdisjoint(process.links.values())
-        if holds and self._terminal_is_read():
+        unseen = not self._terminal and target == "/dev/tty"  # the caller's, as there is no PTY
+        if unseen or (holds and self._terminal_is_read()):
             return On.TERMINAL
         talks = not target and any(name.startswith("TCP") for name in process.sockets.values())
         return On.SOCKET if talks else On.OUTPUT if holds else On.OTHER
