@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from harness import EAGER, HANGS, WORKS, alive, escapee, stopped, tool, until
+from watchrun.keeper.sparing import Sparing
 from watchrun.keeper.tree import ProcessTree
 from watchrun.system import family
 
@@ -108,7 +109,7 @@ def test_a_stranger_with_a_members_pid_gets_no_signal():
     with subprocess.Popen(["sleep", "99"]) as stranger:
         try:
             members = [stranger.pid]
-            tree = ProcessTree(lambda: members, lambda _: None)
+            tree = ProcessTree(lambda: members, print, Sparing((), {}, lambda: None), print)
             (known,) = tree.living()
             members.clear()
             known._ident = known.pid, known._ident[1] - 1  # as if the pid had been reused
