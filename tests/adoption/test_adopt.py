@@ -83,6 +83,14 @@ def test_a_watcher_that_is_told_to_end_lets_go(box):
     assert "left running" in box.until_event("ended")["message"] and alive(pid)
 
 
+def test_it_outlives_a_run_that_started_it(box):
+    pid = box.terminal("sh", "-c", HANGS).pid
+    box.detach(f"watchrun adopt {pid} --name job >adopted; exec sleep 99", name="outer")
+    box.until_lines("adopted")
+    box.tell("stop", name="outer")
+    assert box.status()["process"] == "alive"
+
+
 def test_a_pid_that_has_passed_to_another_process_has_ended(box, monkeypatch):
     adopted = subject.of_pid(box.terminal("sh", "-c", HANGS).pid)
     assert adopted.ending() == ""

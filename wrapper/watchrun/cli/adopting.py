@@ -8,6 +8,7 @@ import traceback
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NoReturn
 
 from msgspec.structs import replace
 
@@ -21,15 +22,18 @@ from watchrun.cli.options import GROUPS, default_name, launch_from
 from watchrun.core.errors import UserError
 from watchrun.core.exits import OWN_FAILURE
 from watchrun.core.policy import Launch, Policy
+from watchrun.relay.start import detach
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
 from watchrun.system import desktop, inheritance
 from watchrun.system.debug import suppress
+from watchrun.system.title import set_title
 
 _APPLY = ("stall-after", "rules", "log-size", *(option.key for option in GROUPS["alerts"]))
 
 
-def adopt(found: Namespace) -> int:
+def adopt(found: Namespace) -> NoReturn:
+    inherited = inheritance.open_descriptors() - {0, 1, 2}
     if (found.pid is None) == (found.tmux is None):
         raise flags.UsageError("adopt takes a PID or --tmux PANE (see watchrun adopt --help)")
     home, pane = Home(), None if found.tmux is None else Pane(found.tmux)
@@ -38,26 +42,20 @@ def adopt(found: Namespace) -> int:
         raise UserError(f'pid {subject.job[0].pid} is already watched, as "{watched.name}"')
     launch = _launch(home, found, subject)
     run, lock = _create(home, launch, subject, f"tmux pane {pane.id}" if pane else "")
-    started, starting = os.pipe()
-    if not os.fork():
-        try:
-            _leave_the_shell(keep={lock, starting})
-            _enter(subject)
-            watcher = Watcher(run, launch, subject, pane)
-            os.write(starting, b".")
-            os.close(starting)
-            watcher.watch(lock)
-            os._exit(0)
-        except BaseException:
-            with suppress(OSError):
-                run.replace("keeper.err", traceback.format_exc().encode(errors="replace"))
-        finally:
-            os._exit(OWN_FAILURE)
-    os.close(starting)
-    if not os.read(started, 1):
-        raise UserError(f'"{run.name}" could not be watched; see {run.path}/keeper.err')
-    print(run.name)
-    return 0
+    on_started = detach(run.name)
+    try:
+        for fd in inherited:  # whoever waits for one of these to be closed must not hang
+            os.close(fd)
+        set_title(f"watchrun: watcher of run {run.id}", "watchrun")
+        _enter(subject)
+        watcher = Watcher(run, launch, subject, pane)
+        on_started()
+        watcher.watch(lock)
+        os._exit(0)
+    except BaseException:
+        with suppress(OSError):
+            run.replace("keeper.err", traceback.format_exc().encode(errors="replace"))
+    os._exit(OWN_FAILURE)
 
 
 @contextlib.contextmanager
@@ -118,13 +116,3 @@ def _enter(subject: Subject) -> None:
     except OSError:
         os.chdir(nowhere := tempfile.mkdtemp())
         os.rmdir(nowhere)
-
-
-def _leave_the_shell(keep: set[int]) -> None:
-    """Whatever waits for the command's output, or for a lock that it inherited, must not hang."""
-    os.setsid()
-    null = os.open(os.devnull, os.O_RDWR)
-    for fd in (0, 1, 2):
-        os.dup2(null, fd)
-    for fd in inheritance.open_descriptors() - keep - {0, 1, 2}:
-        os.close(fd)
