@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from harness import HANGS, WORKS, tool
-from watchrun.core.history import FIRST_KEPT, LAST_KEPT, Entry
+from watchrun.core.history import FIRST_KEPT, LAST_KEPT, Entry, History
 from watchrun.core.lifecycle.state import Lifecycle, Phase
 from watchrun.core.model import Assessment, Event, Moment, State, Verdict
 from watchrun.core.report import iso
@@ -117,6 +117,11 @@ def test_it_is_whole_after_the_events_have_been_capped(tmp_path, monkeypatch):
     assert told.left_out == {"answered": 900 - FIRST_KEPT - LAST_KEPT}
     assert [told.interventions[n].message for n in (0, -1)] == ["number 602", "number 1501"]
     assert "700 more `answered`" in summary_markdown.render(told)
+
+
+def test_a_damaged_time_costs_only_a_duration():
+    (history := History()).add([Event("noon", "paused", ""), Event(iso(0), "resumed", "")])
+    assert history.entries()[0].seconds == 0
 
 
 def test_only_commits_made_here_during_the_run_count(repo):

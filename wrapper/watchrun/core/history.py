@@ -53,5 +53,14 @@ class History(Struct):
         for kind, ends in LASTS_UNTIL.items():
             entries = self.kept.get(kind)
             if entries and entries[-1].seconds is None and event.kind in (*ends, "ended"):
-                began, ended = map(datetime.fromisoformat, (entries[-1].event.time, event.time))
-                entries[-1].seconds = max(0.0, (ended - began).total_seconds())
+                entries[-1].seconds = _between(entries[-1].event.time, event.time)
+
+
+def _between(began: str, ended: str) -> float:
+    """The keeper comes here, and a damaged line must not end its run."""
+    try:
+        return max(
+            0.0, (datetime.fromisoformat(ended) - datetime.fromisoformat(began)).total_seconds()
+        )
+    except (ValueError, TypeError):
+        return 0.0
