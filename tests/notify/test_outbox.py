@@ -6,7 +6,7 @@ from watchrun.core.lifecycle.damper import Damper
 from watchrun.core.model import Event
 from watchrun.notify.failures import Undelivered, Unusable
 from watchrun.notify.outbox import MAX_WAITING, PATIENCE, Outbox
-from watchrun.notify.protocol import Notification
+from watchrun.notify.protocol import Notification, OpenQuestion
 
 DOWN = Undelivered("down", 503)
 
@@ -19,9 +19,9 @@ def outbox_of(*kinds):
     return outbox, log
 
 
-def drained(outbox, question=""):
+def drained(outbox, question="", in_doubt=False):
     kinds = []
-    while notification := outbox.next(question):
+    while notification := outbox.next(OpenQuestion(question, in_doubt)):
         kinds.append(notification.event.kind)
         outbox.delivered()
     return kinds
@@ -30,7 +30,7 @@ def drained(outbox, question=""):
 def test_nothing_overtakes_and_the_delay_doubles_up_to_a_minute():
     (outbox, log), now, delays = outbox_of("stalled", "ended"), 0.0, []
     for _ in range(8):
-        assert outbox.next("").event.kind == "stalled"
+        assert outbox.next(OpenQuestion()).event.kind == "stalled"
         outbox.undelivered(DOWN, now, run_lives=False)
         delays.append(outbox.due - now)
         now = outbox.due
@@ -73,6 +73,12 @@ def test_an_answered_question_is_dropped_with_its_recovery():
     kinds = "needs_input", "recovered", "stalled", "recovered"
     assert drained(outbox_of(*kinds)[0], "another") == ["stalled", "recovered"]
     assert drained(outbox_of(*kinds)[0], "q") == list(kinds)
+
+
+def test_a_question_in_doubt_waits_but_holds_up_nothing():
+    outbox, _ = outbox_of("needs_input")
+    assert (drained(outbox, "q", in_doubt=True), drained(outbox, "q")) == ([], ["needs_input"])
+    assert drained(outbox_of("needs_input", "stalled")[0], "q", in_doubt=True) == ["stalled"]
 
 
 def test_the_queue_is_bounded_and_keeps_the_newest():

@@ -65,10 +65,10 @@ class Alerts:
     def catch_up(self, environment: Callable[[], dict[str, str]], prompt: Prompt | None) -> None:
         """Call it at each turn."""
         self._prompt = prompt
-        question = self._open_question()
+        question, in_doubt = self._open_question()
         if self._sending:
-            self._sending.keep_up(question)
-        if event := self._damper.overdue(now(), answered=not question):
+            self._sending.keep_up(question, in_doubt)
+        if event := self._damper.overdue(now(), answered=in_doubt or not question):
             self._tell(event, environment())
 
     def await_delivery(self) -> None:
@@ -79,9 +79,11 @@ class Alerts:
         while now() < deadline and not all(map(self._helpers.has_exited, pids)):
             time.sleep(0.02)
 
-    def _open_question(self) -> str:
-        waiting = self._prompt.id if self._prompt else ""
-        return self._asked if self._asked_in in ("", waiting) else ""
+    def _open_question(self) -> tuple[str, bool]:
+        """The one that was last raised, unless it is settled, and whether that is in doubt."""
+        if not self._asked or (self._prompt and self._asked_in not in ("", self._prompt.id)):
+            return "", False
+        return self._asked, bool(self._asked_in) and self._prompt is None
 
     def _tell(self, event: Event, environment: dict[str, str]) -> None:
         alerting = self._alerting
@@ -105,7 +107,7 @@ class Alerts:
             prompt=self._prompt if event.kind == "needs_input" else None,
             minor=event.kind == "recovered" and self._told == "needs_input",
         )
-        self._sending.keep_up(self._open_question())
+        self._sending.keep_up(*self._open_question())
         self._sending.send(notification, environment)
 
     def _notify(self, event: Event, environment: dict[str, str]) -> None:

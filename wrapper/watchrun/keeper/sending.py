@@ -20,11 +20,11 @@ class Sending:
         self._helpers, self._on_failure = helpers, on_failure
         self._channel: Channel[Idle] | None = None
         self._count = 0
-        self._question = ""
+        self._question = OpenQuestion()
         self.pid: int | None = None
 
     def send(self, notification: Notification, environment: dict[str, str]) -> None:
-        self.keep_up(self._question)
+        """Call `keep_up` first."""
         try:
             channel = self._channel or self._start(environment)
         except OSError as error:
@@ -33,11 +33,12 @@ class Sending:
         self._count += 1
         channel.send(notification)
 
-    def keep_up(self, question: str) -> None:
+    def keep_up(self, asked: str, in_doubt: bool) -> None:
         """Say which question is open, and let an idle sender go."""
+        question = OpenQuestion(asked, in_doubt)
         if channel := self._channel:
             if question != self._question:
-                channel.send(OpenQuestion(question))
+                channel.send(question)
             channel.flush()
             if Idle(self._count) in channel.receive() or channel.closed:
                 self.hang_up()
@@ -58,7 +59,7 @@ class Sending:
             self.pid = self._helpers.spawn(argv, environment, self._exited, stdio)
         self._channel = Channel(ours, Idle)
         self._channel.send(self._addresses)
-        self._channel.send(OpenQuestion(self._question))
+        self._channel.send(self._question)
         return self._channel
 
     def _exited(self, code: int) -> None:

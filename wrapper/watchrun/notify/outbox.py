@@ -8,7 +8,7 @@ from typing import NamedTuple
 from watchrun.core.model import Event
 from watchrun.core.units import format_duration
 from watchrun.notify.failures import Undelivered, Unusable
-from watchrun.notify.protocol import Notification
+from watchrun.notify.protocol import Notification, OpenQuestion
 
 FIRST_DELAY, LONGEST_DELAY, LONGEST_ASKED_DELAY = 1.0, 60.0, 900.0
 PATIENCE = 3600.0
@@ -42,11 +42,14 @@ class Outbox:
             del self._waiting[1]
             self._failed(dropped, f"was dropped: {MAX_WAITING} others wait")
 
-    def next(self, open_question: str) -> Notification | None:
+    def next(self, asked: OpenQuestion) -> Notification | None:
         """Passes over a question that has been answered, and over the news of that answer."""
         while self._waiting:
             first = self._waiting[0].notification
-            answered = first.question not in ("", open_question)
+            in_doubt = asked.in_doubt and first.question == asked.question
+            if in_doubt and len(self._waiting) == 1:
+                return None  # it may yet turn out to be open, and holds up nothing
+            answered = in_doubt or first.question not in ("", asked.question)
             if not answered and not (first.event.kind == "recovered" and self._trouble_untold):
                 return first
             self._pop(untold=answered)

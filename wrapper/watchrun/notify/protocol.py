@@ -25,9 +25,13 @@ class Notification(Message, frozen=True):
 
 
 class OpenQuestion(Message, frozen=True):
-    """What the run now waits for a person to answer. Empty if it waits for nothing."""
+    """What the run now waits for a person to answer. Empty if it waits for nothing.
 
-    question: str
+    It is `in_doubt` while no verdict shows its prompt, as after a key or the machine's sleep.
+    """
+
+    question: str = ""
+    in_doubt: bool = False
 
 
 class Idle(Message, frozen=True):

@@ -39,7 +39,7 @@ class Sender:
         self._addresses = Addresses()
         self._outboxes: dict[Destination, Outbox] = {}
         self._tries: dict[Destination, Future[None]] = {}
-        self._question = ""
+        self._question = OpenQuestion()
         self._count = self._reported = 0
         self._has_place = False
 
@@ -61,15 +61,15 @@ class Sender:
             for message in keeper.receive():
                 self._hear(message)
         if keeper.closed:
-            self._question = ""
+            self._question = OpenQuestion()
 
     def _hear(self, message: ToSender) -> None:
         match message:
             case Addresses():
                 self._addresses = message
                 self._outboxes = {d: Outbox(d.label, self._log) for d in destinations(message)}
-            case OpenQuestion(question):
-                self._question = question
+            case OpenQuestion():
+                self._question = message
             case Notification():
                 self._count += 1
                 for destination, outbox in self._outboxes.items():
