@@ -1,6 +1,8 @@
 """Runs that are left alone, on real processes and terminals."""
 
 import json
+import os
+import signal
 import sys
 from pathlib import Path
 
@@ -85,6 +87,7 @@ def test_a_failed_gate_goes_to_the_next_attempt(box):
     [
         ("split up the module", "\x1b[200~split up the module\x1b[201~\r"),
         ("yes", "yes\r"),
+        ("git comm\t -m done", "git comm\t -m done\r"),
         (":w some other file", ":w some other file\r"),
     ],
 )
@@ -154,6 +157,15 @@ def test_memory_that_forks_share_counts_once(box):
     assert "over_budget" not in box.kinds()
     terminal.type("\n")
     assert terminal.wait() == 124
+
+
+def test_a_restart_that_a_stop_overtakes_is_not_called_done(box):
+    box.start("trap '' TERM; echo ready; sleep 99", "--kill-after", "60s").shows("ready")
+    restarting = box.terminal(WATCHRUN, "restart", "job")
+    worker = box.until(lambda run: run["phase"] == "terminating")["pids"]["worker"]
+    box.terminal(WATCHRUN, "stop", "job"), box.until_event("stop_requested")
+    os.killpg(worker, signal.SIGKILL)
+    assert restarting.wait() == 1 and restarting.shows("was stopped")
 
 
 def test_the_gates_output_can_be_read_while_it_runs(box):

@@ -60,8 +60,10 @@ def _is_text(stroke: bytes) -> bool:
 
 def is_sentence(stroke: bytes) -> bool:
     """A short answer or a command must arrive as keys: a paste does not work a menu, or vi."""
-    is_long = len(stroke) >= LONG_ANSWER or len(stroke.split()) > 2 or b"\n" in stroke.strip()
-    return is_long and _is_text(stroke) and not stroke.startswith((b":", b"/", b"!"))
+    if not _is_text(stroke) or stroke.startswith((b":", b"/", b"!")):
+        return False
+    is_long = len(stroke) >= LONG_ANSWER or len(stroke.split()) > 2
+    return b"\n" in stroke.strip() or (is_long and b"\t" not in stroke)  # Tab may complete a word
 
 
 def only_moves(keys: bytes) -> bool:

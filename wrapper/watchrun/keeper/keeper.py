@@ -90,10 +90,10 @@ class Keeper:
         self._suspend_key_at = -SUSPEND_KEY_MEMORY
 
     def run(self) -> None:
-        if saved := self._handover.launch.saved:
-            with suppress(OSError):
-                self._handover.run.replace("launch.json", msgspec.json.encode(saved))
         launch, at = self._handover.launch, Context(now(), clock.moment(), self._guards)
+        if launch.saved:
+            with suppress(OSError):
+                self._handover.run.replace("launch.json", msgspec.json.encode(launch.saved))
         self._apply(machine.begin(at, launch.session, launch.resumes))
         self._drain()
         while self._do.life.phase is not Phase.ENDED:
@@ -208,7 +208,7 @@ class Keeper:
             self._do.inbox.append(Suspended())
 
     def _serve(self, client: Client) -> None:
-        request, do = self._clients.read(client), self._do
+        request = self._clients.read(client)
         if isinstance(request, Typed):
             self._clients.answer(client, self._send(request))
         elif isinstance(request, ReadCall):
@@ -216,19 +216,20 @@ class Keeper:
 
             self._clients.answer(client, Reply(arguments=for_others(request.pid, request.thread)))
         elif isinstance(request, Command):
-            stale = bool(machine.staleness(do.life, request, clock.moment()))
-            refusal = self._step(request)
-            self._drain()
-            ends = request.verb in (Verb.STOP, Verb.RESTART) or do.life.phase is Phase.ENDED
-            if (
-                not refusal
-                and (ends or request.verb is Verb.RESUME)
-                and do.life.phase in _UNSETTLED
-            ):
-                self._clients.hold(client, request.verb in (Verb.RESTART, Verb.RESUME))
-            else:
-                self._publish()
-                self._clients.answer(client, Reply(refusal, stale, do.life.generation))
+            self._obey(client, request)
+
+    def _obey(self, client: Client, command: Command) -> None:
+        do = self._do
+        stale = bool(machine.staleness(do.life, command, clock.moment()))
+        refusal = self._step(command)
+        self._drain()
+        wants_a_worker = command.verb in (Verb.RESTART, Verb.RESUME)
+        takes_time = wants_a_worker or command.verb is Verb.STOP or do.life.phase is Phase.ENDED
+        if takes_time and not refusal and do.life.phase in _UNSETTLED:
+            self._clients.hold(client, wants_a_worker)
+        else:
+            self._publish()
+            self._clients.answer(client, Reply(refusal, stale, do.life.generation))
 
     def _send(self, typed: Typed) -> Reply:
         do = self._do
@@ -273,7 +274,7 @@ class Keeper:
             return 0
         from watchrun.keeper.memory import held_by  # psutil is slow to import
 
-        held = held_by(self._do.members(), self._guards.max_memory)
+        held = held_by(self._do.tree.living(), self._guards.max_memory)
         self._measure_at = now() + MEASURE_MEMORY_EVERY
         return held
 

@@ -6,16 +6,15 @@ from collections.abc import Iterable
 import psutil
 
 
-def held_by(pids: Iterable[int], cap: int) -> int:
+def held_by(processes: Iterable[psutil.Process], cap: int) -> int:
     """Bytes in memory. Over `cap` the figure is exact, and below it may be too high.
 
     Resident sizes are cheap to read, but count a shared page once for each process that has it,
     so a pool of forks would seem many times its size.
     """
     resident = {}
-    for pid in pids:
+    for process in processes:
         with contextlib.suppress(psutil.Error):  # it has exited
-            process = psutil.Process(pid)
             resident[process] = process.memory_info().rss
     if (total := sum(resident.values())) <= cap:
         return total

@@ -45,6 +45,13 @@ class Recorder:
         append_event(self._run, event)
         return event
 
+    def _is_news(self, snapshot: Snapshot) -> bool:
+        """A worker may report its cost with every token, so that alone waits for the next write."""
+        stored = self._stored
+        if stored is None or clock.now() >= self.due_at:
+            return True
+        return replace(snapshot, cost=stored.cost) != stored
+
     def store(self, life: Lifecycle, pids: Pids, released: bool = False) -> None:
         self._accountant.count(life)
         snapshot = Snapshot(
@@ -64,7 +71,7 @@ class Recorder:
             session=life.session or self._guards.described.session,
             resume=self._guards.described.resuming_by_hand(life.session),
         )  # fmt: skip
-        if snapshot == self._stored and clock.now() < self.due_at:
+        if not self._is_news(snapshot):
             return
         self._stored, self.due_at = snapshot, clock.now() + REWRITE_EVERY
         try:
