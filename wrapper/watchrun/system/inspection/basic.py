@@ -11,7 +11,7 @@ import psutil
 from watchrun.core.samples import Connection, On, TcpState, TreeSample, Unread, Wait
 from watchrun.core.text import excerpt
 from watchrun.system.debug import suppress, swallowed
-from watchrun.system.family import Family
+from watchrun.system.family import Family, is_stopped
 from watchrun.system.inspection.arguments import Ancestor
 from watchrun.system.inspection.look import Inspector, Look, condense, endpoint, outward
 
@@ -51,16 +51,14 @@ class BasicInspector:
         self._looks = 0
 
     def is_stopped(self, pid: int) -> bool:
-        with suppress(*_ERRORS):
-            return psutil.Process(pid).status() == psutil.STATUS_STOPPED
-        return False
+        return is_stopped(pid)
 
     def waits(self, pid: int) -> list[Wait]:
         return [self._waits[pid]] if pid in self._waits else []
 
     def look(self, worker: int | None, helpers: frozenset[int]) -> Look:
         self._looks += 1
-        members = dict.fromkeys(process for process in self._used if process.is_running())
+        members = dict.fromkeys(p for p in self._used if p.pid not in helpers and p.is_running())
         for pid in self._family.members(worker, helpers, deep=self._looks % DEEP_EVERY == 0):
             with suppress(*_ERRORS):
                 members.setdefault(psutil.Process(pid))

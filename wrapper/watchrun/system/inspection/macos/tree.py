@@ -85,7 +85,7 @@ class MacInspector:
         # The keeper holds the worker's end of every stream that leads out of the run.
         self._adopted = keeper == NO_KEEPER
         holder = None if self._adopted else self._read(keeper)
-        self._outer = set(holder.streams().values()) if holder else set()
+        self._outer = self._keepers = set(holder.streams().values()) if holder else set()
         self._full: set[int] = set()
         self._cpu = self._total = self._stored = self._looks = 0
         self._spawned = True
@@ -117,11 +117,18 @@ class MacInspector:
                 pids += process.children
         return found
 
+    def _outer_streams(self, worker: _Process | None, inner: list[_Process]) -> set[int]:
+        """Those that lead out of the run, or between the parts of a run inside it."""
+        if self._adopted:
+            streams = worker.streams() if worker else {}
+            return {streams[fd] for fd in STANDARD_STREAMS if fd in streams}
+        pipes = [pipe for process in inner for pipe in process.pipes.values()]
+        return self._keepers | ({each.handle for each in pipes} & {each.peer for each in pipes})
+
     def look(self, worker: int | None, helpers: frozenset[int]) -> Look:
         self._processes = self._read_tree(worker, helpers)
-        if self._adopted and worker in self._processes:
-            streams = self._processes[worker].streams()
-            self._outer = {streams[fd] for fd in STANDARD_STREAMS if fd in streams}
+        inner = [self._processes.pop(pid) for pid in helpers & self._processes.keys()]
+        self._outer = self._outer_streams(self._processes.get(worker or 0), inner)
         every = self._processes.values()
         fresh = [process for process in every if process.ran]
         self._spawned = any(p.new or p.usage.reaped != p.earlier.reaped for p in fresh)
