@@ -24,7 +24,10 @@ from watchrun.core.model import Evidence, Source, State, Timeout
 from watchrun.core.stored import Mark
 
 PRESSES = 40
+WORDY = "and a reason that is too long for one row " * 4
+REST = 20  # seconds over which CPU is measured
 GAP = 0.13  # between presses, so that they fall on every part of the one-second refresh
+HIDDEN = 'Object.defineProperty(document, "hidden", { value: true })'  # Playwright hides no tab
 KEY_TO_FRAME = """() => {
   window.delays = [];
   addEventListener("keydown", ({ timeStamp }) => requestAnimationFrame(() =>
@@ -47,7 +50,7 @@ def fleet(home, live, finished):
             evidence = tuple(Evidence(source, True, f"{turn} changes") for source in Source)
             found = {"progress_age": 1.0, "timeout": Timeout("remote", turn, 600)}
             for run in runs:
-                run.judge(State.PROGRESSING, f"step {turn}", evidence=evidence, **found)
+                run.judge(State.PROGRESSING, f"step {turn}: {WORDY}", evidence=evidence, **found)
 
         def keep_judging():
             while not stop.wait(1):
@@ -75,7 +78,7 @@ def show(what, seconds):
 
 
 def show_cpu(what, pid):
-    print(f"{what:34}{psutil.Process(pid).cpu_percent(5):6.0f} % of a core")
+    print(f"{what:34}{psutil.Process(pid).cpu_percent(REST):6.1f} % of a core")
 
 
 def measure_top(box, runs):
@@ -103,12 +106,15 @@ def measure_top(box, runs):
 
 
 def measure_dashboard(dashboard, browser):
-    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    window = browser.new_context(viewport={"width": 1440, "height": 900})
+    page = window.new_page()
     first_row = page.locator(".row").first
     show(
         "page: load to the first run",
         [timed(lambda: (page.goto(dashboard.url), first_row.wait_for()))],
     )
+    page.locator(".lane").first.wait_for()
+    show_cpu("server: with a page open", dashboard.process.pid)
     page.evaluate(KEY_TO_FRAME)
     for _ in range(PRESSES):
         page.keyboard.press("j")
@@ -116,7 +122,11 @@ def measure_dashboard(dashboard, browser):
     show("page: key to the next run", page.evaluate("() => delays.splice(0)"))
     page.keyboard.type("/old-123", delay=GAP * 1000)
     show("page: key to the filtered list", page.evaluate("() => delays.splice(0)"))
-    show_cpu("server: with a page open", dashboard.process.pid)
+    for _ in range(9):
+        tab = window.new_page()
+        tab.add_init_script(HIDDEN)
+        tab.goto(dashboard.url)
+    show_cpu("server: and nine hidden tabs", dashboard.process.pid)
     for path in ("/api/runs", "/metrics"):
         show(f"GET {path}", [timed(lambda path=path: dashboard.ask(path)) for _ in range(10)])
 

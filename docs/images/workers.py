@@ -21,7 +21,7 @@ def agent():
     )
     threading.Thread(target=spin, daemon=True).start()
     for verb, what in steps:
-        os.write(1, f"\r\x1b[K● {verb:7}{what}\n".encode())
+        os.write(1, f"\r\x1b[K\x1b[32m●\x1b[0m \x1b[1m{verb:7}\x1b[0m{what}\n".encode())
         if verb == "Edit":
             Path(what.split()[0].replace("/", "_")).write_text(what)
         time.sleep(4)
@@ -32,12 +32,14 @@ def spin():
     started = time.monotonic()
     for glyph in itertools.cycle("|/-\\"):
         elapsed = time.monotonic() - started
-        os.write(1, f"\r\x1b[K{glyph} Thinking… ({elapsed:.0f}s)".encode())
+        os.write(1, f"\r\x1b[K\x1b[33m{glyph} Thinking…\x1b[0m ({elapsed:.0f}s)".encode())
         time.sleep(0.1)
 
 
 def migrate():
+    print("Applying 0041_add_regions... \x1b[32mOK\x1b[0m")
     print("Applying 0042_split_addresses")
+    print("\x1b[33mWarning:\x1b[0m 18,204 rows still have an address")
     input("Drop the column users.address? [y/N] ")
 
 

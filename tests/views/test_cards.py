@@ -181,3 +181,11 @@ def test_a_recovery_takes_away_the_grounds_for_an_action_and_new_trouble_does_no
     assert "from stalled to progressing" in what_changed(stalled.situation, read_report(job.run))
     assert what_changed(working.situation, read_report(job.judge(State.STALLED).run)) == ""
     assert "ended" in what_changed(working.situation, read_report(job.end().run))
+
+
+def test_what_a_run_left_running_is_named(box, stage):
+    box.finish("sleep 300 >log 2>&1 & echo $! >pid")
+    [card] = cards(stage)
+    assert card.remarks == (
+        f"It left 1 process running when it ended: sleep (pid {box.lines('pid')[0]}).",
+    )

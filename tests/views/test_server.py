@@ -204,3 +204,10 @@ def test_the_public_url_is_one_more_host_and_is_known_to_notifications_while_it_
     dashboard.process.terminate()
     dashboard.process.wait()
     assert not (box.home / "public-url").exists()
+
+
+def test_the_public_url_may_come_from_the_user_s_own_config(box, serve):
+    config = box.root / "config" / "watchrun" / "config.toml"
+    config.parent.mkdir(parents=True)
+    config.write_text('public-url = "https://laptop.test"')
+    assert serve().ask("/api/runs", Host="laptop.test").status == 200

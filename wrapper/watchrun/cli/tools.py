@@ -1,5 +1,6 @@
 """The other subcommands. Each imports what it alone needs."""
 
+import os
 import time
 from argparse import Namespace
 from pathlib import Path
@@ -11,6 +12,7 @@ from watchrun.core.text import printable
 from watchrun.core.units import format_size, plural
 from watchrun.runs import retention
 from watchrun.runs.home import Home
+from watchrun.system import paths
 
 
 def top(_: Namespace) -> int:
@@ -24,7 +26,13 @@ def dashboard(found: Namespace) -> int:
         raise UsageError(f"--port: {found.port} is not from 0 to 65535")
     from watchrun.views.dashboard.server import main
 
-    return main(Home(), found.port, not found.no_open, found.public_url or "")
+    # Never from a project's file: the server shows the runs of all projects.
+    home, own = Home(), paths.user_config()
+    read_config = not found.public_url and os.path.isfile(own)
+    settings = config.settings(home, {}, str(own), None) if read_config else {}
+    return main(
+        home, found.port, not found.no_open, found.public_url or settings.get("public-url", "")
+    )
 
 
 def replay(found: Namespace) -> int:

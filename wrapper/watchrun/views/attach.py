@@ -1,8 +1,6 @@
 """`attach`: this terminal as a detached run's own."""
 
-import contextlib
 import os
-import select
 import signal
 import socket
 import sys
@@ -14,7 +12,8 @@ from watchrun.core.messages import Attached, Finished, Notice, Output, Resized, 
 from watchrun.runs import sockets
 from watchrun.runs.channel import Channel
 from watchrun.runs.directory import Run
-from watchrun.system import terminal
+from watchrun.system import terminal, waiting
+from watchrun.system.debug import suppress
 from watchrun.system.escapes import ModeTracker
 from watchrun.system.wakeup import SignalPipe
 from watchrun.terminal.playback import play
@@ -60,7 +59,7 @@ class _Session:
 
     def show(self, data: bytes) -> None:
         self.modes.scan(data)
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
 
@@ -80,7 +79,7 @@ class _Session:
 
     def _turn(self, relay: Channel[ToAttached]) -> None:
         watched = [relay.fileno(), self._signals.fileno(), *[0] * (relay.backlog < TYPING_BACKLOG)]
-        ready = select.select(watched, [relay] if relay.backlog else (), ())[0]
+        ready = waiting.wait(watched, [relay] if relay.backlog else ())[0]
         relay.flush()
         for number in self._signals.take():
             if number == signal.SIGWINCH:
@@ -103,7 +102,7 @@ class _Session:
 
     def _type(self, relay: Channel[ToAttached]) -> None:
         keys = b""
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             keys = os.read(0, 1 << 16)
         places = [keys.index(key) for key in self._detach_keys if key in keys]
         if places or not keys:

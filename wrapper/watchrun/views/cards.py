@@ -15,12 +15,13 @@ from watchrun.core.model import Activity, Gate, Process, Prompt, Source, State, 
 from watchrun.core.policy import UNDECIDED
 from watchrun.core.report import RunReport
 from watchrun.core.text import excerpt, printable
-from watchrun.core.units import format_duration
+from watchrun.core.units import format_duration, plural
 from watchrun.views.actions import offered
 from watchrun.views.situation import Situation, situation_of
 from watchrun.views.wording import process_word, state_word, timeout_label
 
 MAX_COMMAND = 2000
+MAX_NAMED = 10
 NEEDS_REVIEW = "needs review"
 
 
@@ -245,6 +246,10 @@ def _remarks(run: RunReport) -> Iterator[str]:
         yield f"Adopted from {printable(run.adopted)}. {signals}"
     if run.prompt and not run.takes_input:
         yield "Its input is not a terminal of watchrun's, so it cannot be answered from here."
+    if run.survivors:
+        named = ", ".join(f"{each.name} (pid {each.pid})" for each in run.survivors[:MAX_NAMED])
+        count = plural(len(run.survivors), "process", "processes")
+        yield printable(f"It left {count} running when it ended: {named}.")
 
 
 @lru_cache(maxsize=256)

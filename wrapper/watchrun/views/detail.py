@@ -19,7 +19,7 @@ from watchrun.views.board import REFRESH
 from watchrun.views.cards import STATE_TONES, Tone, source_name
 from watchrun.views.excerpts import coloured_lines, safe
 from watchrun.views.explanation import kept_lines
-from watchrun.views.fleet import read_report
+from watchrun.views.fleet import own_report
 from watchrun.views.gate_output import LAST_LINES, failure_in_view
 from watchrun.views.mirror import ScreenMirror
 from watchrun.views.style import Style
@@ -100,7 +100,7 @@ class Inspector:
             self._read_screen()
             if clock.now() >= self._due:
                 self._due = clock.now() + 0.9 * REFRESH
-                run = read_report(self._run)
+                run = own_report(self._run)
                 self._read_history(run)
                 self._read_timeline(run, span, cells)
         if self._closed:

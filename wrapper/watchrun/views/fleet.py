@@ -20,11 +20,17 @@ PASSES_PER_ROUND = 60  # quick passes look at each settled run once in this many
 COARSEST_MTIME = 2.0  # a change within this of the last may leave a folder's time as it was
 
 
+def own_report(run: Run, meta: Meta | None = None) -> RunReport:
+    """From the run's own folder alone, so it may ask for attention that a later run has met."""
+    held = run.is_held()
+    return report(meta or run.meta(), run.snapshot(), held, clock.moment())
+
+
 def read_report(run: Run) -> RunReport:
-    found = _read(run, run.meta())
+    found = own_report(run)
     if _went_badly(found):
         later = (each for each in Home(run.path.parents[1]).runs() if each.id > run.id)
-        namesakes = (_read(each, each.meta()) for each in later if each.name == run.name)
+        namesakes = (own_report(each) for each in later if each.name == run.name)
         return _forgive([found, *namesakes])[0]
     return found
 
@@ -84,19 +90,14 @@ class Fleet:
         return runs
 
 
-def _read(run: Run, meta: Meta) -> RunReport:
-    held = run.is_held()
-    return report(meta, run.snapshot(), held, clock.moment())
-
-
 def _renew(run: Run, last: _Known | None) -> _Known:
-    if last and last.report.live and (found := _read(run, last.meta)).live:
+    if last and last.report.live and (found := own_report(run, last.meta)).live:
         return _Known(last.meta, found, None)
     version = os.stat(run.path).st_mtime_ns  # state is replaced by rename
     if last and last.version == version:
         return last
     meta = run.meta()
-    found = _read(run, meta)
+    found = own_report(run, meta)
     settled = not (found.live or found.attention or found.review is Gate.PENDING)
     return _Known(meta, found, version if settled else None)
 

@@ -10,8 +10,8 @@ from watchrun.core.text import excerpt, printable
 
 MAX_KIND = 24
 _TIMEOUTS = {
-    "stall_after": "no progress",
-    "heartbeat": "no heartbeat",
+    "stall_after": "stall limit",
+    "heartbeat": "heartbeat",
     "m2m_internal": "local call",
     M2M_EXTERNAL: "service call",
     REMOTE: "remote reply",

@@ -228,20 +228,21 @@ class Overview(Screen[None]):
     def action_type(self) -> None:
         self._type_with(FreeTyping)
 
-    @work(group="actions")
-    async def _type_with(self, kind: type[AnswerBox | FreeTyping]) -> None:
+    def _type_with(self, kind: type[AnswerBox | FreeTyping]) -> None:
         """Under the run's own screen, which stays live."""
         if (card := self._runs.chosen) is None:
             return
         was_open = self.has_class("-opened")
+
+        def closed(_: object) -> None:
+            self._pane.leave_room(None)
+            if not was_open:
+                self.action_back()
+
         self.action_open()
-        self.call_after_refresh(self._pane.leave_room, kind.rows_for(card))
-        await self.app.push_screen_wait(
-            kind(card, lambda it: self._answers.put_nowait((card, it)), self._pane)
-        )
-        self._pane.leave_room(None)
-        if not was_open:
-            self.action_back()
+        self._pane.leave_room(kind.rows_for(card))
+        box = kind(card, lambda answer: self._answers.put_nowait((card, answer)), self._pane)
+        self.app.push_screen(box, closed)
 
     @work(group="keys")
     async def _keep_sending(self) -> None:

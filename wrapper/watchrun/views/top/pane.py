@@ -44,9 +44,11 @@ class Part(Static):
         """
         if source == self._source or not self.is_attached or self.text_selection:
             return
-        content = how(source)
-        shape = _shape(content, self.content_size.width)
-        self.update(content, layout=shape is None or shape != self._shape)
+        content, width = how(source), self.content_size.width
+        lines = str(content).split("\n")
+        wraps = self.styles.text_wrap != "nowrap" and max(map(cell_len, lines)) > width
+        shape = None if wraps else (len(lines), width)
+        self.update(content, layout=wraps or shape != self._shape)
         self._source, self._shape = source, shape
 
     def fold(self, source: T, how: Callable[[T, int], Text]) -> None:
@@ -99,8 +101,11 @@ class RunPane(VerticalScroll):
             self.scroll_home(animate=False)
             self._gate.anchor()
             self._follow_anew()
-        self._verdict.draw(drawing.verdict(card, now) if card else _GONE, lambda text: text)
+        self._verdict.fold(drawing.verdict(card, now) if card else _GONE, self._folded)
         self._draw()
+
+    def _folded(self, text: Text, width: int) -> Text:
+        return Text("\n").join(text.wrap(self.app.console, width))
 
     def next_span(self) -> None:
         self._span = next(self._spans)
@@ -163,12 +168,6 @@ class RunPane(VerticalScroll):
         self._gate_output.draw(detail.gate_output, drawing.screen)
         if self._gate.display:
             self._gate.border_title = Text(f"Gate{', running' * running}  {card.gate_command}")
-
-
-def _shape(content: Text | str, width: int) -> tuple[int, int] | None:
-    """The rows and columns that it takes, if no line of it wraps."""
-    lines = str(content).split("\n")
-    return (len(lines), width) if max(map(cell_len, lines)) <= width else None
 
 
 def _screen(shown: tuple[Picture, bool, bool]) -> Text:
