@@ -66,6 +66,7 @@ class Wait(Struct, frozen=True, omit_defaults=True):
     for_keys: bool = False  # a poll that nothing but the terminal can end
     maybe_timed: bool = False
     ran: bool | None = None
+    has_children: bool = False  # said only of an unnamed wait, which may be for one of them
 
 
 class TreeSample(Struct, frozen=True, omit_defaults=True):
