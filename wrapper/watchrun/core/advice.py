@@ -7,7 +7,7 @@ from watchrun.core.text import printable
 
 MAX_OUTPUT = 3000  # bytes of the gate's output; the rest is in a file
 MAX_LINE = 500
-_ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
+ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
 
@@ -27,7 +27,7 @@ def in_words(advice: Advice, output: str, path: str) -> str:
     if not advice.gate:
         return printable(advice.text)
     kept, room = [], MAX_OUTPUT
-    for line in filter(None, map(_plain, reversed(re.sub(_ESCAPES, "", output).split("\n")))):
+    for line in filter(None, map(_plain, reversed(re.sub(ESCAPES, "", output).split("\n")))):
         if (room := room - len(line.encode()) - 3) < 0:
             break
         kept.append(f"| {line}")
