@@ -171,3 +171,12 @@ def test_a_restart_that_a_stop_overtakes_is_not_called_done(box):
 def test_the_gates_output_can_be_read_while_it_runs(box):
     box.start("true", "--gate", "echo so far; sleep 99")
     until(lambda: "so far" in box.tell("logs", "--gate"))
+
+
+@pytest.mark.parametrize(("flag", "warned"), [("--bg", True), ("--verbose", False)])
+def test_pause_warns_of_work_that_it_cannot_reach(box, flag, warned):
+    (agent := box.work / "claude").write_text("#!/bin/sh\nsleep 99\n")
+    agent.chmod(0o700)
+    box.watchrun("--detach", "--name", "job", "--", str(agent), flag)
+    paused = box.watchrun("pause", "job")
+    assert paused.returncode == 0 and (b"outside the run" in paused.stderr) is warned
