@@ -19,7 +19,7 @@ from watchrun.runs import events
 from watchrun.runs.directory import Run
 from watchrun.views import summary_markdown
 from watchrun.views.changes import ChangedFile, Commit
-from watchrun.views.gate_output import failure_in_view
+from watchrun.views.gate_output import failure_in_view, without_escapes
 from watchrun.views.summary import summarise
 
 RELEASED = Path(__file__).parents[1] / "format/1/1-import"
@@ -223,3 +223,8 @@ def test_a_gates_failure_is_in_view_and_has_no_escape_codes(box):
 def test_a_failure_at_the_end_needs_nothing_else():
     lines = ["Error: first", *["ok"] * 50, "FAILED last"]
     assert failure_in_view("\n".join(lines)) == lines[-20:]
+
+
+def test_a_gates_lines_read_as_they_were_left():
+    output = "\x1b]0;title\x07\x1b[1m10%\r\x1b[K100%\x1b[m\r\n\nok\tpkg\n\n"
+    assert (without_escapes(output), without_escapes("\n")) == (["100%", "", "ok      pkg"], [])

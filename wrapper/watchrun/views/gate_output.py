@@ -1,31 +1,31 @@
-"""The few lines of a gate's output that say why it failed."""
+"""A gate's output as plain lines, and the few of them that say why it failed."""
 
 import re
 
-from watchrun.views.excerpts import plain_lines
+from watchrun.core.advice import ESCAPES
+from watchrun.core.text import printable
 
-LAST_LINES, AROUND_FAILURE = 20, 8
+LAST_LINES, AROUND_FAILURE, MAX_WIDTH = 20, 8, 1000
 _FAILURE = re.compile(
-    r"\bFAIL(ED|URES?)?\b|\bERROR\b|\w*Error\b|\b(error|fatal)(\[\w+\])?:|^E  |^not ok\b"
+    r"\bFAIL(ED|URES?)?\b|\bERROR\b|Error\b|\b(error|fatal)(\[\w+\])?:|^E  |^not ok\b"
     r"|\bpanic(ked)?\b|^Traceback|[✗✕✖]"
 )
 
 
 def without_escapes(output: str) -> list[str]:
-    """Every line. The emulator behind `plain_lines` holds only so many at a time."""
-    lines = output.rstrip().split("\n") if output.strip() else []
-    return [line if line.isprintable() else "".join(plain_lines(line)) for line in lines]
+    """A line that was rewritten in place counts as it was left."""
+    text = re.sub(ESCAPES, "", output).rstrip()
+    lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n") if text)
+    return [printable(line.expandtabs()) for line in lines]
 
 
 def failure_in_view(output: str) -> list[str]:
-    """Its end and, if that shows no failure, the first failure too. No escape code is left."""
-    last = plain_lines(output)[-LAST_LINES:] if output else []
-    earlier = output.rstrip().split("\n")[:-LAST_LINES]
-    if not any(map(_FAILURE.search, last)):
-        for place, line in enumerate(earlier):
-            if _FAILURE.search(re.sub(r"\x1b\[[\d;]*m", "", line[:1000])):
-                shown = earlier[place : place + AROUND_FAILURE]
-                between = len(earlier) - place - len(shown)
-                gap = [f"… {between} more …"] * (between > 0)
-                return [*plain_lines("\n".join(shown)), *gap, *last]
-    return last
+    """Its end and, if that shows no failure, the first failure too."""
+    lines = [line[:MAX_WIDTH] + "…" * (len(line) > MAX_WIDTH) for line in without_escapes(output)]
+    earlier, last = lines[:-LAST_LINES], lines[-LAST_LINES:]
+    first = next((place for place, line in enumerate(earlier) if _FAILURE.search(line)), None)
+    if first is None or any(map(_FAILURE.search, last)):
+        return last
+    shown = earlier[first : first + AROUND_FAILURE]
+    between = len(earlier) - first - len(shown)
+    return [*shown, *[f"… {between} more …"] * (between > 0), *last]
