@@ -203,8 +203,8 @@ def test_a_read_that_ends_while_it_closes_is_harmless(stage, monkeypatch, kind, 
 def test_hostile_text_stays_text(stage):
     async def script(top):
         # In the row, the verdict, the folder, the screen, the evidence, the gate's output, the
-        # event twice, and the record of the last kill four times.
-        await top.until(lambda text: text.count(MARKUP) >= 12)
+        # event, and the record of the last kill four times.
+        await top.until(lambda text: text.count(MARKUP) >= 11)
         assert text_of_command in top.text()
         await top.press("s")
         await top.sees(re.escape("Stop <img src=x>[blink]\ufffd[2J?"))
