@@ -2,12 +2,16 @@ import sys
 
 SOURCE = """
 import gc, sys
-from watchrun.system.startup import quick_imports
+from watchrun.system.startup import import_msgspec, quick_imports
 with quick_imports():
+    import_msgspec()
     import watchrun.cli.launch
-print(gc.isenabled(), sorted({"psutil", "pyte", "setproctitle", "subprocess"} & set(sys.modules)))
+slow = {"psutil", "pyte", "setproctitle", "subprocess", "typing_extensions"}
+print(gc.isenabled(), sorted(slow & set(sys.modules)))
+import typing_extensions
 """
 
 
 def test_a_launch_loads_no_library_that_a_short_command_does_without(box):
-    assert box.run(sys.executable, "-c", SOURCE).stdout == b"True []\n"
+    result = box.run(sys.executable, "-c", SOURCE)
+    assert (result.returncode, result.stdout) == (0, b"True []\n")

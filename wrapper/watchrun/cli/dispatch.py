@@ -10,7 +10,7 @@ from watchrun.core.exits import OWN_FAILURE
 from watchrun.core.text import printable
 from watchrun.system import locales
 from watchrun.system.debug import suppress
-from watchrun.system.startup import quick_imports
+from watchrun.system.startup import import_msgspec, quick_imports
 
 
 def dispatch(words: list[str]) -> NoReturn:
@@ -22,6 +22,7 @@ def dispatch(words: list[str]) -> NoReturn:
             split = words.index("--")
             if not {"-h", "--help", "--version"} & set(words[:split]):
                 with quick_imports():
+                    import_msgspec()
                     from watchrun.cli.launch import launch
                 launch(words[:split], tuple(words[split + 1 :]))
             words = words[:split]

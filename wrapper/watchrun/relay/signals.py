@@ -10,24 +10,13 @@ import time
 from collections.abc import Callable
 
 from watchrun.system.clock import now
-from watchrun.system.inheritance import CATCHABLE, FAULTS, IGNORED_BY_PYTHON
-from watchrun.system.platform import PLATFORM
+from watchrun.system.inheritance import HEARD
 from watchrun.system.witness import Witness
 
-# macOS hangs on a fault that is blocked, and sends a writer's SIGPIPE to the whole process.
-HEARD = CATCHABLE if PLATFORM.has_linux_calls else CATCHABLE - FAULTS - IGNORED_BY_PYTHON
 STOPS = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
 # `timeout` and systemd signal one process and then its group, which a worker takes as one signal.
 SAME_SIGNAL_WITHIN, SAME_TERM_WITHIN = 0.005, 0.025
 _FIRST_QUEUED = getattr(signal, "SIGRTMIN", signal.NSIG)
-
-
-def block() -> None:
-    """Call it before any fork or thread. macOS drops an ignored signal, even if it is blocked."""
-    signal.pthread_sigmask(signal.SIG_SETMASK, HEARD)
-    if not PLATFORM.has_linux_calls:
-        for number in HEARD:
-            signal.signal(number, lambda *_: None)
 
 
 class SignalListener(threading.Thread):

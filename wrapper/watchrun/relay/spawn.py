@@ -8,11 +8,9 @@ from typing import Any, NamedTuple, NoReturn
 from watchrun.core.exits import OWN_FAILURE
 from watchrun.runs.handover import Handover
 from watchrun.system import descriptors
-from watchrun.system.debug import suppress
 from watchrun.system.inheritance import open_descriptors
 
 KeeperMain = Callable[[Handover], NoReturn]
-WITNESS_NAMED_AFTER = 0.1
 
 
 class Spawned(NamedTuple):
@@ -26,12 +24,12 @@ class Spawned(NamedTuple):
 def spawn_keeper(handover: Handover, main: KeeperMain) -> Spawned:
     """The witness is the child of whichever of the two is in the job's session."""
     witness = handover.witness
+    if witness and handover.has_terminal:
+        witness.start()
+        witness.close_its_ends()
     spawned = _on_pty(handover, main) if handover.has_terminal else _beside(handover, main)
     if witness:
         witness.keeper_line.close()
-        if handover.has_terminal:
-            with suppress(OSError):  # without it, every signal counts as sent to watchrun alone
-                witness.start(WITNESS_NAMED_AFTER)
         witness.close_its_ends()
     return spawned
 
@@ -49,8 +47,7 @@ def _beside(handover: Handover, main: KeeperMain) -> Spawned:
         _close_all_but(handover)
         descriptors.to_null(0, 1, 2)
         if witness := handover.witness:
-            with suppress(OSError):
-                witness.start()
+            witness.start()
             witness.close_its_ends()
         if handover.job:
             os.setpgid(0, 0)
@@ -73,8 +70,6 @@ def _on_pty(handover: Handover, main: KeeperMain) -> Spawned:
 
     def become_keeper() -> None:
         _close_all_but(handover)  # the pipe on which pexpect waits for the exec
-        if handover.witness:
-            handover.witness.close_its_ends()
         main(handover)
 
     child = Spawn(sys.executable, ["keeper"], preexec_fn=become_keeper)

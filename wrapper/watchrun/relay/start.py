@@ -11,7 +11,6 @@ from typing import NoReturn
 from watchrun.core.errors import UserError
 from watchrun.core.exits import OWN_FAILURE
 from watchrun.core.policy import Launch
-from watchrun.relay import signals
 from watchrun.relay import wiring as wirings
 from watchrun.relay.spawn import KeeperMain, Spawned, spawn_keeper
 from watchrun.runs import nesting, retention, sockets
@@ -42,7 +41,7 @@ def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain)
             witness=None if launch.detach else Witness(),
             job=os.getpgrp(), leads_job=os.getpgrp() == os.getpid(),
         )  # fmt: skip
-        signals.block()
+        inheritance.hold_signals()  # before any fork or thread
         spawned = spawn_keeper(handover, keeper_main)
     except OSError as error:
         retention.remove(home, run)
@@ -70,10 +69,10 @@ def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain)
     status = relay.run()
 
     if witness:
-        witness.dismiss()
+        witness.end()
     relay.outputs.read_until_exit_of(spawned.keeper)
     if witness:
-        witness.await_exit()
+        witness.await_end()
     relay.outputs.leave_to_cat()
     sockets.remove(run, listeners.folder)
     retention.prune_if_due(home)

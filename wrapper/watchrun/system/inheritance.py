@@ -12,6 +12,9 @@ from watchrun.system.platform import PLATFORM
 CATCHABLE = frozenset(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP})
 IGNORED_BY_PYTHON = frozenset({signal.SIGPIPE, signal.SIGXFSZ})
 FAULTS = frozenset({signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE})
+# What the relay passes on. macOS hangs on a fault that is blocked, and sends a writer's own SIGPIPE
+# to its whole process.
+HEARD = CATCHABLE if PLATFORM.has_linux_calls else CATCHABLE - FAULTS - IGNORED_BY_PYTHON
 _CRASHES = FAULTS | {signal.SIGABRT, signal.SIGQUIT, signal.SIGSYS, signal.SIGTRAP}
 _PR_SET_DUMPABLE = 4
 OWN_DESCRIPTORS = 64
@@ -36,6 +39,14 @@ def ignored_signals() -> frozenset[int]:
 
 def blocked_signals() -> frozenset[int]:
     return frozenset(signal.pthread_sigmask(signal.SIG_BLOCK, ()))
+
+
+def hold_signals() -> None:
+    """Keep each signal pending until it is waited for. macOS would drop one that is ignored."""
+    signal.pthread_sigmask(signal.SIG_SETMASK, HEARD)
+    if not PLATFORM.has_linux_calls:
+        for number in HEARD:
+            signal.signal(number, lambda *_: None)
 
 
 def restore_signals(ignored: frozenset[int], blocked: frozenset[int]) -> None:

@@ -16,6 +16,19 @@ def quick_imports() -> Iterator[None]:
     gc.enable()
 
 
+def import_msgspec() -> None:
+    """Without typing_extensions, which it takes if it is there, and which is a tenth of a launch.
+
+    Python 3.11 has all of it that we use. None in `sys.modules` makes an import fail.
+    """
+    modules: dict[str, object] = sys.modules  # type: ignore[assignment]
+    modules.setdefault("typing_extensions", None)
+    import msgspec  # noqa: F401
+
+    if modules["typing_extensions"] is None:
+        del modules["typing_extensions"]
+
+
 def own_module(name: str) -> list[str]:
     """The command that runs one of our modules, out of reach of the worker's folder and settings.
 
