@@ -23,7 +23,7 @@ def choices(screen, question=""):
         ("Continue connecting (yes/no/[fingerprint])? ", {"Yes": "yes", "No": "no"}),
         ("Overwrite? [y/n] (n): ", {"Yes": "y", "No": "n"}),
         ("Fortfahren? [J/n] ", {"j": "j", "No": "n"}),
-        ("(1/2) Stage this hunk [y,n,j,J,?]? ", {"Yes": "y", "No": "n"} | {k: k for k in "jJ?"}),
+        ("(1/2) Stage this hunk [y,n,j,J,/,?]? ", {"Yes": "y", "No": "n"} | {k: k for k in "jJ/?"}),
         (
             "Run it? (Y)es/(N)o/(D)on't ask again [Yes]: ",
             {"Yes": "y", "No": "n", "Don't ask again": "d"},

@@ -41,8 +41,8 @@ curses.wrapper(main)
 TAKES_ANY_KEY = """
 import os, tty
 tty.setraw(0)
-os.write(1, b"listening")
 with open("keys", "ab", buffering=0) as keys:
+    os.write(1, b"listening")
     while True:
         keys.write(os.read(0, 99))
 """

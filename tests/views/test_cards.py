@@ -1,5 +1,6 @@
 """The words, order and actions that both live views share."""
 
+import contextlib
 import time
 
 import pytest
@@ -14,6 +15,7 @@ from watchrun.core.stored import FORMAT, MARK_SPAN, Mark, Meta, Pids, Snapshot
 from watchrun.views.actions import offered
 from watchrun.views.board import Board
 from watchrun.views.cards import Group, Tone, as_of, in_order
+from watchrun.views.detail import Inspector
 from watchrun.views.fleet import read_report
 from watchrun.views.search import matches
 from watchrun.views.situation import what_changed
@@ -157,12 +159,19 @@ def test_doubt_proof_and_a_limit_are_told_apart(stage, found, stored, label, bel
     assert [remark in each for each in card.remarks] == [True] * bool(remark)
 
 
-def test_an_adopted_run_can_only_be_let_go(stage):
-    staged = stage.add("job").judge(State.PROGRESSING)
+def test_an_adopted_process_can_only_be_let_go_and_has_no_screen(stage):
+    staged = stage.add("job").judge(State.PROGRESSING).mark(Mark(time.time() - 5, State.IDLE, ()))
     staged.run.store(replace(staged.run.meta(), adopted="pid 123"))
     [card] = cards(stage)
     assert (card.actions, card.has_screen) == ((Verb.STOP,), False)
     assert "Adopted from pid 123" in card.remarks[0]
+    with contextlib.closing(Inspector(staged.run)) as inspector:
+        detail = inspector.read(300, 10)
+    assert detail.screen == ()
+    assert [lane.name for lane in detail.timeline.lanes] == ["files", "cpu", "network"]
+    staged.end(None, released=True)
+    [card] = cards(stage)
+    assert (card.label, card.ending) == ("not watched", "last seen")
 
 
 def test_the_filter_tells_a_state_from_a_word_that_holds_it(stage):

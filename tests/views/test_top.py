@@ -241,7 +241,7 @@ def test_a_menu_and_a_password_are_answered(box):
         await top.press(*"sq-1")
         assert "sq-1" not in top.text()
         await top.press("enter")
-        await top.sees("your name")
+        await top.sees("needs input +login.*\n.*your name")
 
     box.detach(askers.ASKS_FOR_A_PASSWORD, name="login", python=True)
     box.detach(askers.SHOWS_A_MENU, name="menu", python=True)
@@ -277,8 +277,9 @@ def test_neither_an_answer_nor_a_restart_outlives_its_prompt(box):
 def test_one_key_types_freely_and_another_attaches_and_comes_back(box):
     keys = box.work / "keys"
     box.detach(askers.TAKES_ANY_KEY, python=True)
+    until(keys.exists)
     terminal = box.terminal(WATCHRUN, "top", size=(50, 150))
-    terminal.shows("listening")
+    terminal.shows("Attach")
     terminal.type("w")
     terminal.shows("Every key goes to job")
     terminal.type("qs\x03\x11\x1b[A\r")
@@ -326,7 +327,7 @@ def test_a_gate_is_live_and_ends_on_its_failure_and_the_report_tells_of_it(box):
 
 def test_what_was_kept_has_the_verdict_and_a_selection_stays(box):
     async def script(top):
-        await top.sees("▌.*busy", "processed")
+        await top.sees("▌.*busy", r"processed \d")
         screen = top.pilot.app.screen
         screen.query_one("#screen").text_select_all()
         selected, wanted = screen.get_selected_text(), len(box.lines("count")) + 25

@@ -77,10 +77,12 @@ def _in_the_line(line: str) -> Choices:
         choices, end = tuple((label, f"{key}<Enter>") for label, key in labelled), words[-1].end()
         return choices if _is_the_end(line[end:]) else ()
     for found in _BRACKETS.finditer(line):
-        options = [option.strip() for option in re.split("[/|,]", found[1])]
+        options = [
+            option.strip() for option in re.split("," if "," in found[1] else "[/|]", found[1])
+        ]
         # ssh's "[fingerprint]" stands for something to type; conda's "[y]" marks the default.
         options = [each.strip("[]") for each in options if not re.fullmatch(r"\[\w{4,}\]", each)]
-        short = all(re.fullmatch(r"[^\W\d]{1,12}|\?", option) for option in options)
+        short = all(re.fullmatch(r"[^\W\d]{1,12}|[?/]", option) for option in options)
         known = any(len(option) == 1 or option.lower() in _WORDS for option in options)
         if len(options) > 1 and short and known and _is_the_end(line[found.end() :]):
             return tuple(_option(option, options) for option in options)

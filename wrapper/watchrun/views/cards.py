@@ -56,7 +56,8 @@ class Card(Struct, frozen=True):
     """Times are seconds since the epoch. `expires` is null if there is nothing left to expire.
 
     `word` is the state in plain words, and `label` is the most pressing thing to say. `remarks`
-    are whole sentences. The kind of `timeout` is its plain label.
+    are whole sentences. The kind of `timeout` is its plain label. `ending` says what happened at
+    the time `ended`: a worker that is no longer watched may still be running.
     """
 
     id: int
@@ -65,6 +66,7 @@ class Card(Struct, frozen=True):
     cwd: str
     started: float
     ended: float | None
+    ending: str
     generation: int
     attempt: int
     pid: int | None
@@ -128,6 +130,10 @@ def source_name(source: Source) -> str:
     return _SOURCES.get(source, source.value)
 
 
+def has_screen(run: RunReport) -> bool:
+    return not run.adopted.startswith("pid")
+
+
 def card_of(run: RunReport, now: float) -> Card:
     verdict, word = run.verdict, state_word(run)
     label, tone = _headline(run, word)
@@ -139,6 +145,7 @@ def card_of(run: RunReport, now: float) -> Card:
         cwd=_folder(run.cwd),
         started=_seconds(run.started_at),
         ended=_seconds(run.ended_at) if run.ended_at else None,
+        ending="last seen" if run.process is Process.LOST else "ended",
         generation=run.generation,
         attempt=run.attempt,
         pid=run.pids.worker,
@@ -159,7 +166,7 @@ def card_of(run: RunReport, now: float) -> Card:
         gate_command=excerpt(run.gate_command or "", MAX_COMMAND),
         prompt=run.prompt and replace(run.prompt, text=printable(run.prompt.text), keys=()),
         adopted=bool(run.adopted),
-        has_screen=not run.adopted.startswith("pid"),
+        has_screen=has_screen(run),
         takes_input=typeable,
         detached=run.detached,
         actions=offered(run),

@@ -16,7 +16,7 @@ from watchrun.runs.events import EventReader
 from watchrun.system import clock
 from watchrun.terminal.picture import Picture
 from watchrun.views.board import REFRESH
-from watchrun.views.cards import STATE_TONES, Tone, source_name
+from watchrun.views.cards import STATE_TONES, Tone, has_screen, source_name
 from watchrun.views.excerpts import coloured_lines, safe
 from watchrun.views.explanation import kept_lines
 from watchrun.views.fleet import own_report
@@ -123,7 +123,8 @@ class Inspector:
         self._screen = self._screen or ScreenMirror(self._run)
         if self._screen.catch_up() or first:
             emulator = self._screen.emulator
-            self._set(screen=safe(emulator.picture()), application_keys=emulator.application_keys)
+            screen = safe(emulator.picture(cursor=any(emulator.display())))  # blank is blank
+            self._set(screen=screen, application_keys=emulator.application_keys)
 
     def _read_history(self, run: RunReport) -> None:
         self._events.extendleft(map(_entry, self._reader.read()[-MAX_EVENTS:]))
@@ -148,7 +149,7 @@ class Inspector:
             return
         end = time.time() if run.live else self._run.snapshot().written.wall
         marks = self._run.marks(min(int(span * MARK_BYTES_PER_SECOND), MAX_MARK_BYTES))
-        found = timeline(list(marks), end, span, cells)
+        found = timeline(list(marks), end, span, cells, has_screen(run))
         self._set(timeline=found)
         self._timeline_due = clock.now() + (end - found.start if found else 0) / TIMELINE_REDRAWS
         self._timeline_of = subject

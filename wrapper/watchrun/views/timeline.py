@@ -10,7 +10,8 @@ from watchrun.core.model import Source, State
 from watchrun.core.stored import MARK_SPAN, Mark
 from watchrun.views.cards import source_name
 
-_ALWAYS = (Source.OUTPUT, Source.SCREEN, Source.FILE_CHANGE, Source.CPU, Source.NETWORK)
+_OF_THE_SCREEN = (Source.OUTPUT, Source.SCREEN)
+_ALWAYS = (Source.FILE_CHANGE, Source.CPU, Source.NETWORK)
 _PROGRESS = (Source.SCREEN, Source.FILE_CHANGE, Source.GIT_HEAD)
 
 
@@ -32,14 +33,20 @@ class Timeline(Struct, frozen=True):
     lanes: tuple[Lane, ...]
 
 
-def timeline(marks: Sequence[Mark], end: float, span: float, cells: int) -> Timeline | None:
-    """The last `span` seconds before `end`, or fewer if the marks begin later."""
+def timeline(
+    marks: Sequence[Mark], end: float, span: float, cells: int, screen: bool = True
+) -> Timeline | None:
+    """The last `span` seconds before `end`, or fewer if the marks begin later.
+
+    Without a `screen` there are no lanes for it, which would say that nothing was written.
+    """
     start = max(end - span, min((mark.time for mark in marks), default=end))
     if start >= end:
         return None
     width = (end - start) / cells
     held: list[dict[State, float]] = [defaultdict(float) for _ in range(cells)]
-    active: dict[Source, set[int]] = {source: set() for source in _ALWAYS}
+    watched = _OF_THE_SCREEN * screen + _ALWAYS
+    active: dict[Source, set[int]] = {source: set() for source in watched}
     seconds: dict[Source, float] = defaultdict(float)
     recorded = 0.0
     for mark, since, until in _stretches(marks, start, end):

@@ -87,7 +87,7 @@ def row(card: Card, short_name: str, now: float, width: int) -> tuple[Text, Text
     second = Text.assemble(belief, (card.reason, SOFT))
     aside = Text()
     if card.ended is not None:
-        aside = Text(f"ended {_ago(card.ended, now)}", FAINT)
+        aside = Text(f"{card.ending} {_ago(card.ended, now)}", FAINT)
     elif card.timeout:
         aside = _timeout(card.timeout, card.tone, brief=width < 110)
     if not _has_room_for_age(width):

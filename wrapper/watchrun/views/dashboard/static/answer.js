@@ -130,10 +130,18 @@ export class Answer {
     const copying = event.ctrlKey && event.key === "c" && isHeld(event.target);
     const text = copying ? "" : sequence(event, this.#applicationKeys);
     if (event.ctrlKey && event.key === "]") this.#setTyping(false);
-    else if (text) this.#send({ text });
+    else if (text) this.#type(text);
     else return;
     event.preventDefault();
     event.stopPropagation();
+  }
+
+  // Letters that pile up behind a slow link go as one request.
+  #type(text) {
+    const waiting = this.#queue.slice(1).at(-1);
+    const letters = /^\P{Cc}+$/u.test(text);
+    if (letters && waiting?.letters) waiting.body.text += text;
+    else this.#enqueue({ text }, letters);
   }
 
   async #submit() {
@@ -162,10 +170,10 @@ export class Answer {
   }
 
   // Keys go one request at a time, so that they arrive in order. Resolves to whether they did.
-  #enqueue(body) {
+  #enqueue(body, letters = false) {
     const card = this.#card;
     return new Promise((resolve) => {
-      if (this.#queue.push({ card, body, resolve }) === 1) this.#drain();
+      if (this.#queue.push({ card, body, letters, resolve }) === 1) this.#drain();
       if (!this.#typing) this.#onChange();
     });
   }

@@ -18,8 +18,8 @@ export function paintCard(root, card, now) {
   paintTruths(find(".truths", root), card.truths);
 }
 
-function age({ ended, progressed }, now) {
-  if (ended !== null) return `ended ${duration(now - ended)} ago`;
+function age({ ended, ending, progressed }, now) {
+  if (ended !== null) return `${ending} ${duration(now - ended)} ago`;
   if (progressed === null) return "";
   return now - progressed < 2.5 ? "progress just now" : `last progress ${duration(now - progressed)} ago`;
 }

@@ -52,7 +52,7 @@ export class Detail {
     setText(find("#last-kill pre"), kept.join("\n"));
   }
 
-  #paintScreen({ ended, has_screen: seen }) {
+  #paintScreen({ ended, ending, has_screen: seen }) {
     const screen = find("#screen");
     paintRows(screen, this.parts?.screen ?? NOTHING);
     const blank = seen ? "The screen is blank." : "watchrun cannot see the screen of a process that it adopted.";
@@ -61,7 +61,7 @@ export class Detail {
     let note = this.#current ? "live" : "not updating";
     if (!this.parts) note = "not loaded";
     else if (!seen) note = "";
-    else if (ended !== null && this.#current) note = "as it ended";
+    else if (ended !== null && this.#current) note = ending === "ended" ? "as it ended" : "as last seen";
     else if (isHeld(screen)) note = "held while you select";
     forceText(find("#screen-note"), note);
   }
