@@ -103,8 +103,8 @@ def test_as_pid_1_it_judges_reaps_and_passes_on_term(box, container):
     terminal = box.terminal(*container, "--", "sh", "-c", f"(sleep 0.1 &); (true &); {WORKS}")
     assert box.until_state("progressing")["pids"]["relay"] == 1
     (first,) = psutil.Process(terminal.pid).children()
-    (keeper,) = [each for each in first.children() if each.children()]  # the other is the witness
-    until(lambda: len(keeper.children()) == 2)  # the worker and the supervisor
+    (keeper,) = [each for each in first.children() if each.children()]
+    until(lambda: len(keeper.children()) == 3)  # the worker, the supervisor and the witness
     assert box.watchrun("check", "job").returncode == 0
     os.kill(first.pid, signal.SIGTERM)
     assert terminal.wait() == 128 + signal.SIGTERM
