@@ -159,6 +159,19 @@ def test_a_limit_that_the_worker_got_over_does_not_bring_it_back(code):
     assert run.life.status == code
 
 
+@pytest.mark.parametrize(("agent", "status"), [(AGENT, None), (replace(AGENT, name=""), 0)])
+def test_general_wording_with_no_reset_does_not_run_a_finished_job_again(agent, status):
+    run = patient(described=agent)
+    exit_on(run, Cue.LIMIT, 0)
+    assert run.life.status == status
+
+
+def test_a_reset_that_is_named_late_replaces_the_guess():
+    run = patient(patience=1)
+    run.report(run.said(Cue.LIMIT)), run.idle(8, run.said(Cue.LIMIT, resets_in=5))
+    assert len(run.all(Press)) == 1
+
+
 def test_ctrl_c_at_a_limit_ends_the_run():
     run = patient()
     run.step(Interrupted(signal.SIGINT)), exit_on(run, Cue.LIMIT, 130, resets_in=10)

@@ -37,7 +37,8 @@ def exited(life: Lifecycle, event: Exited, at: Context) -> Step:
     life, effects = then(dropped, note_exit(life, event, at))
     said = statements.last_words(life, event.said, at)
     life = statements.remember(life, said)
-    fatal = next((s for s in (life.fatal, event.said) if s and s.cue is Cue.FATAL), None)
+    standing = life.fatal if life.fatal_is_declared or event.code else None  # 0 outweighs a verdict
+    fatal = next((s for s in (standing, event.said) if s and s.cue is Cue.FATAL), None)
     paused = life.phase is Phase.PAUSED
     life, following = _follow_exit(replace(life, fatal=fatal), event, said, at)
     if paused and life.phase is not Phase.HELD:

@@ -27,11 +27,11 @@ from watchrun.core.units import format_duration, format_time
 CONTINUE = b"continue\r"  # for an agent with no description, which is known to take messages
 FIRST_RETRY, LONGEST_RETRY = 60.0, 900.0  # when no reset was named
 FREE_TRIES = 5  # of resets that were named, before the series as a whole is held to the limit
-NEW_SERIES_AFTER = 120.0
+NEW_SERIES_AFTER = 120.0  # without a limit
 SAME_RESET = 60.0  # wordings of one reset differ in how they round it
 JUST_SAID = 10.0
 LAST_WORDS = 3.0  # for a worker to exit by itself, with its own status
-TIME_TO_MEND = 300.0
+TIME_TO_MEND = 300.0  # after the last key of a person who has seen the dead end
 
 
 def _what(said: Statement) -> str:
@@ -112,7 +112,9 @@ def on_verdict(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
 def _wait(life: Lifecycle, said: Statement, at: Context) -> Step:
     """One limit is often stated twice, by a hook and by the screen, and only once with its time."""
     pending = life.outage.said
-    if pending and (said.until is None or abs(said.until - life.outage.until) < SAME_RESET):
+    named = pending.until if pending else None
+    if pending and (said.until is None or (named and abs(said.until - named) < SAME_RESET)):
+        said = replace(said, until=said.until or named)
         until = max(life.outage.until, said.until or 0.0)
         due = life.outage.due if until == life.outage.until else math.inf
         return replace(life, outage=replace(life.outage, said=said, until=until, due=due)), []
@@ -135,12 +137,13 @@ def start_patience_anew(life: Lifecycle) -> Lifecycle:
 
 
 def ended_on_a_limit(life: Lifecycle, said: Statement | None, at: Context) -> bool:
-    """A worker that exits 0 may have met a limit long before, sat it out and finished."""
+    """A worker that exits 0 may have got past its limit, so mere wording does not run it again."""
     if not at.guards.wait_for_limit or not said or said.cue is not Cue.LIMIT:
         return False
     recent = at.now - said.at < JUST_SAID
     if said.until is None:
-        return recent or life.exit_code != 0
+        is_sure = said == life.said or bool(at.guards.described.name)
+        return (recent and is_sure) or life.exit_code != 0
     return said.until > at.moment.wall or (recent and life.exit_code != 0)
 
 
