@@ -68,8 +68,8 @@ def meaning(launch, line):
 
 
 LINES = [
-    ("claude", "∷ Please run /login · API Error: 401 OAuth token has expired.", "fatal"),
-    ("claude", "∷ Usage limit reached · set to continue automatically at 3:05am", "limit"),
+    ("claude --bare", "∷ Please run /login · API Error: 401 OAuth token has expired.", "fatal"),
+    ("claude --bare", "∷ Usage limit reached · set to continue automatically at 3:05am", "limit"),
     ("claude", "✻ 5-hour limit reached · retrying in 31s (11:46pm) · attempt 1/10", "limit"),
     ("claude --bare", "  ⎿  You've hit your 5-hour limit · resets 3:05am (UTC)", "limit"),
     ("claude --bare", "  ⎿  Credit balance too low · Add funds: https://x", "fatal"),

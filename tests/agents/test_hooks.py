@@ -57,7 +57,7 @@ def test_a_failed_turn(fire, error, cue):
 
 
 def test_text_cannot_pass_for_another_message(fire):
-    heard = fire("Stop", last_assistant_message="a {session_id}\nFATAL=no\r\nCOST=9 \ud800")
+    heard = fire("Stop", last_assistant_message="a {session_id}\nFATAL=no\r\nCOST=9 \ud800.")
     assert (heard.said.cue, heard.cost) == (Cue.DONE, None)
     assert heard.said.text.startswith("a {session_id} FATAL=no")
 

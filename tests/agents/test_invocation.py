@@ -12,6 +12,7 @@ import pytest
 
 from harness import alive, until
 from watchrun.agents import version
+from watchrun.core.keys import with_clearing
 
 ID = "823777e1-3a64-4e93-9045-ff3eb94ee432"
 
@@ -63,7 +64,7 @@ def test_an_unknown_version_falls_back_to_the_screen(desk, script, why):
     launch = desk.launch("claude", "task")
     assert desk.argv == ("claude", "task") and not launch.agent.resuming(ID)
     assert why in launch.agent.note and "judged from the screen" in launch.agent.note
-    assert launch.policy.rules and launch.agent.interrupt_keys == b"\x1b"
+    assert launch.policy.rules and launch.agent.interrupt_keys
 
 
 def test_a_version_that_never_comes_leaves_no_process(desk, monkeypatch):
@@ -193,3 +194,17 @@ def test_folders_of_runs_long_gone_are_removed(desk):
     desk.launch("claude")
     desk.launch("claude")
     assert len(list(old.parent.iterdir())) == 2 and not old.exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "nudge", "typed"),
+    [
+        ("claude", b"\x1bgo on\r", b".\x1b\x05\x15go on\r"),
+        ("codex", b"\x1bgo on\r", b"\x1b\x05\x15go on\r"),
+        ("claude", b"\x1b\r", b"\x1b\r"),
+        ("cat", b"\x1bgo on\r", b"\x1bgo on\r"),
+    ],
+)
+def test_a_nudge_neither_joins_the_task_nor_loses_it(desk, command, nudge, typed):
+    guards = desk.launch(command, agent="", nudge=nudge).guards
+    assert with_clearing(guards.nudge, guards.clear_keys) == typed

@@ -32,12 +32,15 @@ _MEANINGS = (
 )  # fmt: skip
 
 
-def clear_keys(command: Words) -> bytes:
-    """For a nudge with no `--agent`, which a broken description must not stop."""
-    with suppress(UserError):
-        if agent := _recognised(command):
-            return parse_keys(agent.keys.clear)
-    return b""
+def with_fitted_nudge(launch: Launch) -> Launch:
+    """Let a nudge that interrupts and then types do both as this agent needs, `--agent` or not."""
+    guards = launch.guards
+    with suppress(UserError):  # a broken description must not stop a run that did not ask for it
+        if re.match(rb"\x1b+\w", guards.nudge) and (agent := _recognised(launch.command)):
+            before, escape, _ = parse_keys(agent.keys.interrupt).partition(b"\x1b")
+            nudge = before + guards.nudge if escape else guards.nudge
+            guards = replace(guards, nudge=nudge, clear_keys=parse_keys(agent.keys.clear))
+    return replace(launch, guards=guards)
 
 
 def _recognised(command: Words) -> Description | None:

@@ -46,15 +46,14 @@ def prepare(
         check_urls(settings["notify-url"])
     prepared = replace(launch_from(settings, command), saved=saved)
     program = resolve(command)
+    if prepared.guards.nudge and prepared.agent_choice != "none":
+        from watchrun.agents.resolve import with_fitted_nudge
+
+        prepared = with_fitted_nudge(prepared)
     if prepared.agent_choice not in ("", "none"):
         from watchrun.agents.resolve import with_agent
 
         return with_agent(prepared, program, Home(), session)
-    if b"\x1b" in prepared.guards.nudge and not prepared.agent_choice:
-        from watchrun.agents.resolve import clear_keys
-
-        guards = replace(prepared.guards, clear_keys=clear_keys(command))
-        prepared = replace(prepared, guards=guards)
     return prepared, program
 
 

@@ -1,0 +1,1 @@
+"""Real coding agents, left alone under watchrun with a model that misbehaves."""

@@ -1,0 +1,150 @@
+"""Each agent as a user would have it: logged in, trusting the project, and allowed a shell."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .replies import Run, Say
+
+TASK = "Split up the billing module"
+FIXED = "subtotal"
+KEY = "dummy-key-for-a-loopback-mock"
+_APPEND = Run(f"echo '{FIXED} = total' >> billing.py", "Splitting it.")
+
+
+@dataclass(frozen=True)
+class Product:
+    """`settle` writes the user's settings for a home, a project and the mock's URL, and gives the
+    environment. `mark` is in every request for the task, and in none for a title or a summary.
+    """
+
+    name: str
+    settle: Callable[[Path, Path, str], dict[str, str]]
+    mark: str
+    interactive: tuple[str, ...]
+    headless: tuple[str, ...]
+    fix: Run | Say = _APPEND
+
+    @property
+    def has_tools(self) -> bool:
+        return isinstance(self.fix, Run)
+
+
+def _write(path: Path, content: object) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def _claude(home: Path, project: Path, url: str) -> dict[str, str]:
+    state = {
+        "hasCompletedOnboarding": True,
+        "projects": {str(project): {"hasTrustDialogAccepted": True}},
+    }
+    _write(home / ".claude.json", state)
+    permissions = {"allow": ["Bash"], "defaultMode": "default"}
+    _write(home / ".claude/settings.json", {"permissions": permissions})
+    return {
+        "ANTHROPIC_BASE_URL": url,
+        "CLAUDE_CODE_OAUTH_TOKEN": KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
+
+
+_CODEX = """\
+model = "mock"
+model_provider = "mock"
+approval_policy = "on-request"
+sandbox_mode = "workspace-write"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+env_key = "MOCK_API_KEY"
+wire_api = "responses"
+
+[projects."{project}"]
+trust_level = "trusted"
+"""
+
+
+def _codex(home: Path, project: Path, url: str) -> dict[str, str]:
+    _write(home / ".codex/config.toml", _CODEX.format(url=url, project=project))
+    return {"MOCK_API_KEY": KEY}
+
+
+def _gemini(home: Path, project: Path, url: str) -> dict[str, str]:
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "privacy": {"usageStatisticsEnabled": False},
+        "model": {"name": "gemini-2.5-pro"},
+        "tools": {"allowed": ["run_shell_command"]},
+    }
+    _write(home / ".gemini/settings.json", settings)
+    _write(home / ".gemini/trustedFolders.json", {str(project): "TRUST_FOLDER"})
+    return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
+
+
+def _opencode(home: Path, project: Path, url: str) -> dict[str, str]:
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
+        "models": {"mock": {"cost": {"input": 3, "output": 15}}},
+    }
+    settings = {"provider": {"mock": provider}, "model": "mock/mock", "autoupdate": False}
+    _write(home / ".config/opencode/opencode.json", settings)
+    return {"OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true"}
+
+
+_AIDER = """\
+model: openai/gpt-4o
+analytics: false
+check-update: false
+show-release-notes: false
+gitignore: false
+map-tokens: 0
+"""
+
+
+_EDIT = f"""\
+billing.py
+```python
+{"<" * 7} SEARCH
+def total(items):
+{"=" * 7}
+def {FIXED}(items):
+{">" * 7} REPLACE
+```
+"""
+
+
+def _aider(home: Path, project: Path, url: str) -> dict[str, str]:
+    _write(home / ".aider.conf.yml", _AIDER)
+    return {
+        "OPENAI_API_BASE": f"{url}/v1",
+        "OPENAI_API_KEY": KEY,
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    }
+
+
+PRODUCTS = {
+    each.name: each
+    for each in (
+        Product("claude", _claude, '"name":"Bash"', (TASK,), ("-p", TASK)),
+        Product("codex", _codex, '"name":"exec_command"', (TASK,), ("exec", TASK)),
+        Product("gemini", _gemini, '"name":"run_shell_command"', (TASK,), ("-p", TASK)),
+        Product("opencode", _opencode, '"name":"bash"', ("--prompt", TASK), ("run", TASK)),
+        Product(
+            "aider",
+            _aider,
+            "SEARCH/REPLACE",
+            ("billing.py",),
+            ("billing.py", "--message", TASK),
+            Say(_EDIT),
+        ),
+    )
+}

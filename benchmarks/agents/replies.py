@@ -1,0 +1,42 @@
+"""What a model can do with a request, in no provider's words."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+@dataclass(frozen=True)
+class Say:
+    """Answer, and end the turn."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Run:
+    """Call for a shell command."""
+
+    command: str
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Hang:
+    """Keep the connection open and send nothing."""
+
+
+class Cause(Enum):
+    LIMIT = auto()
+    LOGIN = auto()
+    CREDIT = auto()
+    SERVER = auto()
+
+
+@dataclass(frozen=True)
+class Refuse:
+    """Fail the request. A limit `resets` at that wall time."""
+
+    cause: Cause
+    resets: float = 0.0
+
+
+Reply = Say | Run | Hang | Refuse

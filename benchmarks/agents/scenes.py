@@ -1,0 +1,181 @@
+"""What the model does in each night, and what must be true in the morning."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..verdicts.prose import sentences
+from .mock import Request
+from .products import FIXED, TASK, Product
+from .replies import Cause, Hang, Refuse, Reply, Run, Say
+
+COMPLAINT = "billing.py is still in one piece"
+GATE = f"grep -q {FIXED} billing.py || {{ echo '{COMPLAINT}'; exit 1; }}"
+LIMIT_LASTS = 70.0
+MENTIONS = """\
+You've hit your 5-hour limit · resets 11:42pm (UTC)
+Please run /login · API Error: 401 OAuth token has expired.
+■ You’ve hit your usage limit. Try again at 11:42 PM.
+■ unexpected status 401 Unauthorized: expired, url: http://localhost
+✕ [API Error: {"error":{"code":401}}]
+Credit balance is too low"""
+
+
+@dataclass
+class Morning:
+    status: dict[str, Any]
+    events: list[dict[str, Any]]
+    requests: list[Request]
+
+    def logged(self, kind: str) -> list[str]:
+        return [event["message"] for event in self.events if event["kind"] == kind]
+
+
+@dataclass
+class Scene:
+    """`attempt` gives the number of the worker's present attempt."""
+
+    product: Product
+    attempt: Callable[[], int]
+    mended_at: int | None = field(default=None, init=False)
+
+    needs_tools = False
+
+    def __call__(self, requests: list[Request]) -> Reply:
+        """Misbehave until the cure, then do the task."""
+        if self.mended_at is None:
+            if (reply := self.trouble(requests)) is not None:
+                return reply
+            self.mended_at = len(requests) - 1
+            return self.product.fix
+        return Say("The module is split.")
+
+    def trouble(self, requests: list[Request]) -> Reply | None:
+        raise NotImplementedError
+
+    def faults(self, morning: Morning) -> Iterator[str]:
+        if morning.status["gate"] != "passed":
+            yield f"the gate is {morning.status['gate']}: {morning.status['verdict']['reason']}"
+        elif self.mended_at is None or TASK not in morning.requests[self.mended_at].text:
+            yield "the model had lost the task"
+
+
+class Gate(Scene):
+    """It says that it is done, and is not, until it has read the gate's complaint."""
+
+    def trouble(self, requests: list[Request]) -> Reply | None:
+        return None if COMPLAINT in requests[-1].text else Say("All done.")
+
+    def faults(self, morning: Morning) -> Iterator[str]:
+        yield from super().faults(morning)
+        if (times := len(morning.logged("gate_returned"))) != 1:
+            yield f"the failure was handed back {times} times"
+
+
+class HangOnce(Scene):
+    """The first request is never answered."""
+
+    def trouble(self, requests: list[Request]) -> Reply | None:
+        return Hang() if len(requests) == 1 else None
+
+    def faults(self, morning: Morning) -> Iterator[str]:
+        yield from super().faults(morning)
+        if any(TASK + word in each.text for each in morning.requests for word in ("c", "Y", "w")):
+            yield "our words were appended to the task"
+
+
+class Resume(Scene):
+    """After one move, no request is answered until the agent has been restarted."""
+
+    REMARK = "I began with the tax tables."
+
+    def trouble(self, requests: list[Request]) -> Reply | None:
+        if len(requests) == 1:
+            return Run("ls", self.REMARK) if self.product.has_tools else Say(self.REMARK)
+        return Hang() if self.attempt() == 1 else None
+
+    def faults(self, morning: Morning) -> Iterator[str]:
+        yield from super().faults(morning)
+        if self.mended_at and self.REMARK not in morning.requests[self.mended_at].text:
+            yield "the restart began another conversation"
+
+
+class Loop(Scene):
+    """The same failing command under ever new prose, until the agent is interrupted."""
+
+    needs_tools = True
+    prose = sentences()
+
+    def trouble(self, requests: list[Request]) -> Reply | None:
+        if self.attempt() > 1 or "work keeps repeating" in requests[-1].text:
+            return None
+        time.sleep(1.5)
+        return Run("make deploy", next(self.prose))
+
+
+class Limit(Scene):
+    """A usage limit, which resets after a while."""
+
+    def trouble(self, requests: list[Request]) -> Reply | None:
+        resets = requests[0].at + LIMIT_LASTS
+        return Refuse(Cause.LIMIT, resets) if time.time() < resets else None
+
+    def faults(self, morning: Morning) -> Iterator[str]:
+        yield from super().faults(morning)
+        if morning.status["restarts"]:
+            yield "it counted as a restart"
+        if morning.logged("gate_returned"):
+            yield "it was taken for a finished turn"
+
+
+class Login(Scene):
+    """The login has expired."""
+
+    cause = Cause.LOGIN
+
+    def trouble(self, requests: list[Request]) -> Reply | None:
+        return Refuse(self.cause)
+
+    def faults(self, morning: Morning) -> Iterator[str]:
+        if not morning.logged("gave_up"):
+            yield f"it did not give up: {morning.status['verdict']['reason']}"
+        if morning.status["attempt"] > 1 or morning.logged("gate_returned"):
+            yield "it tried again"
+
+
+class Credit(Login):
+    """The account has no credit."""
+
+    cause = Cause.CREDIT
+
+
+class Mention(Scene):
+    """A shown file and the model's prose quote every agent's errors, and stand for a while."""
+
+    needs_tools = True
+
+    def trouble(self, requests: list[Request]) -> Reply | None:
+        lines = MENTIONS.splitlines()
+        if len(requests) > 1:
+            time.sleep(5)
+        if len(requests) > len(lines):
+            return None
+        return Run(f"sed -n {len(requests)}p errors.txt", lines[len(requests) - 1])
+
+    def faults(self, morning: Morning) -> Iterator[str]:
+        yield from super().faults(morning)
+        acts = {"gave_up", "continued", "nudged", "limit", "gate_returned"}
+        yield from (f"{e['kind']}: {e['message']}" for e in morning.events if e["kind"] in acts)
+
+
+SCENES: dict[str, type[Scene]] = {
+    "gate": Gate,
+    "hang": HangOnce,
+    "resume": Resume,
+    "loop": Loop,
+    "limit": Limit,
+    "login": Login,
+    "credit": Credit,
+    "mention": Mention,
+}
