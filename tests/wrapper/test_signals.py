@@ -211,8 +211,18 @@ def test_a_worker_that_makes_its_own_group_still_hears_the_job(box, prefix):
 
 
 def test_its_exit_hangs_up_on_no_stopped_neighbour(box, prefix):
-    script = f"sleep 99 & kill -STOP $!; {prefix} sh -c 'sleep 0.2 &'; echo went on; kill -9 $!"
-    assert box.bash(f"exec 3>&1 >log 2>&1; {{ {script}; }} 2>&- | cat >&3").stdout == b"went on\n"
+    box.job(f"sleep 99 & kill -STOP $!; {prefix} sh -c 'sleep 9 &'; sleep 0.2; echo x >on; wait")
+    assert box.until_lines("on") == ["x"]
+
+
+@linux_only
+def test_a_keeper_that_is_killed_in_a_pause_hangs_up_on_no_caller(box):
+    box.job("watchrun --name job -- sh -c 'echo $$ >pid; exec sleep 99'; echo $? >status")
+    worker = box.until_pid()
+    box.tell("pause")
+    os.kill(box.status()["pids"]["keeper"], signal.SIGKILL)
+    assert box.until_lines("status") == ["125"]
+    assert not stopped(worker)
 
 
 @pytest.mark.parametrize(

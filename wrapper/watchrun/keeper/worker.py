@@ -16,6 +16,7 @@ from watchrun.system import family, inheritance, terminal
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 from watchrun.system.family import MARKER_VARIABLE
+from watchrun.system.platform import PLATFORM
 
 SHELL = "/bin/sh"
 _FROM_THE_KEYBOARD = {signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP}
@@ -161,12 +162,18 @@ class Worker:
                 # follows a TERM to its child with one to the group.
                 _kill_with_own_group(pid, number)
 
-    def tidy_up(self) -> None:
-        """For the end of the run.
+    # A group that no shell controls is orphaned, but our children link it to a parent outside. When
+    # an exit cuts the last link and any member is stopped, the kernel hangs up on the whole group,
+    # the caller included. So the keeper goes back into the group whenever that could happen.
 
-        Our children in the job's group link it to a parent outside. When the last such link exits,
-        the kernel hangs up on the whole group if any member is stopped. So we first go back in.
-        """
+    def on_freeze(self, frozen: bool) -> None:
+        """Before a pause and after it. On macOS going back in would itself cut a link."""
+        if self._witness and self.group == os.getsid(0) != 0 and PLATFORM.has_linux_calls:
+            with suppress(OSError):
+                os.setpgid(0, self.group if frozen else 0)
+
+    def tidy_up(self) -> None:
+        """For the end of the run."""
         if self._witness:
             self._join_group(0)
             self._helpers.dismiss(self._witness.pid)
