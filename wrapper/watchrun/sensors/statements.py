@@ -74,7 +74,9 @@ class StatementSensor(Sensor):
             self._declared = said
             if self._printed and said.cue is Cue.DONE:
                 self._held = None  # a turn that ends well has only mentioned its limit
-            self._hear(said, run.clock.at(said.at), printed=False)
+            # A turn can start and fail within one sample, and its start must not undo its end.
+            if not (said.cue is Cue.WORKING and self._held and self._held.at > said.at):
+                self._hear(said, run.clock.at(said.at), printed=False)
         run.cost = run.cost if declared.cost is None else declared.cost
         self._expire()
 
