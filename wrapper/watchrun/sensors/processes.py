@@ -54,6 +54,7 @@ class ProcessSensor(Sensor):
         self._used: deque[tuple[float, float]] = deque()
         self._running: deque[bool] = deque(maxlen=2 * FEWEST_SAMPLES)
         self._sleeps: dict[tuple[int, bool, int | None], tuple[Thread, float]] = {}
+        self._woke_at = -1.0  # when a main thread last came out of a sleep
         self._busy_since: float | None = None
         self._outside_since: float | None = None
         self._cpu, self._starved = 0.0, False
@@ -68,6 +69,8 @@ class ProcessSensor(Sensor):
         for each in asleep:
             key = each.pid, each.main, each.timer
             self._sleeps[key] = earlier.pop(key, (each, now))
+        if any(each.main for each, _ in earlier.values()):
+            self._woke_at = now
         long = max(run.window * thresholds.LONG_SLEEP_SHARE, thresholds.AFTERMATH)
         if any(each.main and now - since >= long for each, since in earlier.values()):
             run.release("it woke from a long sleep", now, sure=False)
@@ -136,12 +139,13 @@ class ProcessSensor(Sensor):
 
     def _is_beside_the_point(self, thread: Thread, since: float) -> bool:
         """Where a sleep looks like a hang, a frozen spinner still counts against the process that
-        draws it, and against a helper that has long been idle, but not against a tool just begun.
+        draws it, a parent, and a helper that has long been idle, but not a tool just begun.
         """
         run = self.run
         own = [each for each in run.threads if each.pid == thread.pid]
         draws = any(each.ran or each.on is On.NOTHING for each in own)
-        return run.output.animated and (draws or since < run.progress_at - thresholds.AFTERMATH)
+        old = since < run.progress_at - thresholds.AFTERMATH
+        return run.output.animated and (draws or old or thread.has_children)
 
     def _doubts(self, cause: Thread | None) -> Iterator[Doubt]:
         run, tree = self.run, self.run.sample.tree or TreeSample(0, 0.0)
@@ -150,8 +154,12 @@ class ProcessSensor(Sensor):
             yield Doubt(detail, Case.REPETITION, Case.FAILURE)
         if (captured := run.doubted.get(Source.OUTPUT)) and run.within(captured.at, run.window):
             yield Doubt(captured.detail, Case.REPETITION, Case.FAILURE)
+        if 0 < len(self._running) < FEWEST_SAMPLES:  # on a busy machine a supervisor starts late
+            yield Doubt("its processes have hardly been looked at", Case.REPETITION, Case.FAILURE)
+        start = run.progress_at + thresholds.AFTERMATH
         for thread, since in self._sleeps.values():
-            from_the_start = since <= run.progress_at + thresholds.AFTERMATH and since < run.now
+            first = thread.main and self._woke_at <= start  # it may be the only one, and long
+            from_the_start = first or (since <= start and since < run.now)
             long = thread.main and run.age(since) >= run.window * thresholds.LONG_SLEEP_SHARE
             beats = not thread.main and run.policy.heartbeat  # that would be its heartbeat
             spins = thread.on is On.UNNAMED and self._is_beside_the_point(thread, since)
