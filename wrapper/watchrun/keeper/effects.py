@@ -111,14 +111,16 @@ class Effects:
         from watchrun.keeper.sparing import Sparing  # psutil is slow to import, and seldom needed
         from watchrun.keeper.tree import ProcessTree
 
+        def on_frozen(frozen: tuple[tuple[int, float], ...]) -> None:
+            self.worker.on_freeze(bool(frozen))
+            self.relay.send(Frozen(frozen))
+
         def on_spared(spared: tuple[NamedProcess, ...]) -> None:
             self.recorder.spared = spared
 
         names, environment = self.handover.launch.spare, self.handover.inherited.environment
         sparing = Sparing(names, environment, lambda: self.worker.pid)
-        return ProcessTree(
-            self.members, lambda frozen: self.relay.send(Frozen(frozen)), sparing, on_spared
-        )
+        return ProcessTree(self.members, on_frozen, sparing, on_spared)
 
     def see_to_leftovers(self) -> None:
         """For the end of the run."""
