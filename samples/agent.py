@@ -1,4 +1,4 @@
-"""A pretend coding agent. It works, thinks, asks, and then hangs behind a spinner.
+"""A pretend coding agent. It works, thinks, asks, goes in circles, and hangs behind a spinner.
 
     python samples/model.py 8400 &
     watchrun --stall-after 5s -- samples/agent.py 8400
@@ -14,6 +14,15 @@ import threading
 import time
 
 FILES = ["cart.py", "checkout.py", "prices.py", "tax.py", "coupons.py", "test_cart.py"]
+GUESSES = itertools.cycle(
+    [
+        "Let me look again at",
+        "I think that the cause is in",
+        "Perhaps I misread",
+        "I will retry",
+        "Maybe it is",
+    ]
+)
 
 
 @contextlib.contextmanager
@@ -54,6 +63,13 @@ def think(port):
     print()
 
 
+def go_in_circles():
+    for name in [*FILES, *FILES[:2]]:
+        guess = next(GUESSES)
+        print(f"{guess} {name}.\n  Run(pytest -q)\n  FAILED test_total: 10.01 != 10.00", flush=True)
+        time.sleep(1.1)
+
+
 def hang():
     lock = threading.Lock()
     with spinner("Applying the patch"), lock, lock:  # the second one never comes
@@ -65,4 +81,5 @@ if __name__ == "__main__":
     if len(sys.argv) > 1:  # the port of samples/model.py
         think(int(sys.argv[1]))
     if input("Apply the fix to checkout.py? [y/N] ").lower().startswith("y"):
+        go_in_circles()
         hang()

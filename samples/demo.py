@@ -18,7 +18,7 @@ from model import answer_once
 
 WATCHRUN = shutil.which("watchrun", path=os.path.dirname(sys.executable)) or "watchrun"
 COLOURS = {"progressing": 32, "idle": 36, "stalled": 31, "unknown": 33}
-LIMIT = 55
+LIMIT = 75
 LIVE = sys.stdout.isatty()
 
 
@@ -56,7 +56,7 @@ def last_drawn(line):
 
 
 def watch(display):
-    """Follow the verdict until the agent is found stalled. Gives whether it was."""
+    """Follow the verdict until there is proof of a stall. Gives whether there was."""
     shown, began = None, time.monotonic()
     while time.monotonic() - began < LIMIT:
         run = json.loads(watchrun("status", "agent", "--json"))
@@ -70,9 +70,9 @@ def watch(display):
             if run["activity"] == "waiting_input":
                 time.sleep(3)
                 watchrun("send", "agent", "y", "--enter")
-        if verdict["state"] in ("stalled", "dead"):
+        if verdict["actionable"] or verdict["state"] == "dead":
             time.sleep(3)
-            return verdict["state"] == "stalled"
+            return verdict["actionable"]
         time.sleep(0.5)
     return False
 

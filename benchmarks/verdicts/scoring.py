@@ -9,7 +9,7 @@ from .corpus import Truth
 from .samples import SETTLED_AFTER, WATCHED_FOR, Result, Verdict
 
 CONFIDENT = 0.8
-_STATE = {
+STATE_OF = {
     Truth.STUCK: "stalled",
     Truth.PROGRESSING: "progressing",
     Truth.IDLE: "idle",
@@ -55,7 +55,7 @@ def mistake(result: Result, judge: str) -> tuple[str, Verdict] | None:
         kind, wrong = "false alarm", alarms
     else:
         kind = "missed" if truth is Truth.STUCK else "inexact"
-        wrong = [each for each in settled if each.state != _STATE[truth]]
+        wrong = [each for each in settled if each.state != STATE_OF[truth]]
     return (kind, wrong[-1]) if wrong else None
 
 
@@ -64,7 +64,7 @@ def score(results: Sequence[Result], judge: str) -> Score:
     healthy = [each for each in results if each.worker.truth in _HEALTHY]
     delays = [_detected_after(each, judge) for each in stuck if not mistake(each, judge)]
     claims = [
-        verdict.state == _STATE[each.worker.truth]
+        verdict.state == STATE_OF[each.worker.truth]
         for each in results
         for verdict in _settled(each, judge)
         if _confident(verdict)

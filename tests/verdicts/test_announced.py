@@ -202,6 +202,11 @@ def test_a_limit_holds_past_its_reset_until_the_worker_goes_on():
     assert scene.play(lambda n: f"{word(n)}\n", 3).verdict.said is None
 
 
+def test_any_time_in_a_known_limit_is_its_reset():
+    scene = at_its_box(Rule("^Out of juice", Meaning.LIMIT)).write("Out of juice; back in 40s\n")
+    assert scene.wait(3).verdict.said.until == NOON + 43
+
+
 def test_the_time_of_a_reset_may_be_wrapped():
     scene = at_its_box().write(
         "■ You’ve hit your usage limit. Buy more or try again at\n11:00 PM.\n"
@@ -249,3 +254,20 @@ def test_a_finished_turn_ends_with_input_so_that_a_hang_after_it_is_seen():
 def test_a_rule_reads_the_cost():
     scene = Scene(rules=(Rule(r"\$([\d.,]+) session", Meaning.COST),))
     assert scene.write("Cost: $0.10 message, $1,204.50 session.\n").wait(1).verdict.cost == 1204.5
+
+
+def test_a_wait_that_is_only_mentioned_hides_no_hang():
+    shown = "sleep 3600\n" + "".join(f"{word(n)} = 1\n" for n in range(9))
+    assert Scene().write(shown).wait(15).verdict.state == "stalled"
+    asked = Scene().blocked_on(On.SOCKET).write("it runs again in 5 hours\n").send(9000).wait(620)
+    assert (asked.verdict.timeout.kind, asked.verdict.actionable) == ("remote", True)
+
+
+def test_a_limit_that_follows_a_key_at_once_is_heard():
+    scene = at_its_box().write("\x1b[5Hworking\x1b[9H> ").wait(1).key().wait(0.1)
+    assert scene.write("\x1b[5HUsage limit reached\x1b[9H").wait(3).verdict.said.cue == "limit"
+
+
+def test_the_start_of_a_turn_does_not_undo_a_limit_that_followed_it_at_once():
+    scene = at_its_box().say("TURN=start").wait(0.4).write("Usage limit reached\n")
+    assert scene.wait(3).verdict.said.cue == "limit"

@@ -127,6 +127,7 @@ CONTENT = {
     "numbered rounds that pass": lambda n: f"Round {n * 2}\n12 passed, 0 failed\n",
     "work with a tally of errors": lambda n: f"{REDRAW}{n * 7} done, 3 errors",
     "one new line in a flood": lambda n: "tick\n" * 40 + f"{word(n)}\n" + "tick\n" * 40,
+    "steps that start over in each epoch": lambda n: f"epoch {n // 25} iter {n % 25 * 50}\n",
     "progress by osc 9;4": lambda n: f"\x1b]9;4;1;{n}\x07",
 }
 

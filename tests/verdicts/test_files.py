@@ -217,3 +217,10 @@ def test_bytes_written_before_a_new_supervisor_pay_for_nothing(tmp_path, late):
     sensor.scan(progressing=False)
     [change] = sensor.changes(Look(TreeSample(1, 0.0), written=9000, stored=0), 0, 1)
     assert (change.grade in PROGRESS) is not late
+
+
+def test_a_file_that_goes_back_to_what_it_held_is_counted_and_is_no_progress(watched):
+    versions = ["".join(f"{word}{n} = {word}\n" for n in "abcdefghij" * 9) for word in WORDS[:2]]
+    changes = [watched.write("a.py", versions[n % 2] + "#" * (n % 2), "w").tick() for n in range(6)]
+    assert [change.returns for (change,) in changes] == [0, 0, 1, 2, 3, 4]
+    assert {change.grade for (change,) in changes[2:]} == {Grade.MOTION}

@@ -134,3 +134,27 @@ def test_doctor_fails_on_a_state_folder_that_cannot_be_used(box):
     (box.root / "file").touch()
     done = box.watchrun("doctor", WATCHRUN_HOME=str(box.root / "file/state"))
     assert done.returncode == 1 and b"broken" in done.stdout
+
+
+def test_a_suspected_stall_alerts_and_fails_only_the_plain_probe(box):
+    flags = ("--stall-after", "2s", "--restart", "on-stall")
+    box.detach("while :; do echo ALTER TABLE; sleep 0.3; done", *flags)
+    assert not says(box, "stalled", "ALTER TABLE")["verdict"]["actionable"]
+    probes = [box.watchrun("check", "job", *words).returncode for words in ((), ("--actionable",))]
+    assert probes == [1, 0]
+    assert box.until(lambda run: run["progress_age"] > 6)["restarts"] == 0
+    assert "stalled" in box.kinds()
+
+
+@linux
+def test_proof_fails_both_probes(box):
+    spinning(box, "threading.Event().wait()")
+    box.until(lambda run: run["verdict"]["actionable"])
+    assert box.watchrun("check", "job", "--actionable").returncode == 1
+
+
+def test_an_unknown_that_lasts_alerts_once(box):
+    box.detach("sleep 600", "--stall-after", "1s", "--timeout", "undecided=2s")
+    box.until(lambda run: run["attention"] == "undecided")
+    box.until(lambda run: run["timeout"]["used"] > 6)
+    assert box.kinds().count("undecided") == 1 and "stalled" not in box.kinds()

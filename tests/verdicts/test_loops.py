@@ -52,6 +52,10 @@ LOOPS = {
         lambda n: f"{statement(n)}\nRead(src/app.py)\n  Read 120 lines\n",
         "Read(src/app.py)",
     ),
+    "a log of steps": (
+        lambda n: f'INFO Step {n}\nINFO Goal: {statement(n)}\nINFO Action 1/1: {{"click": 0}}\n',
+        "click",
+    ),
     "a shell command": (lambda n: f"{statement(n)}\n$ make\nmake: *** No rule\n", "$ make"),
     "prose in another language": (
         lambda n: f"Ich prüfe nun {word(n)} erneut.\nAktion: lies(a.txt)\nFehler: nicht da\n",
@@ -223,3 +227,8 @@ def test_steps_that_poll_a_queue_are_spared_until_the_remote_timeout():
 def test_a_new_step_ends_the_loop():
     scene = stepping(lambda n: "1 failed").say("STEP=read the log\nRESULT=ok").play(spinner, 2)
     assert scene.verdict.state == "progressing"
+
+
+def test_one_new_line_after_going_in_circles_is_no_confident_green():
+    scene = Scene().play(LOOPS["a failing call under prose"][0], 30).write("patched app.py\n")
+    assert scene.wait(2).verdict.state == "progressing" and scene.verdict.confidence < 0.8

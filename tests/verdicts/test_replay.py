@@ -74,3 +74,12 @@ def test_a_bad_cast_gets_one_clear_line(box, header, events, message):
     done = box.watchrun("replay", cast(box, events, header))
     assert done.returncode == 1
     assert message in done.stderr.decode() and b"Traceback" not in done.stderr
+
+
+def test_a_line_is_printed_when_a_stall_becomes_actionable(box):
+    waiting = [[n, "o", "waiting for the build\r\n"] for n in range(1, 100)]
+    rows = [{"t": t, "processes": [{"pid": 5, "name": "ci"}]} for t in range(1, 100)]
+    (box.work / "a.samples.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    done = box.watchrun("replay", cast(box, waiting), "--json", "--timeout", "remote=60s")
+    found = [(row["time"], row["actionable"]) for row in map(json.loads, done.stdout.splitlines())]
+    assert found == [(1, False), (32, False), (62, True)]

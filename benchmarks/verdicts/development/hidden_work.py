@@ -104,3 +104,24 @@ def declares_progress(stage: Stage) -> None:
     for shard in itertools.count():
         notify(f"PROGRESS=shard {shard}")
         time.sleep(2.5)
+
+
+@worker(Truth.PROGRESSING, tools=("wget",))
+def wget_into_nothing(stage: Stage) -> None:
+    """A steady download, thrown away as it comes."""
+    stage.become("sh", "-c", f"wget --quiet -O - {stage.url}/files/steady | wc -c")
+
+
+@worker(Truth.PROGRESSING)
+def reads_a_download_in_silence(stage: Stage) -> None:
+    """A steady download into memory."""
+    import urllib.request
+
+    urllib.request.urlopen(f"{stage.url}/files/steady").read()
+
+
+@worker(Truth.PROGRESSING, tools=("node",))
+def node_fetches_in_silence(stage: Stage) -> None:
+    """A steady download, on an event loop."""
+    script = "fetch(process.argv[1]).then((answer) => answer.arrayBuffer())"
+    stage.become("node", "-e", script, f"{stage.url}/files/steady")

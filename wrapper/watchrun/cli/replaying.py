@@ -17,6 +17,8 @@ from watchrun.runs.home import Home, NoSuchRun
 from watchrun.supervisor import replay as engine
 from watchrun.views.style import DIM, STATE_COLOURS, Style, wrap
 
+_FIELDS = ("state", "confidence", "actionable", "activity", "transport", "reason", "evidence")
+
 
 def _opener(word: str) -> Callable[[], cast.Recording]:
     if os.path.isfile(word):
@@ -46,14 +48,15 @@ def replay(found: Namespace) -> int:
 
     style, shown, at = Style.of(sys.stdout), None, 0.0
     for at, verdict in engine.replay(recording.records, samples, policy, recording.start):
-        if shown == (shown := (verdict.state, verdict.activity)):
+        if shown == (shown := (verdict.state, verdict.activity, verdict.actionable)):
             continue
         if found.json:
-            fields = ("state", "confidence", "activity", "transport", "reason", "evidence")
-            print_json({"time": round(at, 2)} | {name: getattr(verdict, name) for name in fields})
+            print_json({"time": round(at, 2)} | {name: getattr(verdict, name) for name in _FIELDS})
         else:
             state = style.paint(f"{verdict.state:<11}", STATE_COLOURS[verdict.state])
-            reason = wrap(printable(verdict.reason), style, 29)
+            reason = wrap(
+                "actionable: " * verdict.actionable + printable(verdict.reason), style, 29
+            )
             print(f"{_clock(at)}  {state} {verdict.confidence:.2f}  {reason}")
     if not found.json:
         print(style.paint(f"{_clock(at)}  end of the recording", DIM))

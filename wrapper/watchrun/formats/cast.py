@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from watchrun.core.errors import UserError
 from watchrun.core.model import Source
@@ -65,11 +66,27 @@ def export(run: Run) -> Iterator[bytes]:
         "watchrun": {"format": FORMAT, "policy": meta.policy},
     }
     yield msgspec.json.encode(header) + b"\n"
-    samples = ((at, "w", msgspec.json.encode(each).decode()) for at, each in recording.samples)
+    samples = (
+        (at, "w", msgspec.json.encode(_shifted(each, -recording.start)).decode())
+        for at, each in recording.samples
+    )
     last = 0.0
     for at, code, data in heapq.merge(_events(recording.records), samples, key=lambda e: e[0]):
         last = max(last, round(at - recording.start, 4))
         yield msgspec.json.encode((last, code, data)) + b"\n"
+
+
+def _shifted(sample: Sample, by: float) -> Sample:
+    """With the times of the worker's messages on the cast's clock."""
+    declared = sample.declared
+    times = {
+        name: round(at + by, 4)
+        for name in declared.__struct_fields__
+        if name.endswith("_at") and (at := getattr(declared, name)) is not None
+    }
+    steps = tuple(replace(step, at=step.at + by) for step in declared.steps)
+    said = declared.said and replace(declared.said, at=declared.said.at + by)
+    return replace(sample, declared=replace(declared, steps=steps, said=said, **times))
 
 
 def _events(records: Iterator[Record]) -> Iterator[tuple[float, str, str]]:

@@ -12,7 +12,7 @@ from watchrun.core.policy import ANNOUNCED, REMOTE
 from watchrun.core.samples import Sample
 from watchrun.core.text import quote
 from watchrun.core.verdict.facts import Basis, Case, Doubt, Fact, Rank, Wait
-from watchrun.sensors.content.deadlines import announced_length, announced_time
+from watchrun.sensors.content.deadlines import end_of, end_of_limit
 from watchrun.sensors.content.words import Words
 from watchrun.sensors.context import Context, Sensor
 from watchrun.sensors.frames import essence
@@ -37,47 +37,50 @@ class AnnouncementSensor(Sensor):
         self._wait: _Announced | None = None
         self._last: _Announced | None = None  # whether it was believed or not
         self._in_a_row, self._counted_from = 0, context.progress_at
-        self._previous = ""
+        self._previous, self._lines_since = "", 0
         self._ended_at: float | None = None
         self._reset: tuple[float, float] | None = None  # a limit's statement, and its end
 
     def fold(self, sample: Sample) -> None:
         run = self.run
         for line in run.output.shown[-LAST_LINES:]:
+            self._lines_since += line.fresh and bool(essence(line.text))
             wrapped = f"{self._previous} {line.text.strip()}" if line.fresh else line.text
             if any(map(str.isdigit, line.text)):
                 self._read(line, wrapped)
             self._previous = "" if any(map(str.isdigit, line.text[-12:])) else line.text[-40:]
         wait, said = self._wait, run.said
         if said and said.cue is Cue.LIMIT:
-            near = wait and wait.at > run.said_at - thresholds.AFTERMATH
+            near = wait.until if wait and wait.at > run.said_at - thresholds.AFTERMATH else None
             if not self._reset or self._reset[0] != said.at:
-                self._reset = None
-                until = (
-                    said.until
-                    or self._end_of(said.text, said.at)
-                    or (wait.until if wait and near else None)
-                )
+                wall = said.at + run.clock.wall_offset
+                until = said.until or end_of_limit(said.text, wall) or near
+                self._reset = (said.at, until) if until else None
                 if until:
-                    self._reset = said.at, until
-                    self._wait = _Announced(said.text, run.said_at, until - run.clock.wall, until)
+                    self._wait = _Announced(said.text, run.said_at, until - wall, until)
             run.said = replace(said, until=self._reset[1] if self._reset else None)
-        if (wait := self._wait) and (run.beats_after(wait.at) > 1 or (run.typed_at or 0) > wait.at):
+        if (
+            (wait := self._wait)
+            and not (said and said.cue is Cue.LIMIT)
+            and self._has_gone_on(wait)
+        ):
             self._wait = None
         elif wait and run.clock.wall >= wait.until:
             self._wait, self._ended_at = None, run.now if wait.length >= run.window else None
             if wait.length >= run.window or self._in_a_row < thresholds.LOOP_REPEATS:
                 run.release("the wait that it announced ended", run.now)
 
-    def _end_of(self, text: str, said_at: float) -> float | None:
-        wall, length = said_at + self.run.clock.wall_offset, announced_length(text)
-        return announced_time(text, wall) if length is None else wall + length
+    def _has_gone_on(self, wait: _Announced) -> bool:
+        """A wait that more text or a request follows was only mentioned, or is over."""
+        run, mentioned = self.run, self._lines_since > thresholds.LINES_AFTER_A_CUE
+        acted = max(run.typed_at or 0.0, run.asked_at or 0.0) > wait.at
+        return mentioned or acted or run.beats_after(wait.at) > 1
 
     def _read(self, line: Shown, text: str) -> None:
-        if (until := self._end_of(text, line.time)) is None:
+        if (until := end_of(text, line.time + self.run.clock.wall_offset)) is None:
             return
         new = _Announced(line.text, line.at, until - line.time - self.run.clock.wall_offset, until)
-        last, self._last = self._last, new
+        last, self._last, self._lines_since = self._last, new, 0
         if last and essence(last.text) == essence(new.text):
             passed, longer = new.at - last.at, new.length - last.length
             if abs(until - last.until) < thresholds.AFTERMATH or (not line.fresh and longer <= 0):

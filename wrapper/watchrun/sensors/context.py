@@ -78,6 +78,8 @@ class Context:
             self.beats.append(sign.at)
 
     def work(self, source: Source, at: float) -> None:
+        if at - self.work_at > self.window:
+            self.streak_since = at
         self.worked[source], self.work_at = at, max(self.work_at, at)
 
     def forget_after(self, at: float) -> None:

@@ -20,12 +20,13 @@ from watchrun.sensors.network import NetworkSensor
 from watchrun.sensors.output import Output
 from watchrun.sensors.processes import ProcessSensor
 from watchrun.sensors.prompts import PromptSensor
+from watchrun.sensors.screen import ScreenSensor
 from watchrun.sensors.statements import StatementSensor
 from watchrun.sensors.steps import StepSensor
 from watchrun.sensors.watcher import WatcherSensor, transport_of
 from watchrun.terminal.emulator import Emulator
 
-# After `Output`, which reads the records. Where several doubts apply, the reason gives the first.
+# Where several doubts apply, the reason gives the first.
 SENSORS: tuple[type[Sensor], ...] = (
     WatcherSensor,
     ProcessSensor,
@@ -37,6 +38,7 @@ SENSORS: tuple[type[Sensor], ...] = (
     StatementSensor,
     AnnouncementSensor,
     PromptSensor,
+    ScreenSensor,  # last, since it clears the lines that the others have read
 )
 _SOURCES = list(Source)
 Kept = TypeVar("Kept")
@@ -53,7 +55,7 @@ class Observer:
     def _begin(self, at: float) -> None:
         self.run = run = Context(self._policy, self._clock, at)
         run.output = Output(run, self.emulator)
-        self._sensors = [*(sensor(run) for sensor in SENSORS), run.output]
+        self._sensors = [sensor(run) for sensor in SENSORS]
         self._budget = Budget(run)
         self._woke_at: float | None = None
 

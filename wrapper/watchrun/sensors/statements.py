@@ -29,7 +29,7 @@ _GRAVEST_FIRST = (Cue.FATAL, Cue.LIMIT, Cue.ERROR, Cue.ASKS, Cue.DONE, Cue.WORKI
 _ENDS = (Cue.DONE, Cue.ERROR)
 # It must open its line, since prose and code mention limits too.
 _LIMIT = re.compile(
-    r"""(?ix) ^[^\w"'`#/*+|>-]* (?:(?:\w+\ )?[\w.]*error\W+(?:429\W+)?)?
+    r"""(?ix) ^[^\w"'`#/*+|>›❯-]* (?:(?:\w+\ )?[\w.]*error\W+(?:429\W+)?)?
     (?: you(?:['’]ve|\ have)\ (?:hit|reached|exceeded)\ (?:your|the)\ (?:[\w-]+\ ){0,3}
         (?:limit|quota)
       | (?:[\w-]+\ ){0,2}(?:usage|rate|\d+-hour|daily|weekly|monthly|session)\ limit
@@ -111,21 +111,19 @@ class StatementSensor(Sensor):
         limit = Meaning.LIMIT in meanings or _LIMIT.match(status.text)
         return Cue.FATAL if Meaning.FATAL in meanings else Cue.LIMIT if limit else status.cue
 
-    def _hear(self, statement: Statement | None, at: float, printed: bool) -> None:
-        """The end of a turn follows whatever cut it short, and the screen repeats a message."""
+    def _hear(self, new: Statement | None, at: float, printed: bool) -> None:
         held = self._held
         if held and held.cue is not Cue.WORKING:
-            ranks = [_GRAVEST_FIRST.index(it.cue if it else Cue.DONE) for it in (statement, held)]
+            cue = new.cue if new else Cue.DONE
+            graver = _GRAVEST_FIRST.index(cue) < _GRAVEST_FIRST.index(held.cue)
             cut_short = held.cue in (Cue.FATAL, Cue.LIMIT) or (printed and held.cue is Cue.ERROR)
-            lesser = ranks[0] > ranks[1] and (printed or not statement or statement.cue in _ENDS)
-            echo = (
-                printed
-                and not self._printed
-                and (ranks[0] >= ranks[1] or (held is self._declared and held.cue is Cue.DONE))
-            )
-            if (cut_short and lesser) or (echo and at - self._at <= thresholds.AFTERMATH):
-                return
-        self._held, self._at, self._printed, self._lines_since = statement, at, printed, 0
+            if cut_short and not graver and cue is not held.cue and (printed or cue in _ENDS):
+                return  # the end of a turn follows whatever cut it short
+            just_told = not self._printed and at - self._at <= thresholds.AFTERMATH
+            ended_well = held is self._declared and held.cue is Cue.DONE
+            if printed and just_told and (ended_well or not graver):
+                return  # the screen shows a little later what a message has said
+        self._held, self._at, self._printed, self._lines_since = new, at, printed, 0
 
     def _expire(self) -> None:
         run, held, at = self.run, self._held, self._at
@@ -139,7 +137,5 @@ class StatementSensor(Sensor):
         if held and (went_on or asks_again or typed or (buried and held.cue is not Cue.DONE)):
             self._held = held = None
         settled = not self._printed or run.age(at) >= thresholds.PROMPT_SETTLES
-        run.said, run.said_at = (
-            (held if settled and held and held.cue is not Cue.WORKING else None),
-            at,
-        )
+        run.said = held if settled and held and held.cue is not Cue.WORKING else None
+        run.said_at = at

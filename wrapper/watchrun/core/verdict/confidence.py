@@ -3,13 +3,17 @@
 from watchrun.core import thresholds
 from watchrun.core.model import State
 from watchrun.core.verdict.decide import Decision, Rule
+from watchrun.core.verdict.facts import Basis
 from watchrun.core.verdict.measured import MEASURED
 
 
 def row(decision: Decision, firm: bool) -> str:
-    """Its name in the table, such as `loop: structure+words`. A stall is firm if it is proof."""
-    bases = "+".join(sorted(decision.bases))
-    return decision.rule + (f": {bases}" if bases else "") + ("" if firm else ", suspected")
+    """Its name in the table, such as `loop: two bases`. A stall is firm if it is proof."""
+    bases = decision.bases
+    declared, agree = Basis.DECLARED in bases, len(bases) > 1
+    basis = Basis.DECLARED if declared else "two bases" if agree else "".join(bases)
+    name = f"{decision.rule}: {basis}" if basis else str(decision.rule)
+    return name if firm or decision.state is State.UNKNOWN else f"{name}, not firm"
 
 
 def estimate(right: float, cases: int, firm: bool) -> float:
@@ -23,4 +27,4 @@ def confidence(decision: Decision, firm: bool) -> float:
         return 1.0
     if decision.state is State.UNKNOWN:
         return thresholds.COIN_TOSS
-    return estimate(*MEASURED.get(row(decision, firm), (5, 5)), firm)
+    return estimate(*MEASURED.get(row(decision, firm), (0, 0)), firm)

@@ -1,1 +1,28 @@
-MEASURED: dict[str, tuple[float, int]] = {}
+"""Cases that were right, and all cases. `python -m benchmarks.verdicts.replayed` measures them."""
+
+MEASURED: dict[str, tuple[float, int]] = {
+    "gave_up: words, not firm": (1.0, 1),
+    "loop: declared": (4.0, 4),
+    "loop: structure, not firm": (7.0, 9),
+    "loop: two bases": (8.0, 8),
+    "loop: words, not firm": (2.0, 2),
+    "overdue: declared": (4.0, 4),
+    "overdue: declared, not firm": (1.0, 1),
+    "overdue: kernel": (4.0, 4),
+    "overdue: kernel, not firm": (2.0, 2),
+    "progress: declared": (4.0, 4),
+    "progress: declared, not firm": (4.0, 4),
+    "progress: kernel": (5.0, 5),
+    "progress: kernel, not firm": (4.0, 4),
+    "progress: structure": (22.0, 22),
+    "progress: structure, not firm": (27.0, 27),
+    "silence: declared": (4.0, 4),
+    "silence: structure": (5.0, 5),
+    "silence: two bases": (14.0, 14),
+    "silence: two bases, not firm": (1.0, 1),
+    "wait: declared": (4.0, 4),
+    "wait: kernel": (11.0, 11),
+    "wait: structure": (5.0, 5),
+    "wait: structure, not firm": (2.0, 2),
+    "wait: words": (4.0, 4),
+}

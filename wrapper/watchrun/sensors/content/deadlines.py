@@ -74,6 +74,18 @@ def announced_time(text: str, wall: float) -> float | None:
     return None
 
 
+def end_of(text: str, wall: float) -> float | None:
+    """The wall time at which the wait that was announced at `wall` ends."""
+    length = announced_length(text)
+    return announced_time(text, wall) if length is None else wall + length
+
+
+def end_of_limit(text: str, wall: float) -> float | None:
+    """In a line that is known to tell of a limit, any time is that of its reset."""
+    ends = (f"retry {text[found.start() :]}" for found in re.finditer(r"\b(?:in|at|on)\s", text))
+    return next(filter(None, (end_of(each, wall) for each in (text, *ends))), None)
+
+
 def _zone(name: str) -> tzinfo | None:
     """None is the local one."""
     from dateutil import tz

@@ -13,7 +13,7 @@ from watchrun.core.text import quote
 from watchrun.core.verdict.facts import Basis, Case, Repetition
 from watchrun.sensors.content.novelty import METER, Judgement
 from watchrun.sensors.content.slots import News
-from watchrun.sensors.content.words import CONNECTION_FAULT, DELIBERATES, Words
+from watchrun.sensors.content.words import CALLS, CONNECTION_FAULT, DELIBERATES, Words
 
 MOST = 128
 QUOTED = 100
@@ -60,6 +60,20 @@ class Loops:
         self.counted = self.deliberates = self.going = False
         self.talk: dict[str, None] = {}
         self.last_at: float | None = None
+        self._in_prose = False
+        self._opened: list[int] = []  # the machine's count of connections, at first and now
+
+    def note_connections(self, opened: int | None) -> None:
+        self._opened[1:] = [] if opened is None else [opened]
+
+    def is_work(self, text: str) -> bool:
+        """Whether a new line ends the loop. The same failure from other arguments does not."""
+        prose = is_prose(text, self._in_prose)
+        self._in_prose = prose and text.rstrip()[-1].isalnum()
+        if prose:
+            self.talk[PROSE] = None
+            self.deliberates |= bool(DELIBERATES.search(text))
+        return not (prose or (self.deliberates and self.failing and CALLS.search(text)))
 
     def repeat(self, found: Judgement, text: str, at: float) -> None:
         if found.refrain:
@@ -67,6 +81,8 @@ class Loops:
             line.text, line.count = found.refrain[0], max(line.count, found.refrain[1] - 1)
         elif found.words and (found.shape in self._lines or len(self._lines) < MOST):
             line = self._lines.setdefault(found.shape, _Line(text, found.words, at))
+            if text != line.text and not line.words.calls and CALLS.search(text):
+                line.words = line.words._replace(calls=True)  # its `$` was a spinner at first
             line.text, line.talks = text, bool(found.talk)
         else:
             return
@@ -102,9 +118,10 @@ class Loops:
         )
 
     def repetition(
-        self, now: float, talked_at: float, worked_at: float, tries: int
+        self, now: float, talked_at: float, worked_at: float, requests: int
     ) -> Repetition | None:
-        """`tries` is how many connections have been tried meanwhile."""
+        """The kernel does not say who made a brief connection. So a failure that speaks of one is
+        borne out by the tree's own `requests`, or by any that were tried on this machine."""
         settled = [line for line in self._lines.values() if line.count >= thresholds.LOOP_REPEATS]
         current = [
             line
@@ -119,16 +136,26 @@ class Loops:
         call = next((it for it in lines if it.words.calls and it is not line), None)
         what = (f"{_quoted(call.text)} → " if call else "") + _quoted(line.text)
         circles = self.going and talked_at > worked_at and self._circles(lines)
-        exact = not self.counted and not circles
+        failing, tries = (
+            line.words.failing,
+            max([requests, *(n - self._opened[0] for n in self._opened)]),
+        )
         refused = 2 * tries >= line.count and any(CONNECTION_FAULT.search(it.text) for it in lines)
-        bases = {Basis.STRUCTURE} if exact or not line.words.failing else set()
-        bases |= {Basis.WORDS} if line.words.failing else set()
-        bases |= {Basis.KERNEL} if line.words.failing and refused and not circles else set()
+        bases = {
+            Basis.STRUCTURE: not failing or not (self.counted or circles),
+            Basis.WORDS: failing,
+            Basis.KERNEL: failing and refused and not circles,
+        }
         return Repetition(
-            what, line.count, worked_at if circles else talked_at,
-            Case.FAILURE if line.words.failing or circles else Case.REPETITION, frozenset(bases), self.going,
-            circles, " and ".join(self.talk) if circles else "",
-        )  # fmt: skip
+            what=what,
+            count=line.count,
+            since=worked_at if circles else talked_at,
+            case=Case.FAILURE if failing or circles else Case.REPETITION,
+            bases=frozenset(basis for basis, holds in bases.items() if holds),
+            going=self.going,
+            circles=circles,
+            under=" and ".join(self.talk) if circles else "",
+        )
 
     def says(self) -> list[Words]:
         return [

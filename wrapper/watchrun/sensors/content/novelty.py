@@ -146,7 +146,7 @@ class Novelty:
         is_news = news >= News.LIKELY
         if self._news != line.news:
             line.passes = 2  # what is left of this one, and the next
-        if any(slot.role is Role.AMOUNT and slot.started_over for slot in moved):
+        if any(slot.started_over and slot.is_orderly for slot in moved):
             line.passes = 1 if is_news else line.passes - 1
         self._news = line.news = self._news + is_news
         refills = line.passes > 0 and not line.words.failing and any(slot.fills for slot in moved)

@@ -97,9 +97,16 @@ class Slot:
         return bool(self.steps) and self._moves[-1][1] < self._moves[-2][1] / 2
 
     @property
+    def is_orderly(self) -> bool:
+        """Whether it has been going up, so that a fall is a new start and not a swing."""
+        return self.role is Role.AMOUNT or min(self.steps[:-1], default=0) > 0 == self._wobble
+
+    @property
     def fills(self) -> bool:
-        """Whether it is a bar of many steps, and has just taken one."""
-        long = self.role is Role.AMOUNT and len(self._seen) > thresholds.SHORT_CYCLE
+        """Whether it is a bar or a counter of many steps, and has just taken one."""
+        again = (self.number.value or 0.0) < self._high and len(set(self.steps[-2:])) == 1
+        counts = again and self.role in (Role.ROUND, Role.PLAIN)
+        long = (counts or self.role is Role.AMOUNT) and len(self._seen) > thresholds.SHORT_CYCLE
         return long and bool(self.steps) and self.steps[-1] > 0
 
     def observe(self, number: Number, at: float, line: "Setting") -> News | None:

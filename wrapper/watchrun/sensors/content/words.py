@@ -86,10 +86,10 @@ _FAILS, _SUCCEEDS = re.compile(f"(?i){_FAILURE}"), re.compile(rf"(?i)(?<!not )(?
 _RETRIES, _IS_ALIVE = re.compile(f"(?i){RETRY}|{_TRANSIENT}"), re.compile(f"(?i){_ALIVE}")
 _DOES_NOTHING, _WARNS = re.compile(f"(?i){_NOTHING}"), re.compile(r"(?i)\bwarn")
 # A tool call as agents show one: `Run(pytest)`, `$ make`, `Action: search`, `Ran ls src/`.
-_CALLS = re.compile(
+CALLS = re.compile(
     r"(?i)^\W*[\w.:-]+\(.{3,}|^\W{0,8}[$→←⚙] \S|^\W*(?:read|edit(?:ed)?) \S*[./]\w"
     r"|^\W*(?:ran|shell|bash|exec|grep|glob|readfile|writefile) (?:[^\W\d]|.*fail)"
-    r"|\b(?:action|command|tool(?:.?call)?|observation|function|arguments)\W?(?:[:=]|$)"
+    r"|\b(?:action|command|tool(?:.?call)?|observation|function|arguments)\W?[\d/]*(?:[:=]|$)"
 )
 _WAITS = re.compile(f"(?i){_WAIT}")
 AWAITS_OTHERS = re.compile(f"(?i)^(?!.*{RETRY}).*{_WAIT}")
@@ -124,7 +124,7 @@ class Words(NamedTuple):
         retries = not succeeded and _RETRIES.search(said)
         failing = bool(retries or (failed and not _WARNS.search(said)))
         fruitless = bool((failing and _REPORTS.search(text)) or _DOES_NOTHING.search(text))
-        return cls(failing, idle, succeeded, fruitless, bool(_CALLS.search(text)), alive)
+        return cls(failing, idle, succeeded, fruitless, bool(CALLS.search(text)), alive)
 
 
 # What stands just before a number.
