@@ -117,6 +117,31 @@ def test_a_scripts_command_gets_its_line_however_it_waits(box, prefix, wait):
     assert terminal.shows("hello")
 
 
+@linux_only
+def test_where_keys_cannot_be_given_back_a_line_waits_for_a_second_enter(box):
+    launch = box.script(
+        "strict.py",
+        "from watchrun.system import terminal; terminal.can_push_input = lambda: False\n"
+        "from watchrun.cli.main import main; main()",
+    )
+    source = """
+        import select, time
+        print("up")
+        while not select.select([0], [], [], 0)[0]: time.sleep(0.05)
+        print(input()[::-1])
+    """
+    terminal = box.terminal("sh", "-c", f"{launch} -- {box.script('looks.py', source)}; true")
+    terminal.shows("up")
+    terminal.type("olleh\n")
+    box.bash("sleep 0.8")  # several of the relay's looks at the keyboard
+    assert b"hello" not in terminal.output
+    for _ in range(30):  # on a slow machine the relay may not have looked at the first line yet
+        if b"hello" not in terminal.output:
+            terminal.type("\n")
+            box.bash("sleep 0.6")
+    assert b"hello" in terminal.output
+
+
 def test_single_keys_reach_a_command_whose_script_set_the_modes(box, prefix):
     script = f"stty raw -echo; {prefix} sh -c 'echo up; head -c 1 >got'; true"
     terminal = box.terminal("sh", "-c", script)
@@ -161,6 +186,8 @@ def test_a_prompt_on_the_terminal_works_with_every_stream_redirected(box, prefix
     worker = box.script("asks.py", "import getpass; print(getpass.getpass()[::-1])")
     terminal = box.terminal("sh", "-c", f"{prefix} {worker} </dev/null >log 2>&1")
     terminal.shows("Password")
+    if prefix and sys.platform == "linux":
+        box.until(lambda run: run["activity"] == "waiting_input")
     terminal.type("terces\n")
     assert (terminal.finish(), box.lines("log")) == (0, ["secret"])
     assert b"terces" not in terminal.output

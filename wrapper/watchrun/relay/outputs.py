@@ -32,7 +32,11 @@ def _pump_for(pipe: Pipe, journal: Journal) -> Pump:
             write_all(sink, piece)
 
     close = functools.partial(descriptors.to_null, *pipe.sinks)
-    return Pump(pipe.kind, pipe.source, journal, deliver, on_end=close, read=reading.by_page())
+    by_page = reading.by_page()
+    return Pump(
+        pipe.kind, pipe.source, journal, deliver, shortcut=lambda: sink if by_page else None,
+        on_end=close, read=by_page or os.read,
+    )  # fmt: skip
 
 
 class Outputs:

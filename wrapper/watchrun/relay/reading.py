@@ -15,14 +15,15 @@ Read = Callable[[int, int], bytes]  # as `os.read`
 REST_OF_LINE_WITHIN = 0.02
 
 
-def by_page() -> Read:
+def by_page() -> Read | None:
     """Reads one page of a pipe at a time, where that can be done.
 
     Linux never lays a write of up to PIPE_BUF bytes across two of a pipe's pages. So a page holds
     whole writes, and is small enough to be written whole in turn. `read` does not show where a page
     ends, but `splice` into a pipe with room for one does.
     """
-    if PLATFORM.has_linux_calls and sys.platform == "linux":
+    fits = os.sysconf("SC_PAGE_SIZE") <= select.PIPE_BUF
+    if sys.platform == "linux" and PLATFORM.has_linux_calls and fits:
         with suppress(OSError):
             page, into_page = os.pipe()
             fcntl.fcntl(into_page, fcntl.F_SETPIPE_SZ, select.PIPE_BUF)
@@ -34,7 +35,7 @@ def by_page() -> Read:
 
             splice(page, into_page, 0)  # a sandbox may forbid the call
             return read
-    return os.read
+    return None
 
 
 def atomic_pieces(data: bytes) -> Iterator[bytes]:

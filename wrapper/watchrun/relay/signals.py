@@ -38,16 +38,17 @@ class SignalListener(threading.Thread):
         while True:
             number = signal.sigwait(HEARD)
             at, is_workers = now(), self._on_arrival(number)
-            to_job = number != signal.SIGCHLD and self._went_to_job(number)
+            to_job = number != signal.SIGCHLD and self._went_to_job(number, is_workers)
             undone = number in STOPS and signal.SIGCONT in signal.sigpending()
             if is_workers and not undone:
                 self._on_signal(number, to_job, at)
 
-    def _went_to_job(self, number: int) -> bool:
+    def _went_to_job(self, number: int, is_workers: bool) -> bool:
+        """A repeat that came meanwhile is then taken as part of the same signal."""
         if self._witness is None:
             return False
         time.sleep(SAME_TERM_WITHIN if number == signal.SIGTERM else SAME_SIGNAL_WITHIN)
-        again = number < _FIRST_QUEUED and number in signal.sigpending()
+        again = is_workers and number < _FIRST_QUEUED and number in signal.sigpending()
         to_job = self._witness.also_got(number)
         if to_job and again and number in signal.sigpending():
             signal.sigwait([number])

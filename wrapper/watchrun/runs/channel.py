@@ -5,13 +5,15 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from watchrun.system.debug import swallowed
+
 MAX_LINE = 2 << 20
 MAX_BACKLOG = 8 << 20
 Incoming = TypeVar("Incoming")
 
 
 class Channel(Generic[Incoming]):
-    """`closed` turns true when the peer leaves, stops reading for long, or talks nonsense."""
+    """`closed` turns true when the peer leaves, stops reading for long, or sends a bad message."""
 
     def __init__(self, connection: socket.socket, incoming: Any) -> None:
         connection.setblocking(False)
@@ -40,7 +42,8 @@ class Channel(Generic[Incoming]):
                 del self._unsent[: self.socket.send(self._unsent)]
         except BlockingIOError:
             pass
-        except OSError:  # what the peer said before it left can still be read
+        except OSError as error:  # what the peer said before it left can still be read
+            swallowed(error)
             self._unsent.clear()
 
     def receive(self) -> list[Incoming]:
@@ -48,7 +51,8 @@ class Channel(Generic[Incoming]):
             data = self.socket.recv(1 << 16)
         except BlockingIOError:
             return []
-        except OSError:
+        except OSError as error:
+            swallowed(error)
             data = b""
         self._received += data
         lines: list[bytearray] = []
