@@ -1,5 +1,6 @@
 """Real runs, whose notifications go to loopback servers."""
 
+import contextlib
 import json
 import socket
 import sys
@@ -28,7 +29,11 @@ def up(_):
 
 
 def senders(box):
-    return [each for each in box.processes() if "notify.sender" in " ".join(each.cmdline())]
+    found = []
+    for process in box.processes():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [process] * ("watchrun.notify.sender" in process.cmdline())
+    return found
 
 
 def test_a_question_arrives_with_its_machine_and_link_and_the_sender_leaves(box, serve):

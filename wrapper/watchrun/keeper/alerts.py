@@ -67,7 +67,8 @@ class Alerts:
         self._prompt = prompt
         question, in_doubt = self._open_question()
         if self._sending:
-            self._sending.keep_up(question, in_doubt)
+            self._sending.let_go_if_idle()
+            self._sending.tell_question(question, in_doubt)
         if event := self._damper.overdue(now(), answered=in_doubt or not question):
             self._tell(event, environment())
 
@@ -107,7 +108,7 @@ class Alerts:
             prompt=self._prompt if event.kind == "needs_input" else None,
             minor=event.kind == "recovered" and self._told == "needs_input",
         )
-        self._sending.keep_up(*self._open_question())
+        self._sending.tell_question(*self._open_question())
         self._sending.send(notification, environment)
 
     def _notify(self, event: Event, environment: dict[str, str]) -> None:

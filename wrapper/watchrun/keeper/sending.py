@@ -24,7 +24,6 @@ class Sending:
         self.pid: int | None = None
 
     def send(self, notification: Notification, environment: dict[str, str]) -> None:
-        """Call `keep_up` first."""
         try:
             channel = self._channel or self._start(environment)
         except OSError as error:
@@ -33,16 +32,17 @@ class Sending:
         self._count += 1
         channel.send(notification)
 
-    def keep_up(self, asked: str, in_doubt: bool) -> None:
-        """Say which question is open, and let an idle sender go."""
+    def tell_question(self, asked: str, in_doubt: bool) -> None:
         question = OpenQuestion(asked, in_doubt)
+        if self._channel and question != self._question:
+            self._channel.send(question)
+        self._question = question
+
+    def let_go_if_idle(self) -> None:
         if channel := self._channel:
-            if question != self._question:
-                channel.send(question)
             channel.flush()
             if Idle(self._count) in channel.receive() or channel.closed:
                 self.hang_up()
-        self._question = question
 
     def hang_up(self) -> None:
         """The sender exits once it has nothing left to try."""
@@ -64,4 +64,5 @@ class Sending:
 
     def _exited(self, code: int) -> None:
         if code:
+            self.let_go_if_idle()  # or the next notification would go to a closed socket
             self._on_failure(f"the sender {describe_exit(code)}, and what it held was not sent")
