@@ -113,6 +113,7 @@ def test_another_users_process_is_refused_by_name(monkeypatch):
     [
         (["adopt"], 125, "a PID or --tmux"),
         (["adopt", "agent"], 125, "is not a pid"),
+        (["adopt", "999999999", "--heartbeat", "5s"], 125, "no socket"),
         (["adopt", "0"], 125, "is not a pid"),
         (["adopt", "999999999"], 1, "no process has the pid"),
         (["adopt", "--tmux", ""], 1, "names no pane"),

@@ -36,6 +36,8 @@ def adopt(found: Namespace) -> NoReturn:
     inherited = inheritance.open_descriptors() - {0, 1, 2}
     if (found.pid is None) == (found.tmux is None):
         raise flags.UsageError("adopt takes a PID or --tmux PANE (see watchrun adopt --help)")
+    if found.heartbeat:
+        raise flags.UsageError("--heartbeat: an adopted process was given no socket to send one to")
     home, pane = Home(), None if found.tmux is None else Pane(found.tmux)
     subject = subjects.of_terminal(pane.pid) if pane else subjects.of_pid(found.pid)
     if watched := watching(home, subject):
@@ -97,7 +99,7 @@ def _launch(home: Home, found: Namespace, subject: Subject) -> Launch:
     if "notify-url" in given:
         check_urls(given["notify-url"])
     chosen = {key: settings[key] for key in (*_APPLY, *given) if key in settings}
-    launch = launch_from(chosen | {"heartbeat": None}, subject.command)
+    launch = launch_from(chosen, subject.command)
     if launch.alerting.notify and not desktop.has_desktop():
         print("watchrun: --notify has no desktop here; --notify-url can reach you", file=sys.stderr)
     return launch
