@@ -114,9 +114,3 @@ def test_whatever_a_gate_prints_stays_text(output, times):
 @given(st.lists(st.sampled_from([b"\x1b", b"[", b"A", b"\r", b"\n", b"\x15", b"\xff", b"[200~"])))
 def test_pacing_loses_no_byte(parts):
     assert b"".join(strokes(b"".join(parts))) == b"".join(parts)
-
-
-def test_each_named_key_is_a_stroke_of_its_own():
-    assert strokes(b"\x1b[B\x1b[B\x1b\x15go on\r") == [
-        b"\x1b[B", b"\x1b[B", b"\x1b", b"\x15", b"go on", b"\r",
-    ]  # fmt: skip

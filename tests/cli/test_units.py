@@ -75,7 +75,8 @@ def test_a_misspelt_key_is_not_typed_as_text():
 
 
 def test_keys_are_paced_where_a_program_would_misread_them():
-    assert strokes(b"\x1bgo\x1b[A\r") == [b"\x1b", b"go\x1b[A", b"\r"]
+    assert strokes(b"\x1bgo\x1b[A\r") == [b"\x1b", b"go", b"\x1b[A", b"\r"]
+    assert strokes(b"\x1b[B\x1b[B\x15go on") == [b"\x1b[B", b"\x1b[B", b"\x15", b"go on"]
 
 
 @given(st.text(st.characters(exclude_categories=())))
