@@ -248,6 +248,17 @@ def test_ctrl_z_fg_and_ctrl_c_work_where_the_keyboard_is_not_taken(box, prefix, 
     assert shell.shows("status 130")
 
 
+def test_an_editor_that_suspends_itself_suspends_the_script_around_it(box, prefix):
+    (box.work / "editor").write_text("stty raw; echo up; head -c 1; stty -raw; echo; kill -TSTP 0")
+    shell = box.shell()
+    shell.type(f"sh -c '{prefix} sh editor; echo over $?'\n")
+    shell.shows("up")
+    shell.type("z")
+    shell.shows("Stopped")
+    shell.type("fg\n")
+    assert shell.shows("over 0")
+
+
 def test_a_shell_as_a_scripts_worker_keeps_its_own_job_control(box, prefix):
     terminal = box.terminal("sh", "-c", f"{prefix} bash --norc -i; echo over $?", PS1="inner$ ")
     terminal.shows("inner$ ")

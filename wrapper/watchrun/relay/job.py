@@ -20,6 +20,7 @@ from watchrun.system.debug import suppress
 
 DEFAULT_WINDOW = (30, 120)
 SAME_EVENT_WITHIN = 0.3  # a hangup, or an `fg`, is learned of in two ways
+STOP_MEMORY = 2.0
 _ENDING = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 _OF_THE_LIFECYCLE = {*_ENDING, signal.SIGQUIT, signal.SIGTSTP}
 
@@ -37,7 +38,7 @@ class Job:
         self._signals = SignalListener(handover.witness, self._on_arrival, self._on_signal)
         self._sent_by_us: set[int] = set()
         self._worker: int | None = None
-        self._job_was_stopped = False
+        self._job_was_stopped, self._stop_heard_at = False, -STOP_MEMORY
         self._woken_at = self._hung_up_at = -SAME_EVENT_WITHIN
         self.told_to_end_at: float | None = None
         self.keyboard: Keyboard | None = None
@@ -89,22 +90,28 @@ class Job:
 
     def _on_signal(self, number: int, to_job: bool, at: float) -> None:
         to_job = to_job or (number == signal.SIGHUP and self._has_hung_up())
-        self._job_was_stopped |= to_job and number in STOPS
+        if number in STOPS:
+            self._stop_heard_at, self._job_was_stopped = at, to_job
         self._keeper.send(Deliver(number, to_job, at))
         if number == signal.SIGCONT:
             self._keeper.send(Continued())
 
     def suspend(self) -> None:
-        """Stop, as the worker has, until the shell says `fg` or `bg`."""
-        typed = self.keyboard is not None and self.keyboard.taken
+        """Stop, as the worker has, until the shell says `fg` or `bg`.
+
+        A stop that began on the PTY, by its Ctrl-Z or by an editor's own signal, was meant for the
+        whole job. A script around us would otherwise wait for good, with no shell to return to.
+        """
+        from_outside = now() - self._stop_heard_at < STOP_MEMORY
         if self.keyboard:
             self.keyboard.withhold()
         if os.getpgrp() != os.getsid(0):
-            self._stop(whole_job=typed)
+            self._stop(whole_job=self._has_pty and not from_outside)
         elif self._job_was_stopped and not self._has_pty:
             # There is no job control, so only our keeper's presence let the signal stop anyone.
             os.kill(0, signal.SIGCONT)
-        self._job_was_stopped, self._woken_at = False, now()
+        self._job_was_stopped, self._stop_heard_at = False, -STOP_MEMORY
+        self._woken_at = now()
         self._retake_terminal()
         self._keeper.send(Continued())
 
