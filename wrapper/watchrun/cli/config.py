@@ -42,7 +42,7 @@ def project_file() -> Path | None:
 
 
 def _has_table(pyproject: Path) -> bool:
-    """Looks before it parses: most say nothing of watchrun, and a broken one must not matter."""
+    """By a search, not a parse: a broken pyproject.toml that is not about us must not matter."""
     try:
         data = read(pyproject)
     except UserError:
@@ -64,7 +64,7 @@ def _trusted_part(path: Path, data: bytes) -> bytes:
 
     from watchrun.cli.config_format import parse
 
-    parse(path, data)  # for its account of what is wrong with the file
+    parse(path, data)  # it raises a clear error for a bad file
     table = tomllib.loads(data.decode("utf-8-sig")).get("tool", {})
     return b"\0" + repr(table.get("watchrun") if isinstance(table, dict) else None).encode()
 

@@ -1,4 +1,4 @@
-"""Finding what a command names, as the shell would; and a bare Python script, as it would not."""
+"""Finding the program that a command names, as a shell does. A `.py` file needs no run bit."""
 
 import os
 import shutil

@@ -20,7 +20,7 @@ class _Helper(NamedTuple):
 
 
 class Helpers:
-    """Each runs in a session of its own, away from the worker's terminal."""
+    """Those that are started here run in sessions of their own, away from the worker's terminal."""
 
     def __init__(self) -> None:
         self._running: dict[int, _Helper] = {}
@@ -62,7 +62,7 @@ class Helpers:
         on_exit: Callable[[int], None],
         stdio: tuple[int | None, int | None, int | None],
     ) -> int:
-        """It has no helper's mark in its environment, so it must start no process."""
+        """A fork lacks `HELPER_VARIABLE`, so any child of its would pass for the worker's."""
         pid = fork_package(package, arguments, stdio)
         self._running[pid] = _Helper(on_exit, None)
         return pid

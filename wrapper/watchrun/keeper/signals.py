@@ -52,7 +52,7 @@ class Signals(SignalPipe):
     def before_exit(self) -> list[Input]:
         """A signal to the job can end the worker before the relay reports it.
 
-        Read the relay after this, and both before the exit, which would else pass for a failure.
+        Read the relay after this, and both before the exit, or it would pass for a failure.
         """
         witness, guards = self._handover.witness, self._handover.launch.guards
         matters = guards.relaunches or guards.gate or guards.review
@@ -62,7 +62,7 @@ class Signals(SignalPipe):
         return [Interrupted(number) for number in witness.pending() or () if number in heeded]
 
     def relay_lost(self) -> None:
-        """Only KILL ends the relay unannounced, and without the prefix it had ended the worker.
+        """The relay was killed. Without the prefix that KILL would have gone to the worker.
 
         A worker on the PTY is only hung up on, unless the whole job was killed.
         """

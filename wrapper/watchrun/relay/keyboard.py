@@ -25,7 +25,7 @@ from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 
 if TYPE_CHECKING:
-    from watchrun.relay.typeahead import Appetite
+    from watchrun.relay.typeahead import Demand
 
 RECHECK = 0.25  # `fg` on a running job sends no signal, and neither does a change of modes
 OTHERS_TURN = 0.05
@@ -73,7 +73,7 @@ class Keyboard(threading.Thread):
         self._on_signal_key, self._on_hangup = on_signal_key, on_hangup
         self._lock = threading.RLock()
         self._withheld = self._left = self._passed_on = False
-        self._appetite: Appetite | None = None
+        self._demand: Demand | None = None
         self.modes = BorrowedModes(outer, wiring.alone)
         self.launched = Launched()
         self.expected_echo = b""
@@ -171,18 +171,18 @@ class Keyboard(threading.Thread):
         elif waiting.readable(self._outer, RECHECK):
             time.sleep(OTHERS_TURN)
             self._offer_line()
-        elif self._appetite:
-            self._appetite.forget()
+        elif self._demand:
+            self._demand.forget()
         self.reconsider()
         return terminal.modes(self._outer) is not None
 
     def _offer_line(self) -> None:
-        from watchrun.relay.typeahead import Appetite
+        from watchrun.relay.typeahead import Demand
 
-        appetite = self._appetite = self._appetite or Appetite(self._outer, 0 in self._on_terminal)
-        if not appetite.wants_line(self.launched, self.prompted):
+        demand = self._demand = self._demand or Demand(self._outer, 0 in self._on_terminal)
+        if not demand.wants_line(self.launched, self.prompted):
             return time.sleep(RECHECK - OTHERS_TURN)
-        appetite.forget()
+        demand.forget()
         with self._lock:
             modes = terminal.modes(self._outer)
             if modes and self._may_borrow() and waiting.readable(self._outer, 0):

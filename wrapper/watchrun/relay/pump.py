@@ -66,7 +66,7 @@ class Pump(threading.Thread):
         source, journal, kind, lock = self.source, self._journal, self.kind, self.lock
         watched, allowance, rested = [source, self._wake], LAST_BYTES, True
         while allowance >= 0:
-            finishing = self._finishing  # read first: an empty source then means the end
+            finishing = self._finishing  # before the read, so that an empty source means the end
             try:
                 data = self._read(source, self._chunk)
             except BlockingIOError:
@@ -82,7 +82,7 @@ class Pump(threading.Thread):
                     os.read(self._wake, 64)
                     self._settled.set()
                 continue
-            except OSError:  # a PTY's way to say that its last user has gone
+            except OSError:  # EIO: every process has closed the PTY
                 data = b""
             if not data:
                 self.drained = True
@@ -91,7 +91,7 @@ class Pump(threading.Thread):
             rested = False
             with lock:
                 data = self._deliver_burst(data)
-                if journal.input_at:  # an echo: the terminal's turn comes before the log's
+                if journal.input_at:  # probably an echo: let it be shown before it is logged
                     waiting.readable(source, ECHO_TURN)
                 self._observe(data)
                 journal.output(kind, data)
@@ -123,7 +123,7 @@ class Pump(threading.Thread):
         while size >= LARGE and room > 0 and now() < until:
             try:
                 data = read(source, most)
-            except OSError:  # the next read meets the same, and knows what it means
+            except OSError:  # `run` gets the same error from its next read, and handles it
                 return
             chunks.append(data)
             room -= (size := len(data))

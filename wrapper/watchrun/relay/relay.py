@@ -175,7 +175,7 @@ class Relay:
         attachment.tidy()
 
     def _gives_up(self, draining_since: float, status: int) -> bool:
-        """A signal ends the wait for a reader, as it had ended a worker that was blocked on one."""
+        """A signal ends the wait for a reader. It would have ended a worker that was waiting."""
         told_at = self._job.told_to_end_at
         overdue = status < 0 and now() - draining_since > LAST_OUTPUT_WITHIN
         return told_at is not None and (told_at > draining_since or overdue)
@@ -192,7 +192,7 @@ class Relay:
             outputs.outlet.restore()
         outputs.try_to_notify()
         self._job.leave_terminal()
-        if self._job.keyboard and ended_by_itself:  # keys meant for a hung worker are no commands
+        if self._job.keyboard and ended_by_itself:  # keys for a hung worker must not reach a shell
             self._job.keyboard.return_unread()
         outputs.notices += (failures := outputs.failures())
         outputs.say_notices()

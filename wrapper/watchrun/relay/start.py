@@ -1,6 +1,7 @@
 """Starting a run: its directory, its sockets, the keeper, and then the relay."""
 
 import contextlib
+import errno
 import os
 import signal
 import socket
@@ -22,6 +23,8 @@ from watchrun.system.descriptors import to_null
 from watchrun.system.service import Watchdog, is_main_process
 from watchrun.system.startup import quick_imports
 from watchrun.system.witness import Witness
+
+LIMITS = "; are ulimit -u, -v and -n high enough?"
 
 
 def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain) -> NoReturn:
@@ -45,9 +48,9 @@ def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain)
         spawned = spawn_keeper(handover, keeper_main)
     except OSError as error:
         retention.remove(home, run)
-        raise UserError(
-            f"cannot set up the run in {run.path}: {error.strerror or error}"
-        ) from error
+        hint = LIMITS if error.errno in (errno.EAGAIN, errno.EMFILE, errno.ENOMEM) else ""
+        why = error.strerror or error
+        raise UserError(f"cannot set up the run in {run.path}: {why}{hint}") from error
     witness = handover.witness
     nesting.announce(run, os.getpid(), spawned.keeper, witness.pid if witness else None)
     for each in (listeners.control, listeners.notify, theirs):
@@ -64,8 +67,7 @@ def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain)
     except (OSError, RuntimeError) as error:
         _abandon(spawned)
         retention.remove(home, run)
-        limits = "ulimit -u, -v and -n"
-        raise UserError(f"cannot start the relay: {error}; are {limits} high enough?") from error
+        raise UserError(f"cannot start the relay: {error}{LIMITS}") from error
     status = relay.run()
 
     if witness:

@@ -13,7 +13,7 @@ from watchrun.system.platform import PLATFORM
 _OPEN = os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK
 
 
-class Appetite:
+class Demand:
     """Whether the worker wants a line that is waiting in the outer terminal.
 
     The kernel shows a process that is blocked on the PTY, but not one that looks in now and then.

@@ -64,7 +64,7 @@ class Run:
             self.replace(RESERVE, bytes(RESERVE_SIZE))
 
     def _store_in_reserve(self, name: str, data: bytes) -> bool:
-        """It is written over, since another writer would take any room that was freed first."""
+        """The reserve is overwritten in place: if it were freed, the log could take its room."""
         reserve = self.path / RESERVE
         try:
             with open(reserve, "r+b") as file:

@@ -15,7 +15,7 @@ HEADER = struct.Struct("<3sBId")
 MAX_RECORD = 1 << 20
 SEGMENTS = 8
 BATCH = 1 << 16
-PIECE = 8 << 10  # of a stream in one record, so that a short tail of the log holds whole ones
+PIECE = 8 << 10  # the most output in one record, so that a short tail of the log has whole records
 RETRY_AFTER = 1.0
 _KINDS = {kind.value: kind for kind in Kind}
 
@@ -45,7 +45,7 @@ def decode(data: bytes) -> tuple[list[Record], int]:
 
 
 def _after_a_gap(records: list[Record]) -> list[Record]:
-    """A resize may have been passed over, so the next word on the size applies from the start."""
+    """The gap may hide a resize, so the first size after it is applied at once."""
     at = records[0].time
     sizes = [Record(Kind.RESIZE, at, each.data) for each in records if each.kind is Kind.RESIZE]
     return [Record(Kind.GAP, at), *sizes[:1], *records[records[0].kind is Kind.GAP :]]
@@ -133,7 +133,7 @@ class LogWriter:
         self._size += len(data)
 
     def _open(self) -> int:
-        # A segment that never took a write is used again, or a full disk would erase the past.
+        # A segment that never took a write is used again, or a full disk would rotate out the rest.
         reuse = bool(self.error and self._numbers and not self._size)
         self.close()
         number = (self._numbers[-1] if self._numbers else 0) + (not reuse)

@@ -29,7 +29,7 @@ def surplus(home: Home, keep: Retention, now: float) -> list[tuple[Run, int]]:
         try:
             run.meta()
             size = sum(entry.stat(follow_symlinks=False).st_size for entry in os.scandir(run.path))
-        except (OSError, UserError):  # gone meanwhile, or a newer watchrun's to judge
+        except (OSError, UserError):  # it has been removed, or is in a newer format
             continue
         stored = run.snapshot()
         if (
