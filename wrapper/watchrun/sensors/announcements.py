@@ -13,7 +13,7 @@ from watchrun.core.samples import Sample
 from watchrun.core.text import quote
 from watchrun.core.verdict.facts import Basis, Case, Doubt, Fact, Rank, Wait
 from watchrun.sensors.content.deadlines import end_of, end_of_limit
-from watchrun.sensors.content.words import Words
+from watchrun.sensors.content.words import READ, Words
 from watchrun.sensors.context import Context, Sensor
 from watchrun.sensors.frames import essence
 from watchrun.sensors.output import Shown
@@ -47,7 +47,7 @@ class AnnouncementSensor(Sensor):
             self._lines_since += line.fresh and bool(essence(line.text))
             wrapped = f"{self._previous} {line.text.strip()}" if line.fresh else line.text
             if any(map(str.isdigit, line.text)):
-                self._read(line, wrapped)
+                self._read(line, wrapped[-READ:])
             self._previous = "" if any(map(str.isdigit, line.text[-12:])) else line.text[-40:]
         wait, said = self._wait, run.said
         if said and said.cue is Cue.LIMIT:

@@ -20,7 +20,7 @@ QUOTED = 100
 _PREFIX = re.compile(r"^(?:\s*(?:\[[^\]]*\]|[\d:.,/TZ+-]+\s|[A-Z]{4,8}\s|\w+(?:\.\w+)+\s))+")
 PROSE = "fresh prose"
 _SENTENCE = re.compile(r"^\W*[^\W\d_a-z].*[.!?:…。！？]\W?$")
-_CAPTION = re.compile(r"\W*(?:[^\W\d_]+ ?){1,2}(?:…|\.\.\.|:)\W*")  # "Thinking…", "Thought:"
+_CAPTION = re.compile(r"\W*(?:[^\W\d_]++ ?){1,2}(?:…|\.\.\.|:)\W*")  # "Thinking…", "Thought:"
 _SMALL_WORD = re.compile(r"(?i) (?:the|an?|to|of|is|that|and|it) ")
 _PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]+(?:['’]\w+)?[,.:;!?]?(?!\S)|[\u3040-\u9fff]{2}")
 

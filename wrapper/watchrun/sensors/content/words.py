@@ -8,6 +8,8 @@ number is taken for work.
 import re
 from typing import NamedTuple
 
+READ = 600  # characters of a line
+
 
 def _any_of(spaced: str, unspaced: str = "") -> str:
     """Whole words, then those of scripts that put no spaces between words."""
@@ -55,8 +57,8 @@ _FAILURE = _any_of(
 )
 _TRANSIENT = _any_of(
     r"time-?\s?outs? timed\sout refused unreachable unavailable overloaded rate.?limit\w* "
-    r"reset\sby disconnected (?-i:E[A-Z]*(?:CONN|TIMEDOUT|UNREACH|AGAIN)[A-Z]*)",
-    r"(?:http\S*|status|code|error|answered|returned|got)\W{1,3}(?:429|5\d\d)(?!\d) "
+    r"reset\sby disconnected (?-i:E[A-Z]{0,8}(?:CONN|TIMEDOUT|UNREACH|AGAIN)[A-Z]*)",
+    r"(?:http\S{0,5}|status|code|error|answered|returned|got)\W{1,3}(?:429|5\d\d)(?!\d) "
     "超时 タイムアウト",
 )
 _SUCCESS = _any_of(
@@ -72,7 +74,8 @@ _MENTION = re.compile(
     | {_TROUBLE}(?:\s?なし|_\w+
         | (?<=s)["']?\s?[=:]\s?\d+ | ["']?\s?[=:]\s?\d(?![\w\s]\w)
         | ["']?\s?[=:]?\s?(?:null|none|nil|false|""|\[\]|\{{\}}|-?\d*\.\d|0\b))
-    | attempt_\w+ | time-?out["']?\s?(?:[=:]|of)\s?\d | [\w.-]*/[\w./-]+ | \b\w+\.[a-z]{{1,4}}\b
+    | attempt_\w+ | time-?out["']?\s?(?:[=:]|of)\s?\d
+    | (?<![\w.-])[\w.-]*/[\w./-]+ | \b\w+\.[a-z]{{1,4}}\b
     """
 )
 # A failure word alone may be denied by a word that is not known here. These report one.
@@ -87,7 +90,7 @@ _RETRIES, _IS_ALIVE = re.compile(f"(?i){RETRY}|{_TRANSIENT}"), re.compile(f"(?i)
 _DOES_NOTHING, _WARNS = re.compile(f"(?i){_NOTHING}"), re.compile(r"(?i)\bwarn")
 # A tool call as agents show one: `Run(pytest)`, `$ make`, `Action: search`, `Ran ls src/`.
 CALLS = re.compile(
-    r"(?i)^\W*[\w.:-]+\(.{3,}|^\W{0,8}[$→←⚙] \S|^\W*(?:read|edit(?:ed)?) \S*[./]\w"
+    r"(?i)^\W*+[\w.:-]++\(.{3,}|^\W{0,8}[$→←⚙] \S|^\W*(?:read|edit(?:ed)?) \S*[./]\w"
     r"|^\W*(?:ran|shell|bash|exec|grep|glob|readfile|writefile) (?:[^\W\d]|.*fail)"
     r"|\b(?:action|command|tool(?:.?call)?|observation|function|arguments)\W?[\d/]*(?:[:=]|$)"
 )
@@ -115,6 +118,7 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Words":
+        text = text[:READ]
         said = _MENTION.sub(" ", text)
         if _SUCCEEDS.search(said):  # "120 done, 3 errors" reports no failure
             said = _TALLY.sub(" ", said)
