@@ -18,7 +18,10 @@ _RESTS = (
     r"|warte|esperando)\b"
 )
 _BETWEEN = r"(?:\W{1,3}(?!\w+ed\b|took|done)[\w/#]+){0,4}?\W{1,3}"  # and nothing that is past
-_LENGTH = rf"(?:about\s|~)?(?P<length>(?:{DURATION}(?:,?\s(?:and\s)?)?){{1,4}}|\d\d?:\d\d(?::\d\d)?(?![\d:]))"
+_LENGTH = (
+    rf"(?:about\s|~)?(?P<length>(?:{DURATION}(?:,?\s(?:and\s)?)?){{1,4}}"
+    r"|\d\d?:\d\d(?::\d\d)?(?![\d:]))"
+)
 _DURATIONS = [
     re.compile(f"(?i){pattern}")
     for pattern in (
