@@ -57,7 +57,7 @@ export class Answer {
     });
   }
 
-  // `parts` are the detail's. No answer is taken until the screen has loaded.
+  // `parts` are the detail's. No answer is taken unless the screen on show is current.
   paint(card, parts) {
     const open = Boolean(card?.takes_input);
     if (!open || document.hidden || this.#typing !== `${card.id} ${card.generation}`) this.#typing = null;
@@ -113,7 +113,7 @@ export class Answer {
     root.replaceChildren(...choices.map((choice) => {
       const button = element("button", "", choice);
       button.addEventListener("click", ({ detail: clicks }) => {
-        if (clicks < 2) this.#send({ choice, prompt: this.#prompt.id });
+        if (clicks < 2) this.#send({ choice });
       });
       return button;
     }));

@@ -12,11 +12,11 @@ const NOTHING = [];
 
 export class Detail {
   parts = null; // until they have loaded
+  current = false; // whether they are being kept up to date
   #root = find("#detail");
   #span = "5m";
   #id = null;
   #following = "";
-  #current = false;
   #stream;
   #opening;
   #onChange;
@@ -58,10 +58,10 @@ export class Detail {
     const blank = seen ? "The screen is blank." : "watchrun cannot see the screen of a process that it adopted.";
     setAttribute(screen, "data-blank", this.parts ? blank : "Not loaded.");
     screen.classList.toggle("ended", ended !== null);
-    let note = this.#current ? "live" : "not updating";
+    let note = this.current ? "live" : "not updating";
     if (!this.parts) note = "not loaded";
     else if (!seen) note = "";
-    else if (ended !== null && this.#current) note = ending === "ended" ? "as it ended" : "as last seen";
+    else if (ended !== null && this.current) note = ending === "ended" ? "as it ended" : "as last seen";
     else if (isHeld(screen)) note = "held while you select";
     forceText(find("#screen-note"), note);
   }
@@ -88,12 +88,12 @@ export class Detail {
     this.#id = id;
     if (wanted === this.#following) return;
     this.#following = wanted;
-    this.#current = false;
+    this.current = false;
     this.#stream?.close();
     clearTimeout(this.#opening);
     if (!wanted) return;
     const take = (parts) => {
-      this.#current = Boolean(parts);
+      this.current = Boolean(parts);
       if (parts) this.parts = { ...this.parts, ...parts };
       this.#onChange();
     };

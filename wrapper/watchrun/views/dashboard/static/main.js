@@ -49,7 +49,7 @@ function paint() {
   forceText(find("#gone-id"), String(place.run));
   if (!document.hidden) list.paint(found, place.run, now, filter.value);
   detail.paint(card, now, fleet);
-  answer.paint(card, detail.parts);
+  answer.paint(card, detail.current ? detail.parts : null);
   report.paint(card, online);
   actions.paint(card, online);
 }
