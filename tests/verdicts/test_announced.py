@@ -194,6 +194,13 @@ def test_each_asking_has_its_own_id():
     assert scene.key().write("y\nDelete it? [y/N] ").wait(3).verdict.prompt.id != first.id
 
 
+def test_a_menu_that_is_announced_before_it_is_read_has_one_id():
+    scene = Scene().wait(3.8)
+    scene.write("\x1b[?25lAllow it?\n> 1. Yes\n  2. No\n\x1b]2;Action Required\x07")
+    prompts = {scene.wait(1).verdict.prompt for _ in range(5)} - {None}
+    assert [prompt.text for prompt in prompts] == ["Allow it?"]
+
+
 def test_a_limit_holds_past_its_reset_until_the_worker_goes_on():
     scene = at_its_box().write("You've hit your usage limit. Try again in 20 seconds.\n> ").wait(5)
     said = scene.verdict.said

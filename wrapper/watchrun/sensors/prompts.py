@@ -124,7 +124,9 @@ class PromptSensor(Sensor):
         )
         if asking.rank is Rank.PROMPT or asking.sure:
             yield Doubt("it may be at a prompt", Case.NONE, Case.SILENCE)
-        if not run.within(run.typed_at, thresholds.PROMPT_SETTLES):
+        # A menu whose question is still to be read would get a second id a moment later.
+        unread = choices and output.changed_at != self._read_at
+        if not unread and not run.within(run.typed_at, thresholds.PROMPT_SETTLES):
             if self._asked is None or self._asked[1] != essence(text):
                 self._asked = f"{round(run.clock.mark * 1000):x}", essence(text), run.now
             secret = self._secret or bool(_SECRET.search(text))
