@@ -61,7 +61,7 @@ from watchrun.system.waiting import wait
 if TYPE_CHECKING:
     from watchrun.keeper.tree import ProcessTree
 
-SAID_ALOUD = {"backoff", "needs_review"}  # no worker is drawing on the terminal at these times
+SAID_ALOUD = {"backoff", "needs_review", "launch_failed"}  # no worker is drawing at these times
 _READ_AT_EXIT = (Meaning.FATAL, Meaning.COST)
 
 
