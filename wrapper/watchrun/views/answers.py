@@ -14,7 +14,7 @@ from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
 from watchrun.sensors.choices import MAX_LABEL, read_choices
 from watchrun.views.actions import Generation, Outcome, failure
-from watchrun.views.fleet import read_report
+from watchrun.views.fleet import own_report
 from watchrun.views.mirror import ScreenMirror
 
 ECHO_WITHIN = 0.25
@@ -44,7 +44,7 @@ class Answer(Struct, frozen=True, forbid_unknown_fields=True):
 def send(home: Home, number: int, answer: Answer) -> Outcome:
     try:
         run = home.by_id(number)
-        _type(run, answer)
+        whole = _type(run, answer)
     except Refused as refusal:
         if not refusal.stale:
             return failure(refusal)
@@ -53,21 +53,25 @@ def send(home: Home, number: int, answer: Answer) -> Outcome:
         return Outcome(False, f"Nothing was typed: {moved}. Look at its screen again.", stale=True)
     except UserError as error:
         return failure(error)
-    return Outcome(True, f"Sent to {printable(run.name)}")
+    without = "" if whole else ", which went on without waiting for Enter"
+    return Outcome(True, f"Sent to {printable(run.name)}{without}")
 
 
-def _type(run: Run, answer: Answer) -> None:
+def _type(run: Run, answer: Answer) -> bool:
+    """Whether all of it was typed."""
+
     def strike(keys: bytes, prompt: str) -> None:
         paced = answer.enter or answer.choice is not None
         ask(run, Typed(keys, paced=paced, generation=answer.generation, prompt=prompt))
 
-    prompt = read_report(run).prompt if answer.prompt else None
+    prompt = own_report(run).prompt if answer.prompt else None
     if answer.choice is not None:
         keys = _keys_for(run, prompt, answer)
     else:
         keys = answer.text.encode() + b"\r" * answer.enter
     if not (prompt and prompt.choices and len(keys) == 2 and keys.endswith(b"\r")):
-        return strike(keys, answer.prompt or "")
+        strike(keys, answer.prompt or "")
+        return True
     # Some programs take a letter without Enter, which would then accept the next default.
     with ScreenMirror(run) as screen:
         asked = screen.current().cursor_line()
@@ -75,8 +79,9 @@ def _type(run: Run, answer: Answer) -> None:
         time.sleep(ECHO_WITHIN)
         line = screen.current().cursor_line()
     echoed = line.text.removeprefix(asked.text).strip() == keys[:1].decode()
-    if line == asked or (echoed and line.text.startswith(asked.text)):
+    if waits := line == asked or (echoed and line.text.startswith(asked.text)):
         strike(b"\r", "")
+    return waits
 
 
 def _keys_for(run: Run, prompt: Prompt | None, answer: Answer) -> bytes:

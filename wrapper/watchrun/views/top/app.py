@@ -137,6 +137,8 @@ class Overview(Screen[None]):
         self._summary.draw(drawing.summary(cards), lambda text: text)
         self._heading.draw(self._runs.row_width, drawing.heading)
         self._empty.draw(bool(cards), lambda some: "No run matches." if some else _NO_RUNS)
+        if shown and self._runs.chosen_is_gone and not self._pane.display:
+            problems += ("That run is gone. Choose another with the arrow keys.",)
         self._problems.draw(problems, "\n".join)
         self._problems.display = bool(problems)
         self._draw_chosen()
