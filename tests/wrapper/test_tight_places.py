@@ -146,3 +146,18 @@ def test_debug_logs_the_errors_that_are_swallowed(box, debug):
         "watchrun.keeper.gate:" in line and "IsADirectoryError" in line
         for line in log.read_text().splitlines()
     )
+
+
+def test_no_room_for_the_worker_is_said(box):
+    source = """
+        import os
+        relay, fork = os.getpid(), os.fork
+        def fork_once():
+            if os.getpid() != relay: raise BlockingIOError(11, "no process")
+            return fork()
+        os.fork = fork_once
+        from watchrun.cli.main import main
+        main()
+    """
+    result = box.bash(f"{box.script('low.py', source)} -- true")
+    assert (result.returncode, b"could not start the worker" in result.stderr) == (126, True)

@@ -73,4 +73,5 @@ def _on_pty(handover: Handover, main: KeeperMain) -> Spawned:
         main(handover)
 
     child = Spawn(sys.executable, ["keeper"], preexec_fn=become_keeper)
-    return Spawned(child.pid or -1, child.child_fd, child)
+    assert child.pid
+    return Spawned(child.pid, child.child_fd, child)
