@@ -27,7 +27,7 @@ def in_parallel(box, prefix, size, end, **env):
 
 
 @linux_only
-@pytest.mark.parametrize(("size", "end"), [(100, "\n"), (1500, "|"), (4096, "|")])
+@pytest.mark.parametrize(("size", "end"), [(100, "\n"), (128, "|"), (1500, "|"), (4096, "|")])
 def test_atomic_writes_to_a_shared_pipe_stay_whole(box, prefix, size, end):
     whole = {(n * (size - 1) + end).encode(): 1_000_000 // size for n in "1234"}
     assert in_parallel(box, prefix, size, end) == whole

@@ -23,20 +23,19 @@ _READER_LEFT = (errno.EPIPE, errno.EIO, errno.ECONNRESET)
 
 def _pump_for(pipe: Pipe, journal: Journal) -> Pump:
     """When the worker closes its end, ours closes too, and the reader sees the end."""
-    sink = pipe.sinks[0]
+    kind, source, (sink, *_) = pipe
+    write = functools.partial(write_all, sink)
     if not descriptors.is_stream(sink):
-        return Pump(pipe.kind, pipe.source, journal, functools.partial(write_all, sink))
-
-    def deliver(data: bytes) -> None:
-        for piece in reading.atomic_pieces(data):
-            write_all(sink, piece)
-
+        return Pump(kind, source, journal, write)
     close = functools.partial(descriptors.to_null, *pipe.sinks)
-    by_page = reading.by_page()
-    return Pump(
-        pipe.kind, pipe.source, journal, deliver, shortcut=lambda: sink if by_page else None,
-        on_end=close, read=by_page or os.read,
-    )  # fmt: skip
+    if read := reading.by_page(sink):
+        return Pump(kind, source, journal, write, shortcut=lambda: sink, on_end=close, read=read)
+
+    def write_by_line(data: bytes) -> None:
+        for piece in reading.atomic_pieces(data):
+            write(piece)
+
+    return Pump(kind, source, journal, write_by_line, on_end=close)
 
 
 class Outputs:

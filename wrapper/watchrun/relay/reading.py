@@ -3,38 +3,46 @@
 import fcntl
 import os
 import select
+import stat
 import sys
 from collections.abc import Callable, Iterator
 
 from watchrun.system import waiting
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
+from watchrun.system.descriptors import waiting_bytes
 from watchrun.system.platform import PLATFORM
 
 Read = Callable[[int, int], bytes]  # as `os.read`
 REST_OF_LINE_WITHIN = 0.02
 
 
-def by_page() -> Read | None:
-    """Reads one page of a pipe at a time, where that can be done.
+def by_page(sink: int) -> Read | None:
+    """Reads a pipe in pieces that keep each atomic write whole in `sink`, where that can be done.
 
     Linux never lays a write of up to PIPE_BUF bytes across two of a pipe's pages. So a page holds
     whole writes, and is small enough to be written whole in turn. `read` does not show where a page
-    ends, but `splice` into a pipe with room for one does.
+    ends, but `splice` into a pipe with room for one does. Full pages can go together into a pipe,
+    which lays them out as they were.
     """
-    fits = os.sysconf("SC_PAGE_SIZE") <= select.PIPE_BUF
-    if sys.platform == "linux" and PLATFORM.has_linux_calls and fits:
-        with suppress(OSError):
-            page, into_page = os.pipe()
-            fcntl.fcntl(into_page, fcntl.F_SETPIPE_SZ, select.PIPE_BUF)
-            splice, flags = os.splice, os.SPLICE_F_NONBLOCK
+    size = select.PIPE_BUF
+    if sys.platform != "linux" or not PLATFORM.has_linux_calls or os.sysconf("SC_PAGE_SIZE") > size:
+        return None
+    to_pipe, flooding = stat.S_ISFIFO(os.fstat(sink).st_mode), False
 
-            def read(source: int, most: int) -> bytes:
-                size = splice(source, into_page, most, flags=flags)
-                return os.read(page, size) if size else b""
+    def read(source: int, most: int) -> bytes:
+        nonlocal flooding
+        if flooding and waiting_bytes(source) == fcntl.fcntl(source, fcntl.F_GETPIPE_SZ):
+            return os.read(source, most - most % size)
+        moved = os.splice(source, into_page, most, flags=os.SPLICE_F_NONBLOCK)
+        flooding = to_pipe and moved == size
+        return os.read(page, moved) if moved else b""
 
-            splice(page, into_page, 0)  # a sandbox may forbid the call
-            return read
+    with suppress(OSError):
+        page, into_page = os.pipe()
+        fcntl.fcntl(into_page, fcntl.F_SETPIPE_SZ, size)
+        os.splice(page, into_page, 0)  # a sandbox may forbid the call
+        return read
     return None
 
 
