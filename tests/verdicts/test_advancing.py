@@ -88,6 +88,8 @@ BETWEEN = {
     "sentences": lambda n: f"The {word(n)} report has been sent.\nerror: no signature\n",
     "a story": lambda n: f"I went to {word(n)} and met {word(-n)} there.\nPOST /chat 200 OK\n",
     "an announced pause": lambda n: f"fetched {word(n)}\nsleeping 0.5s\n",
+    "the data's own time": lambda n: f"replayed up to 2021-03-01 {n // 8:02}:{n % 8 * 7:02}:00\n",
+    "simulated time": lambda n: f"Time = {n * 0.005:.3f}s\nsolver failed to converge\n",
     "new ids": lambda n: f"copied blob {uuid.UUID(int=n * 7**40)}\n",
 }
 
@@ -102,6 +104,7 @@ def test_the_same_line_between_new_ones(name):
     "frame",
     [
         lambda n: f"upload of {word(n)}.png failed: 403 Forbidden\n",
+        lambda n: f"upload {word(n)}.jpg: 403 Forbidden\n",
         lambda n: f"record {n}: error: 403 Forbidden\n",
         lambda n: f"sending {word(n)}\nerror: 403 Forbidden\n",
     ],
@@ -112,9 +115,17 @@ def test_items_that_all_fail_alike_are_said_to(frame):
     assert "every item fails alike" in verdict.reason and "403 Forbidden" in verdict.reason
 
 
-def test_items_of_which_some_fail_are_not():
-    scene = Scene().play(lambda n: f"record {n}: {'saved' if n % 3 else 'error: 403'}\n", 20)
-    assert "alike" not in scene.verdict.reason
+@pytest.mark.parametrize(
+    "frame",
+    [
+        lambda n: f"record {n}: {'saved' if n % 3 else 'error: 403'}\n",
+        lambda n: f"Retrying failed upload {n} of 400: ok\n",
+        lambda n: f"エラー0件 処理済み{n * 7}件\n",
+        lambda n: f"ERROR count 3; scanned {n * 25} hosts\n",
+    ],
+)
+def test_items_that_do_not_all_fail_are_not(frame):
+    assert "alike" not in Scene().play(frame, 20).verdict.reason
 
 
 PIECES = [

@@ -105,6 +105,17 @@ LOOPS = {
         lambda n: f"planning the change\nreading the notes\nwriting the plan\ncost=${n / 9:.2f}\n",
         "ing the",
     ),
+    "a meter of tokens sent and received": (
+        lambda n: f"> ls build/\nno entries\nTokens: {n * 1.3:.1f}k sent, {n * 87} received.\n",
+        "ls build",
+    ),
+    "lines of json": (
+        lambda n: (
+            f'{{"text": "{thought(n)}"}}\n{{"id": "call_{n * 7**20:x}", "tool": "make"}}\n'
+            '{"result": "error: no rule to make it"}\n'
+        ),
+        "no rule",
+    ),
     "a heartbeat": (
         lambda n: json.dumps({"msg": "heartbeat", "seq": n, "uptime_s": n / 2}) + "\n",
         "heartbeat",
@@ -134,6 +145,7 @@ def test_a_sentence_that_streams_for_ever(text, width):
     scene = Scene().play(stream(text, width), 60, every=0.1)
     assert scene.states(since=25) == {"stalled"} and scene.verdict.activity == "looping"
     assert text.split()[2] in scene.verdict.reason
+    assert int(scene.verdict.reason.split(" times")[0].split()[-1]) <= 600 // len(text.split())
 
 
 GETS_SOMEWHERE = {

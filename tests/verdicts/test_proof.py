@@ -34,6 +34,10 @@ def test_proof(frame, on):
     [
         lambda n: "ALTER TABLE\n",
         lambda n: "WARNING: could not set the owner\n",
+        lambda n: "バッチ完了 エラー0件\n",
+        lambda n: "пакет записан, ошибка: нет\n",
+        lambda n: "kayıt tamam, hata bulunmadı\n",
+        lambda n: "Resent failed message: ok\n",
         lambda n: f"attempt {n}\n",
         lambda n: f"\rattempt {n}",
         lambda n: f"upload failed, attempt {n}\n",
@@ -63,6 +67,7 @@ def test_a_counted_retry_is_proof_only_if_connections_are_tried(connects):
     [
         lambda n: f"cluster is being provisioned ({n // 2}s so far)\n",
         lambda n: "job 4711 is queued\n",
+        lambda n: "Waiting for the pod...\nError: pod db-0 not found\n",
         lambda n: f"\r{'|/-+'[n % 4]} Waiting for the rollout",
         lambda n: "Waiting for the checks to pass...\n" * (n == 1),
         lambda n: "not ready: connection refused, waiting for the database\n",

@@ -120,7 +120,8 @@ class NetworkSensor(Sensor):
         asked = stage <= Stage.UNANSWERED
         settles = min(thresholds.REPLY_SETTLES, run.window * thresholds.REPLY_SHARE)
         # A first request after a long silence explains it at once. One more poll does not.
-        first = asked and run.requests < thresholds.LOOP_REPEATS and not run.output.loops.going
+        first = stage <= Stage.PARTLY_ANSWERED and run.requests < thresholds.LOOP_REPEATS
+        first = first and not run.output.loops.going
         if run.age(talk.since) < settles and not (first and run.age(run.progress_at) > run.window):
             return None
         moved_on = stage is Stage.PARTLY_ANSWERED and run.beats_after(talk.since) > 1

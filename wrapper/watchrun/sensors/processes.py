@@ -164,9 +164,11 @@ class ProcessSensor(Sensor):
             beats = not thread.main and run.policy.heartbeat  # that would be its heartbeat
             spins = thread.on is On.UNNAMED and self._is_beside_the_point(thread, since)
             state = "may be" if thread.maybe_timed else "is"
-            detail = f"{thread.name} {state} in a timed sleep, and has not said what for"
+            detail = f"{thread.name} {state} in a timed sleep: a schedule, or a mistake"
             if (from_the_start or long) and not beats and not spins:
-                yield Doubt(detail, Case.REPETITION, Case.REPETITION)
+                # Where no wait has a name every hang looks like this, so it must still alert.
+                any_wait = thread.maybe_timed and run.waits_unread
+                yield Doubt(detail, Case.NONE if any_wait else Case.REPETITION, Case.REPETITION)
             elif thread.main and run.age(since) > thresholds.AFTERMATH and not spins:
                 yield Doubt(detail, Case.NONE, Case.REPETITION)
         if tree.watches_files and run.waits_for_events:

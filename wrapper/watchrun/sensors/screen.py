@@ -70,5 +70,5 @@ class ScreenSensor(Sensor):
             yield Doubt("it has only just repeated a line", Case.NONE, Case.SILENCE)
         last = ticker.text if output.animated and ticker.text else output.last_said
         patient = run.age(run.work_at) > run.window and run.within_remote(run.progress_at)
-        if patient and AWAITS_OTHERS.search(last):
+        if patient and (AWAITS_OTHERS.search(last) or any(it.awaits for it in output.loops.says())):
             yield Doubt("it says that it waits for the work of others", Case.NONE, Case.FAILURE)

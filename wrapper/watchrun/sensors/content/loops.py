@@ -13,28 +13,31 @@ from watchrun.core.text import quote
 from watchrun.core.verdict.facts import Basis, Case, Repetition
 from watchrun.sensors.content.novelty import METER, Judgement
 from watchrun.sensors.content.slots import News
-from watchrun.sensors.content.words import CALLS, CONNECTION_FAULT, DELIBERATES, Words
+from watchrun.sensors.content.words import CALLS, CONNECTION_FAULT, DELIBERATES, READ, Words
 
 MOST = 128
 QUOTED = 100
 _PREFIX = re.compile(r"^(?:\s*(?:\[[^\]]*\]|[\d:.,/TZ+-]+\s|[A-Z]{4,8}\s|\w+(?:\.\w+)+\s))+")
 PROSE = "fresh prose"
-_SENTENCE = re.compile(r"^\W*[^\W\d_a-z].*[.!?:…。！？]\W?$")
+# It may follow a speaker's name, or be the last value of a JSON line.
+_SENTENCE = re.compile(r"(?:^\W*+|[:=] ?\"?)[^\W\d_a-z][^:=]*[.!?:…。！？]\W{0,3}$")
 _CAPTION = re.compile(r"\W*(?:[^\W\d_]++ ?){1,2}(?:…|\.\.\.|:)\W*")  # "Thinking…", "Thought:"
 _SMALL_WORD = re.compile(r"(?i) (?:the|an?|to|of|is|that|and|it) ")
-_PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]+(?:['’]\w+)?[,.:;!?]?(?!\S)|[\u3040-\u9fff]{2}")
+_PLAIN_WORD = re.compile(
+    r"(?<![^\s\"])[^\W\d_]+(?:['’]\w+)?[,.:;!?]?(?![^\s\"])|[\u3040-\u9fff]{2}"
+)
 
 
 def is_prose(text: str, continues: bool) -> bool:
     """Whether a line is sentences, as against a record. It `continues` a sentence left open."""
-    plain, spaced = len(_PLAIN_WORD.findall(text)), len(text.split())
+    sentence = _SENTENCE.search(text[-READ:])
+    said = sentence[0] if sentence else text
+    plain, spaced = len(_PLAIN_WORD.findall(said)), len(said.split())
     if continues or DELIBERATES.search(text):
         return 2 * plain >= spaced - thresholds.PROSE_WORDS * (not continues)
-    if _CAPTION.fullmatch(text):
-        return True
     long = plain >= 2 * thresholds.PROSE_WORDS and len(_SMALL_WORD.findall(text)) > 1
-    sentence = plain >= thresholds.PROSE_WORDS - 1 and _SENTENCE.match(text)
-    return 2 * plain > spaced and bool(long or sentence)
+    whole = sentence and plain >= thresholds.PROSE_WORDS - 1
+    return bool(_CAPTION.fullmatch(text) or (2 * plain > spaced and (long or whole)))
 
 
 def _quoted(text: str) -> str:
@@ -50,6 +53,11 @@ class _Line:
     count: int = 1
     gap: float = 0.0  # the longest between two
     talks: bool = False
+
+    def weight(self) -> tuple[bool, bool, bool, bool, int]:
+        """How well it shows what goes wrong."""
+        words = self.words
+        return words.reports, words.failing, not self.talks, not words.calls, len(self.text)
 
 
 class Loops:
@@ -78,7 +86,7 @@ class Loops:
     def repeat(self, found: Judgement, text: str, at: float) -> None:
         if found.refrain:
             line = self._lines.setdefault(0, _Line("", Words.of("")._replace(fruitless=True), at))
-            line.text, line.count = found.refrain[0], max(line.count, found.refrain[1] - 1)
+            line.text, line.count = found.refrain[0], max(line.count, found.refrain[1]) - 1
         elif found.words and (found.shape in self._lines or len(self._lines) < MOST):
             line = self._lines.setdefault(found.shape, _Line(text, found.words, at))
             if text != line.text and not line.words.calls and CALLS.search(text):
@@ -132,7 +140,7 @@ class Loops:
         lines = current or [line for line in settled if talked_at < line.at + thresholds.AFTERMATH]
         if not lines:
             return None
-        line = max(lines, key=lambda it: (it.words.failing, not it.talks, len(it.text), it.at))
+        line = max(lines, key=_Line.weight)
         call = next((it for it in lines if it.words.calls and it is not line), None)
         what = (f"{_quoted(call.text)} → " if call else "") + _quoted(line.text)
         circles = self.going and talked_at > worked_at and self._circles(lines)
@@ -142,9 +150,9 @@ class Loops:
         )
         refused = 2 * tries >= line.count and any(CONNECTION_FAULT.search(it.text) for it in lines)
         bases = {
-            Basis.STRUCTURE: not failing or not (self.counted or circles),
-            Basis.WORDS: failing,
-            Basis.KERNEL: failing and refused and not circles,
+            Basis.STRUCTURE: not line.words.reports or not (self.counted or circles),
+            Basis.WORDS: line.words.reports,
+            Basis.KERNEL: line.words.reports and refused and not circles,
         }
         return Repetition(
             what=what,
@@ -176,8 +184,8 @@ class Tenor:
         self._good.append(advances and not words.failing)
         if words.succeeded or self._since_last > thresholds.LINES_AN_ITEM:
             self._items = 0
-        if words.failing and self._since_last:
-            ending = re.sub(r"\d+", "", text).split()[-2:]
+        if words.reports and self._since_last:
+            ending = re.sub(r"\d+", "#", text).split()[-2:]
             self._items = self._items + 1 if ending == self._ending else 1
             self._ending, self._text, self._since_last = ending, text, 0
 

@@ -59,17 +59,20 @@ def role_of(tokens: Tokens, number: Number) -> Role:
     before, after = tokens.text[: number.start][-CONTEXT:], tokens.text[number.end :][:CONTEXT]
     if number.value is None:
         named = re.search(r"[A-Za-z][-_./]$", before) or re.match(r"[._][A-Za-z]", after)
+        labelled = re.search(r"(?i)id\W{1,4}\w*$", before)  # "id": "call_8fK2…"
         request = labels.BEFORE_REQUEST.search(before)
-        return Role.REQUEST if request else Role.NAME if named else Role.PLAIN
+        return Role.REQUEST if request else Role.NAME if named and not labelled else Role.PLAIN
     if re.search(r"[A-Za-z]_$|\d_$", before):
         return Role.NAME
     things = labels.AFTER_THINGS.match(after)  # "retry 41/800 uploads" counts uploads
     label = next((role for role, words in _LABELS if not things and words.search(before)), None)
+    clause = tokens.text[: number.end] + re.split(r"[,.;]", after)[0]
     short = re.match(r"\s?([^\W\d_]{1,3})\W*$", after)
     worded = re.search(r"[^\W\d_][\u0e31-\u0e4e]*[\"']?[\s:=#]{0,3}$", before)
     for role, fits in (
         (Role.TRY, labels.AFTER_TRY.match(after) and label is not Role.ROUND),
         (Role.METER, labels.AFTER_METER.match(after) and label is not Role.ROUND),
+        (Role.METER, labels.TOKEN_FLOW.search(clause)),
         (label or Role.PLAIN, label),
         (Role.PID, re.search(r"(?:[\d\]]|host):$|', $|\w\[$", before)),
         (Role.AMOUNT, number.unit or labels.AFTER_TOTAL.match(after)),

@@ -47,18 +47,21 @@ class Pace:
     """Follows the times of one recurring line."""
 
     def __init__(self) -> None:
-        self._last: dict[int, tuple[float, float, int]] = {}
+        self._last: dict[int, tuple[float, float, float, int]] = {}
 
     def outruns(self, tokens: Tokens, at: float) -> bool:
+        """Also true of a length that grows evenly and far too slowly, as a simulation's does."""
         found = False
         for place, text in enumerate(tokens.times[:TIMES_A_LINE]):
             value = None if "/" in text else seconds_in(text)
-            then, before, leaps = self._last.get(place, (at, None, 0))
-            if value is None or value == before:
+            then, before, last_step, leaps = self._last.get(place, (at, value, 0.0, 0))
+            if value is None or before is None or (value == before and place in self._last):
                 continue
-            if before is not None and at > then:  # lines that come together may have been buffered
-                most = thresholds.FASTER_THAN_TIME * (at - then) + thresholds.AFTERMATH
-                leaps = leaps + 1 if value - before > most else 0
+            step, factor = round(value - before, 9), thresholds.FASTER_THAN_TIME
+            if at > then:  # lines that come together may have been buffered
+                leaps_on = step > factor * (at - then) + thresholds.AFTERMATH
+                crawls = ":" not in text and 0 < step == last_step < (at - then) / factor
+                leaps = leaps + 1 if leaps_on or crawls else 0
                 found |= leaps >= LEAPS
-            self._last[place] = at, value, leaps
+            self._last[place] = at, value, step, leaps
         return found

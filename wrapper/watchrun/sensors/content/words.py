@@ -35,9 +35,9 @@ RETRY = _any_of(
 )
 _ALIVE = _any_of(r"heartbeats? alive keep-?alive idle pings? ticks?", "心跳 ハートビート")
 _WAIT = _any_of(
-    r"wait(?:s|ing)? awaiting pending queued polling provision\w+ being\s\w+ed in[\s_]progress "
-    r"still\s\w+ing not\s(?:yet|ready) wart\w+ esper\w+ aguard\w+ attente attend\w+ attesa "
-    r"czeka\w* bekl\w+ menunggu ожида\w+ жд[её]м",
+    r"wait(?:s|ing|(?=\sfor)) awaiting pending queued polling provision\w+ being\s\w+ed "
+    r"in[\s_]progress still\s\w+ing not\s(?:yet|ready) wart\w+ esper\w+ aguard\w+ attente "
+    r"attend\w+ attesa czeka\w* bekl\w+ menunggu ожида\w+ жд[её]м",
     "等待 待機 待って 待ち 대기 기다 กำลังรอ รอการ ยังรอ प्रतीक्षा انتظار",
 )
 _NOTHING = _any_of(
@@ -73,7 +73,8 @@ _MENTION = re.compile(
       (?:\b(?:no|zero|0|without|expected|keine?|sin|sans|aucune?|sem|без|нет)\s(?:\w+\s)?|无|没有){_TROUBLE}
     | {_TROUBLE}(?:\s?なし|_\w+
         | (?<=s)["']?\s?[=:]\s?\d+ | ["']?\s?[=:]\s?\d(?![\w\s]\w)
-        | ["']?\s?[=:]?\s?(?:null|none|nil|false|""|\[\]|\{{\}}|-?\d*\.\d|0\b))
+        | ["']?\s?[=:]?\s?<?(?:null|none|nil|false|""|\[\]|\{{\}}|-?\d*\.\d|0(?!\w)|0[件个]
+            | (?:нет|keine?|aucune?|ninguno|yok)\b(?!\s\w)|无|なし))
     | attempt_\w+ | time-?out["']?\s?(?:[=:]|of)\s?\d
     | (?<![\w.-])[\w.-]*/[\w./-]+ | \b\w+\.[a-z]{{1,4}}\b
     """
@@ -81,9 +82,11 @@ _MENTION = re.compile(
 # A failure word alone may be denied by a word that is not known here. These report one.
 _REPORTS = re.compile(
     rf"(?i){_FAILURE}\W{{0,3}}(?:[1-9]\d|:\s*\S+\s+\S)|{RETRY}|{_TRANSIENT}|[✗✘❌✖]|[a-z](?-i:E)rror"
-    r"|\b(?:fail\w*|fatal|not|cannot|can't|unable|denied|invalid|exit\w*|expired|no\s(?:such|match))\b"
+    r"|\b(?:fail\w*|fatal|not|cannot|can't|unable|denied|invalid|exit\w*|expired|forbidden"
+    r"|unauthori[sz]ed|traceback|exception|no\s(?:such|match)|(?-i:ERROR)\W+(?:[^\W\d]+\s){2}\w+)\b"
     r"|fehlgeschlagen|falló|échou|не\sудалось|失败|失敗|실패|ไม่ได้|ล้มเหลว"
 )
+_ENDS_WELL = re.compile(r"(?i)(?<!not )\b(?:ok|done|success|succeeded|passed)\W*$")
 _TALLY = re.compile(rf"(?i)(?<![\w:.,])\d+\s{_TROUBLE}|{_TROUBLE}\s?[=:]\s?\d+")
 _FAILS, _SUCCEEDS = re.compile(f"(?i){_FAILURE}"), re.compile(rf"(?i)(?<!not )(?<!\b0 ){_SUCCESS}")
 _RETRIES, _IS_ALIVE = re.compile(f"(?i){RETRY}|{_TRANSIENT}"), re.compile(f"(?i){_ALIVE}")
@@ -92,7 +95,8 @@ _DOES_NOTHING, _WARNS = re.compile(f"(?i){_NOTHING}"), re.compile(r"(?i)\bwarn")
 CALLS = re.compile(
     r"(?i)^\W*+[\w.:-]++\(.{3,}|^\W{0,8}[$→←⚙] \S|^\W*(?:read|edit(?:ed)?) \S*[./]\w"
     r"|^\W*(?:ran|shell|bash|exec|grep|glob|readfile|writefile) (?:[^\W\d]|.*fail)"
-    r"|\b(?:action|command|tool(?:.?call)?|observation|function|arguments)\W?[\d/]*(?:[:=]|$)"
+    r"|\b(?:tool|function)_(?:use|call)\b"
+    r"|\b(?:action|command|tool(?:.?call)?|function|arguments)\W?[\d/]*(?:[:=]|$)"
 )
 _WAITS = re.compile(f"(?i){_WAIT}")
 AWAITS_OTHERS = re.compile(f"(?i)^(?!.*{RETRY}).*{_WAIT}")
@@ -112,9 +116,11 @@ class Words(NamedTuple):
     failing: bool
     idle: bool
     succeeded: bool
-    fruitless: bool  # it fails, or says that it did nothing
+    reports: bool  # a failure, in so many words
+    fruitless: bool  # it reports one, or says that it did nothing
     calls: bool
     alive: bool
+    awaits: bool  # the work of others
 
     @classmethod
     def of(cls, text: str) -> "Words":
@@ -126,9 +132,12 @@ class Words(NamedTuple):
         idle = alive or bool(_WAITS.search(said))
         succeeded = not (failed or idle) and bool(_SUCCEEDS.search(said))
         retries = not succeeded and _RETRIES.search(said)
-        failing = bool(retries or (failed and not _WARNS.search(said)))
-        fruitless = bool((failing and _REPORTS.search(text)) or _DOES_NOTHING.search(text))
-        return cls(failing, idle, succeeded, fruitless, bool(CALLS.search(text)), alive)
+        trouble = retries or (failed and not _WARNS.search(said))
+        failing = bool(trouble and not _ENDS_WELL.search(said))
+        reports = failing and bool(_REPORTS.search(text))
+        fruitless = reports or bool(_DOES_NOTHING.search(text))
+        calls, awaits = bool(CALLS.search(text)), idle and bool(AWAITS_OTHERS.search(said))
+        return cls(failing, idle, succeeded, reports, fruitless, calls, alive, awaits)
 
 
 # What stands just before a number.
@@ -165,6 +174,7 @@ AFTER_TRY = re.compile(
     rf"(?:{RETRY}|(?:times|polls|ticks|checks|in a row)\b)"
 )
 AFTER_METER = re.compile(r"(?i)\s?(?:\w+\s)?(?:tokens|usd|tool\scalls)\b")
+TOKEN_FLOW = re.compile(r"(?i)tokens\b.{0,40}\d\s?[km]?\s(?:sent|received|in|out|cached)$")
 AFTER_THINGS = re.compile(r"(?i)(?:\s?(?:/|of)\s?\d+)?\s(?:[a-z]+\s)?[a-z]{3,}(?<![siu])s\b")
 AFTER_TOTAL = re.compile(r"(?i)\s?(?:/|of|out of|von|de|di|sur|van|из|จาก)\s?\d")
 
@@ -179,7 +189,8 @@ ASKS_FOR_PERSON = re.compile(
 OWN_TIME = re.compile(  # a time in such a line is about the program, and not its data
     "(?i)<|"
     + _any_of(
-        r"up(?:time)? elapsed eta age left remain\w* estimat\w+ next verbleib\w+ restant\w*",
+        r"up(?:time|(?!\sto)) elapsed eta age left remain\w* estimat\w+ next "
+        r"verbleib\w+ restant\w*",
         "剩余 残り",
     )
 )
