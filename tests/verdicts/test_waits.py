@@ -221,3 +221,8 @@ def test_without_thread_waits_a_prompt_that_a_spinner_wiped_may_be_a_childs(proc
     scene.opaque, scene.waits, scene.count = True, (), processes
     verdict = scene.write("Username: ").play(spinner, 20).verdict
     assert verdict.state == state and verdict.confidence < 0.8
+
+
+def test_an_idle_status_waits_for_a_task_but_has_finished_no_turn():
+    verdict = event_loop().write("> \x1b]7501;state=idle\x1b\\").wait(10).verdict
+    assert verdict.said.cue == "idle" and "its next task" in verdict.reason

@@ -92,6 +92,7 @@ class Cue(StrEnum):
 
     WORKING = auto()
     DONE = auto()  # its turn is over
+    IDLE = auto()  # it has no turn: at its start, or after an interrupt
     ASKS = auto()
     ERROR = auto()  # its turn was cut short
     LIMIT = auto()  # it has hit a usage or rate limit

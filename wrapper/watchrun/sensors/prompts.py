@@ -25,6 +25,7 @@ _SECRET = re.compile(
 _AFTER = {
     Cue.ASKS: "a person",
     Cue.DONE: "its next task",
+    Cue.IDLE: "its next task",
     Cue.ERROR: "a person, after an error",
     Cue.LIMIT: "a person, at a usage limit",
     Cue.FATAL: "a person, since it cannot go on",

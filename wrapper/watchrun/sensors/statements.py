@@ -22,11 +22,11 @@ _OF_STATES = {
     "blocked": Cue.ASKS,
     "error": Cue.ERROR,
     "done": Cue.DONE,
-    "idle": Cue.DONE,
+    "idle": Cue.IDLE,
 }
 _OWN = (Source.SCREEN, Source.HEARTBEAT, Source.NETWORK)  # files may be changed by the gate
-_GRAVEST_FIRST = (Cue.FATAL, Cue.LIMIT, Cue.ERROR, Cue.ASKS, Cue.DONE, Cue.WORKING)
-_ENDS = (Cue.DONE, Cue.ERROR)
+_GRAVEST_FIRST = (Cue.FATAL, Cue.LIMIT, Cue.ERROR, Cue.ASKS, Cue.DONE, Cue.IDLE, Cue.WORKING)
+_ENDS = (Cue.DONE, Cue.IDLE, Cue.ERROR)
 # It must open its line, since prose and code mention limits too.
 _LIMIT = re.compile(
     r"""(?ix) ^[^\w"'`#/*+|>›❯-]* (?:(?:\w+\ )?[\w.]*error\W+(?:429\W+)?)?
@@ -119,6 +119,9 @@ class StatementSensor(Sensor):
             cut_short = held.cue in (Cue.FATAL, Cue.LIMIT) or (printed and held.cue is Cue.ERROR)
             if cut_short and not graver and cue is not held.cue and (printed or cue in _ENDS):
                 return  # the end of a turn follows whatever cut it short
+            told = held is self._declared and held.cue in (Cue.DONE, Cue.ASKS)
+            if told and new and new is self._lasting and cue in (Cue.DONE, Cue.IDLE):
+                return  # a status does not know that the turn ended in a question
             just_told = not self._printed and at - self._at <= thresholds.AFTERMATH
             ended_well = held is self._declared and held.cue is Cue.DONE
             if printed and just_told and (ended_well or not graver):

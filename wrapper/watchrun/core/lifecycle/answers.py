@@ -50,7 +50,7 @@ def tell_resumed(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
     cue = found.said.cue if found.said else None
     if not advice or cue is Cue.WORKING:  # somebody has set it going
         return replace(life, untold=None), []
-    waits = cue is Cue.DONE or (cue is None and found.activity is Activity.WAITING_INPUT)
+    waits = cue in (Cue.DONE, Cue.IDLE) or (not cue and found.activity is Activity.WAITING_INPUT)
     if not waits or not keyboard.may_tell(life, verdict, at):
         return life, []
     life, effects = keyboard.tell(replace(life, untold=None), advice, at)
