@@ -67,8 +67,9 @@ def verdicts(stage: Stage) -> Iterator[Finding]:
 
 def graded(name: str, truth: State, said: list[VerdictReport]) -> Finding:
     """A false alarm at any time is broken, and so is a false green. Doubt is only a limit."""
-    stuck = truth is State.STALLED
-    alarms = [each for each in said if each.state is State.STALLED and not stuck]
+    stuck, healthy = truth is State.STALLED, truth in (State.PROGRESSING, State.IDLE)
+    stalls = [each for each in said if each.state is State.STALLED and not stuck]
+    alarms = [each for each in stalls if healthy or each.actionable]
     verdict = max(alarms, key=lambda each: each.actionable, default=said[-1])
     told = f"{verdict.state}{', actionable' * verdict.actionable}: {verdict.reason}"
     if verdict.state is truth and verdict.actionable == stuck:

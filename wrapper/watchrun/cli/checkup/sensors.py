@@ -52,7 +52,7 @@ def _findings(samples: list[Sample]) -> Iterator[Finding]:
     yield finding(
         "timers", any(wait.timer is not None for wait in waits),
         "a wait with a time limit is told from a hang",
-        f"{why(Unread.TIMERS)}, so a silent hang reads as unknown",
+        f"{why(Unread.TIMERS)}, so a silent hang is never actionable",
     )  # fmt: skip
     yield finding(
         "network", last.network and any(each.sent for each in last.network.connections),
