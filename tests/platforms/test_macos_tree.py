@@ -186,15 +186,20 @@ def test_a_lesser_call_that_is_wrong_is_left_out_alone(on_a_mac, server, monkeyp
     assert On.FULL_PIPE not in {wait.on for wait in look.tree.waits}
 
 
-def test_another_users_process_is_counted_and_is_a_doubt(on_a_mac):
-    class Denying(imitation.ImitatedCalls):
-        def pid_rusage(self, pid, flavor):
-            if pid != os.getpid():
-                raise PermissionError(errno.EPERM, "not permitted")
-            return super().pid_rusage(pid, flavor)
+@pytest.mark.parametrize("call", ["pid_rusage", "pidinfo"])
+def test_a_process_that_may_not_be_read_is_counted_and_is_a_doubt(on_a_mac, call):
+    calls = imitation.ImitatedCalls()
+    allowed = getattr(calls, call)
 
-    look = on_a_mac("time.sleep(99)", Denying()).look()
-    assert look.tree.count == 1 and "cannot be inspected" in look.network_error
+    def guarded(pid, flavor, *rest):
+        if pid != os.getpid() and flavor != layouts.IDENTITY.flavor:
+            raise PermissionError(errno.EPERM, "not permitted")
+        return allowed(pid, flavor, *rest)
+
+    setattr(calls, call, guarded)
+    worker = on_a_mac("time.sleep(99)", calls)
+    for look in (worker.look(), worker.look()):
+        assert look.tree.count == 1 and "cannot be inspected" in look.network_error
 
 
 def test_psutils_cpu_time_is_corrected_under_rosetta(subject, monkeypatch):

@@ -51,13 +51,16 @@ class _Process:
         self.files: dict[int, File] = {}
         self.threads: dict[int, Thread] = {}
         self._kinds: dict[int, int] = {}
-        if same and not self.ran:
+        if same and not self.ran and not same.hidden:
             self.folder, self.files, self._kinds = same.folder, same.files, same._kinds
             self.threads = same.threads
         elif not self.hidden:
-            self._kinds = libproc.descriptors(pid)
+            try:
+                self._kinds = libproc.descriptors(pid)
+                self.threads = {} if trial.threads else libproc.threads(pid)
+            except PermissionError:  # a security policy can refuse one call and allow another
+                self.hidden = True
             self.files = _each(libproc.file, pid, self._of_kind(layouts.IS_FILE))
-            self.threads = {} if trial.threads else libproc.threads(pid)
             with suppress(OSError):
                 self.folder = libproc.folder(pid)
         earlier = same.threads if same else {}
@@ -162,10 +165,9 @@ class MacInspector:
 
     def _unread(self, waits: tuple[Wait, ...], uncounted: str) -> dict[str, str]:
         trial = self._trial
+        failed = trial.threads or trial.pipes
         unread: dict[str, str] = {
-            Unread.WAITS: trial.threads
-            or trial.pipes
-            or "macOS does not say what a thread waits on",
+            Unread.WAITS: failed or "macOS does not say what a thread waits on",
             Unread.WRITES: trial.writes or "macOS counts only what is written to the disk",
         }
         if trial.threads or any(wait.maybe_timed and not wait.ran for wait in waits):
