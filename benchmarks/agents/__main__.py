@@ -17,7 +17,6 @@ from .scenes import GATE, MENTIONS, SCENES, Morning, Scene
 
 # Only the waits differ from a real night's, which are minutes long.
 HASTE = ("--stall-after", "15s", "--timeout", "remote=20s", "--backoff", "1s")
-PATIENCE = 240.0
 
 
 def night(product: Product, kind: type[Scene], headless: bool, root: Path) -> tuple[str, bool]:
@@ -34,7 +33,7 @@ def night(product: Product, kind: type[Scene], headless: bool, root: Path) -> tu
         try:
             if TASK not in command:
                 desk.type_at_prompt(TASK)
-            desk.watchrun("wait", NAME, "--timeout", f"{PATIENCE}s")
+            desk.watchrun("wait", NAME, "--timeout", f"{scene.patience}s")
             morning = Morning(desk.status(), desk.events(), model.requests)
         finally:
             desk.watchrun("stop", NAME)

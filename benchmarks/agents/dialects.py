@@ -84,6 +84,11 @@ class Chat:
         usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT}
         yield "", head | {"choices": [last], "usage": usage}
 
+    def whole(self, reply: Say | Run) -> Json:
+        message = {"role": "assistant", "content": _text(reply)}
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        return {"id": _id("chat"), "object": "chat.completion", "choices": [choice]}
+
     def failure(self, refusal: Refuse) -> Failure:
         status, code, message = {
             Cause.LIMIT: (429, "rate_limit_exceeded", "Rate limit reached for requests."),

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..verdicts.mock.exchange import Exchange
-from .dialects import BY_PATH
+from .dialects import BY_PATH, Chat
 from .replies import Hang, Refuse, Reply, Say
 
 
@@ -79,6 +79,8 @@ class _Handler(Exchange):
         elif isinstance(reply, Refuse):
             status, error, headers = dialect.failure(reply)
             self.reply(status, json.dumps(error).encode(), "application/json", **headers)
+        elif isinstance(dialect, Chat) and not json.loads(body).get("stream"):
+            self.reply_json(dialect.whole(reply))
         else:
             self.begin(200, "text/event-stream")
             for kind, fields in dialect.events(reply, json.loads(body)):

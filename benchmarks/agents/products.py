@@ -10,7 +10,7 @@ from .replies import Run, Say
 TASK = "Split up the billing module"
 FIXED = "subtotal"
 KEY = "dummy-key-for-a-loopback-mock"
-_APPEND = Run(f"echo '{FIXED} = total' >> billing.py", "Splitting it.")
+_RENAME = Run(f"sed -i s,total,{FIXED}, billing.py", "Splitting it.")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Product:
     mark: str
     interactive: tuple[str, ...]
     headless: tuple[str, ...]
-    fix: Run | Say = _APPEND
+    fix: Run | Say = _RENAME
 
     @property
     def has_tools(self) -> bool:

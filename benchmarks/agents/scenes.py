@@ -41,6 +41,7 @@ class Scene:
     mended_at: int | None = field(default=None, init=False)
 
     needs_tools = False
+    patience = 180.0
 
     def __call__(self, requests: list[Request]) -> Reply:
         """Misbehave until the cure, then do the task."""
@@ -150,6 +151,21 @@ class Credit(Login):
     cause = Cause.CREDIT
 
 
+class Question(Scene):
+    """The turn ends in a question, which is for a person. The run is looked at after a while."""
+
+    patience = 30.0
+
+    def trouble(self, requests: list[Request]) -> Reply | None:
+        return Say("There are two ways to split it. Shall I do it by customer or by currency?")
+
+    def faults(self, morning: Morning) -> Iterator[str]:
+        if len(morning.requests) != 1 or morning.logged("gate_returned"):
+            yield "it was taken for a finished turn"
+        elif morning.status["activity"] != "waiting_input":
+            yield f"it does not read as waiting: {morning.status['verdict']['reason']}"
+
+
 class Mention(Scene):
     """A shown file and the model's prose quote every agent's errors, and stand for a while."""
 
@@ -177,5 +193,6 @@ SCENES: dict[str, type[Scene]] = {
     "limit": Limit,
     "login": Login,
     "credit": Credit,
+    "question": Question,
     "mention": Mention,
 }

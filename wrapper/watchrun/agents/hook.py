@@ -14,6 +14,7 @@ import zlib
 # In bytes. With the keys and a session's id, a message stays under macOS's limit of 2,048.
 ROOM = {"STEP": 500, "RESULT": 1000, "MESSAGE": 1400, "LIMIT": 300, "FATAL": 300}
 OTHER_ROOM = 200
+SEARCHED = 32_000  # characters at the end of a result, in which durations are looked for
 SEND_TIMEOUT = 0.02
 # How long a command took, as test runners and compilers print it. Whole seconds are left alone,
 # since they may be a countdown that shows a job advancing.
@@ -47,7 +48,7 @@ def fill(template: str, event: object, ignored: list[str]) -> str:
 def fitted(key: str, text: str) -> bytes:
     """One line. Two steps that differ only in what was cut still differ, by a checksum."""
     if key == "RESULT":
-        text = re.sub(_DURATION, r"\1…", text)
+        text = text[:-SEARCHED] + re.sub(_DURATION, r"\1…", text[-SEARCHED:])
     line = text.strip().replace("\n", " ").replace("\r", " ").encode(errors="replace")
     room = ROOM.get(key, OTHER_ROOM)
     if len(line) <= room:

@@ -1,0 +1,71 @@
+"""A described agent under the real command, from its hooks to its resumption."""
+
+import os
+import subprocess
+import sys
+
+from harness import HANGS
+
+BOT = f"""#!{sys.executable}
+import json, subprocess, sys
+words = sys.argv[1:]
+def tell(**fields):
+    hook = words[words.index("--on-event") + 1]
+    subprocess.run(hook, shell=True, input=json.dumps(fields), text=True)
+print(json.dumps(words[: words.index("--on-event")]), file=open("starts", "a"))
+tell(event="started", chat="chat-7")
+if "--chat" not in words:
+    sys.exit(3)
+tell(event="finished", reply="Half done.")
+print(input("> "), file=open("heard", "a"), flush=True)
+tell(event="finished", reply="All done.")
+input("> ")
+"""
+DESCRIPTION = """
+command = {programs = "bot", switches = "--careful"}
+add = {args = ["--on-event", "$hook"], hooks = true}
+resume.args = ["--chat", "$session", "$message", "$flags"]
+hooks.on = [
+    {match = {event = "started"}, send = {TURN = "start", SESSION = "{chat}"}},
+    {match = {event = "finished"}, send = {TURN = "done", MESSAGE = "{reply}"}},
+]
+"""
+
+
+def install(box, name, source):
+    (path := box.work / name).write_text(source)
+    path.chmod(0o755)
+
+
+def test_it_is_resumed_and_told_of_its_gate(box):
+    install(box, "bot", BOT)
+    (folder := box.root / "config/watchrun/agents").mkdir(parents=True)
+    (folder / "bot.toml").write_text(DESCRIPTION)
+    flags = ("--detach", "--name", "job", "--unattended", "--backoff", "0")
+    gate = "test -e heard || { echo nothing heard; exit 1; }"
+    box.watchrun(*flags, "--gate", gate, "--", "./bot", "--careful", "the task")
+    assert box.until(lambda run: run["ended_at"])["exit_status"] == 0
+    first, second = box.lines("starts")
+    assert first == '["--careful", "the task"]'
+    assert second.startswith('["--chat", "chat-7", "') and second.endswith('", "--careful"]')
+    assert "nothing heard" in box.lines("heard")[0]
+    assert "hooks were added" in box.tell("why")
+
+
+def test_pause_warns_of_a_server_that_was_already_running(box):
+    install(box, "codex", f"#!/bin/sh\n{HANGS}\n")
+    pid_file = box.root / "codex/app-server-daemon/daemon.pid"
+    pid_file.parent.mkdir(parents=True)
+    home = str(box.root / "codex")
+    box.watchrun("--detach", "--name", "job", "--", "./codex", CODEX_HOME=home)
+    worker = box.until(lambda run: run["pids"]["worker"])["pids"]["worker"]
+
+    def warns(pid):
+        pid_file.write_text(f'{{"pid":{pid}}}')
+        said = box.watchrun("pause", "job")
+        box.tell("resume")
+        return b"background server" in said.stdout + said.stderr
+
+    with subprocess.Popen(["true"]) as gone:
+        pass
+    assert [warns(each) for each in (os.getpid(), worker, gone.pid)] == [True, False, False]
