@@ -13,7 +13,7 @@ from watchrun.core.records import OUTPUT, Kind, Record
 from watchrun.core.samples import Grade
 from watchrun.core.text import excerpt, quote
 from watchrun.core.verdict.facts import Basis, Progress
-from watchrun.sensors.content.loops import Loops, Tenor
+from watchrun.sensors.content.loops import PROSE, Loops, Tenor
 from watchrun.sensors.content.novelty import ROWS, Judgement, Novelty
 from watchrun.sensors.content.slots import News
 from watchrun.sensors.content.status import Ticker
@@ -179,7 +179,9 @@ class Output:
             if effort and not self.loops.failing:
                 news, what = News.LIKELY, "changing output, with real work behind it"
         detail, tenor = f"{what}: {quote(text, 60)}", self._tenor
-        sign = Progress(Source.SCREEN, at, detail, basis, tenor.mostly_news, talk, tenor.caveat)
+        amid_repeats = PROSE in self.loops.talk and run.within(self.loops.last_at, run.window)
+        sure = tenor.mostly_news and not (talk and amid_repeats)
+        sign = Progress(Source.SCREEN, at, detail, basis, sure, talk, tenor.caveat)
         run.sighted(news.grade, sign)
 
     def _as_caption(self, line: Line) -> News:

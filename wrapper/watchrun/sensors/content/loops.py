@@ -28,16 +28,22 @@ _PLAIN_WORD = re.compile(
 )
 
 
+def _is_wordy(text: str, fewest: int = 0, others: int = 0) -> bool:
+    """Whether half its words, and `others` less, are plain ones, and no fewer than `fewest`."""
+    plain = len(_PLAIN_WORD.findall(text))
+    return plain >= fewest and 2 * plain >= len(text.split()) - others
+
+
 def is_prose(text: str, continues: bool) -> bool:
     """Whether a line is sentences, as against a record. It `continues` a sentence left open."""
-    sentence = _SENTENCE.search(text[-READ:])
-    said = sentence[0] if sentence else text
-    plain, spaced = len(_PLAIN_WORD.findall(said)), len(said.split())
-    if continues or DELIBERATES.search(text):
-        return 2 * plain >= spaced - thresholds.PROSE_WORDS * (not continues)
-    long = plain >= 2 * thresholds.PROSE_WORDS and len(_SMALL_WORD.findall(text)) > 1
-    whole = sentence and plain >= thresholds.PROSE_WORDS - 1
-    return bool(_CAPTION.fullmatch(text) or (2 * plain > spaced and (long or whole)))
+    sentence, enough = _SENTENCE.search(text[-READ:]), thresholds.PROSE_WORDS
+    return bool(
+        (continues and _is_wordy(text))
+        or (sentence and _is_wordy(sentence[0], enough - 1))
+        or (DELIBERATES.search(text) and _is_wordy(text, others=enough))
+        or (len(_SMALL_WORD.findall(text)) > 1 and _is_wordy(text, 2 * enough))
+        or _CAPTION.fullmatch(text)
+    )
 
 
 def _quoted(text: str) -> str:
