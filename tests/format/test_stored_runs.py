@@ -1,6 +1,7 @@
-"""Runs stored in format 1 open whole. Never make the files in `1/` again: add a folder instead.
+"""Runs stored in each format open whole. Never make the files here again: add a folder instead.
 
-`import` stalled, was restarted and passed its gate. `rows` printed a lot and was rejected.
+In format 1, `import` stalled, was restarted and passed its gate, and `rows` printed a lot and was
+rejected. In format 2, `totals` had its gate handed back once, and reported steps and a cost.
 """
 
 import json
@@ -88,3 +89,20 @@ def test_a_newer_format_says_to_upgrade(box, command):
     result = box.watchrun(command, "import")
     assert result.returncode != 0 and not result.stdout
     assert b"format 99" in result.stderr and b"upgrade watchrun" in result.stderr
+
+
+def test_a_report_of_a_run_from_before_there_were_reports(box):
+    report = json.loads(box.tell("report", "--json", name="import"))
+    assert "passed its gate" in report["outcome"] and report["interventions"]
+    assert report["seconds"]["stalled"] > 0
+
+
+def test_format_2(box):
+    stored = STORED.with_name("2")
+    shutil.rmtree(box.home / "runs")
+    shutil.copytree(stored / "1-totals", box.home / "runs" / "1-totals")
+    for name, words in (("status", ()), ("report", ("totals",))):
+        found = json.loads(box.watchrun(name, *words, "--json").stdout)
+        assert covers(found, json.loads((stored / f"{name}.json").read_bytes())), found
+    assert "rounded the totals" in box.tell("logs", name="totals")
+    assert "The totals are right." in box.tell("replay", name="totals")

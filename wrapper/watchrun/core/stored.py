@@ -8,7 +8,7 @@ from watchrun.core.model import Gate, Moment, Source, State, Verdict
 from watchrun.core.policy import Launch, Policy
 from watchrun.core.text import printable
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Terms(Struct, frozen=True, omit_defaults=True):
