@@ -93,7 +93,7 @@ def test_a_newer_format_says_to_upgrade(box, command):
 
 def test_a_report_of_a_run_from_before_there_were_reports(box):
     report = json.loads(box.tell("report", "--json", name="import"))
-    assert "passed its gate" in report["outcome"] and report["interventions"]
+    assert report["outcome"] == "passed" and report["interventions"]
     assert report["seconds"]["stalled"] > 0
 
 
