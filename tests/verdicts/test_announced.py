@@ -278,3 +278,16 @@ def test_a_limit_that_follows_a_key_at_once_is_heard():
 def test_the_start_of_a_turn_does_not_undo_a_limit_that_followed_it_at_once():
     scene = at_its_box().say("TURN=start").wait(0.4).write("Usage limit reached\n")
     assert scene.wait(3).verdict.said.cue == "limit"
+
+
+def test_a_menus_question_comes_with_what_the_worker_said_of_it():
+    scene = (
+        at_its_box().write("Proceed?\n❯ 1. Yes\n  2. No\n").say("TURN=blocked\nMESSAGE=rm -r out")
+    )
+    assert scene.wait(3).verdict.prompt.text == "Proceed? (rm -r out)"
+
+
+def test_a_menu_that_comes_back_after_each_failure_is_not_killed():
+    menu = "Error: no such model\nTry again?\n❯ 1. Yes\n  2. No\n"
+    scene = at_its_box().play(lambda n: menu, 40, every=8)
+    assert scene.verdict.state == "stalled" and not scene.verdict.actionable

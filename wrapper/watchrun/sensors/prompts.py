@@ -47,7 +47,7 @@ class PromptSensor(Sensor):
         self._read_at: float | None = None
         self._reading_since: float | None = None
         self._call: tuple[SignalKind, float, str] | None = None  # a title, notification or bell
-        self._asked: tuple[str, str, float] | None = None  # the prompt's id, its gist, and when
+        self._asked: tuple[str, str] | None = None  # the prompt's id, and its essence
         self._typed_at: float | None = None
 
     def fold(self, sample: Sample) -> None:
@@ -123,14 +123,16 @@ class PromptSensor(Sensor):
         yield Wait(
             kind, what, since, limit, asking.rank, asking.basis, Activity.WAITING_INPUT, asking.sure
         )
-        if asking.rank is Rank.PROMPT or asking.sure:
-            yield Doubt("it may be at a prompt", Case.NONE, Case.SILENCE)
+        if asking.sure or choices:
+            yield Doubt("it may be at a prompt", Case.NONE, Case.FAILURE)
         # A menu whose question is still to be read would get a second id a moment later.
         unread = choices and output.changed_at != self._read_at
         if not unread and not run.within(run.typed_at, thresholds.PROMPT_SETTLES):
             if self._asked is None or self._asked[1] != essence(text):
-                self._asked = f"{round(run.clock.mark * 1000):x}", essence(text), run.now
+                self._asked = f"{round(run.clock.mark * 1000):x}", essence(text)
             secret = self._secret or bool(_SECRET.search(text))
+            if said and said.cue is Cue.ASKS and said.text not in text:
+                text = f"{text} ({said.text})"  # "Proceed?" alone does not say with what
             labels, keys = zip(*choices, strict=True) if choices else ((), ())
             yield Prompt(self._asked[0], excerpt(text, 1000), labels, secret, keys)
 
