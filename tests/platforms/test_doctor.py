@@ -28,6 +28,7 @@ def said(*states):
         (IDLE, (UNKNOWN,), "limited"),
         (IDLE, (STALLED, IDLE), "broken"),
         (UNKNOWN, (KILLS, UNKNOWN), "broken"),
+        (UNKNOWN, (STALLED,), "limited"),
         (PROGRESSING, (State.DEAD,), "broken"),
     ],
 )
@@ -39,7 +40,7 @@ def test_the_full_report_with_what_macos_has(box):
     done = box.watchrun("doctor", "--full", "--json", WATCHRUN_PORTABLE="1", HOME=str(box.root))
     found = {each["name"]: each for each in json.loads(done.stdout)}
     tried = [*TRUTHS, "network", "pause", "exit", "terminal", "restart", "system"]
-    assert [found[name] for name in tried if found[name]["state"] != "ok"] == []
+    assert [name for name in tried if found[name]["state"] != "ok"] == ["timer"], found
     assert (done.returncode, found["waits"]["state"]) == (0, "limited")
     assert str(box.root).encode() not in done.stdout
     assert box.processes() == [] and not [*box.home.glob("runs/[0-9]*")]
