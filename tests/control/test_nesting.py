@@ -1,11 +1,13 @@
 """A run inside a run is judged as its worker would be alone."""
 
 import shlex
+import sys
 
 import pytest
 
 from harness import EAGER, HANGS, WORKS
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux proves these hangs")
 INNER = "watchrun --name inner --"
 inner_or_not = pytest.mark.parametrize("inner", ["", INNER], ids=["bare", "wrapped"])
 
