@@ -1,7 +1,13 @@
 import json
+import os
+import shutil
+import signal
+from pathlib import Path
 
+import psutil
 import pytest
 
+from harness import WATCHRUN, until
 from watchrun.cli.checkup.full import TRUTHS, graded
 from watchrun.core.model import State
 from watchrun.core.report import VerdictReport
@@ -43,4 +49,21 @@ def test_the_full_report_with_what_macos_has(box):
     assert [name for name in tried if found[name]["state"] != "ok"] == ["timer"], found
     assert (done.returncode, found["waits"]["state"]) == (0, "limited")
     assert str(box.root).encode() not in done.stdout
-    assert box.processes() == [] and not [*box.home.glob("runs/[0-9]*")]
+    until(lambda: not box.processes(), what=box.processes)
+    assert not [*box.home.glob("runs/[0-9]*")]
+
+
+def test_doctor_leaves_no_process_behind(box):
+    assert box.watchrun("doctor").returncode == 0
+    until(lambda: not box.processes(), what=box.processes)
+
+
+def test_nor_does_a_doctor_that_is_killed(box):
+    terminal = box.terminal(WATCHRUN, "doctor", "--full")
+    terminal.shows("file_change")
+    until(lambda: len(box.processes()) > 2 * len(TRUTHS))
+    scratch = Path(psutil.Process(terminal.pid).children()[0].environ()["WATCHRUN_HOME"]).parent
+    os.kill(terminal.pid, signal.SIGKILL)
+    until(lambda: not box.processes(), what=box.processes)
+    assert (scratch / "counter" / ".git").is_dir()
+    shutil.rmtree(scratch)

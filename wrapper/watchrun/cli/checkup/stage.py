@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 import socket
 import socketserver
 import sys
@@ -16,9 +15,11 @@ import pexpect
 
 from watchrun.cli.checkup import workers
 from watchrun.core.errors import UserError
+from watchrun.core.lifecycle.state import Command, Verb
 from watchrun.core.report import RunReport
 from watchrun.core.samples import Sample
 from watchrun.core.text import excerpt
+from watchrun.runs import control
 from watchrun.runs.directory import SAMPLES, Run
 from watchrun.runs.home import Home
 from watchrun.runs.samples import read_samples
@@ -26,9 +27,9 @@ from watchrun.system import clock, paths
 from watchrun.system.debug import suppress
 from watchrun.views.fleet import read_report
 
-PATIENCE, END_WITHIN = 30.0, 15.0
-_KEPT = ("WATCHRUN_PORTABLE",)
-_DROPPED = ("WATCHRUN_", "WATCHDOG_", "NOTIFY_SOCKET", "TMUX")
+PATIENCE = 30.0
+# What would tie the test runs to a run, a service manager or a tmux around `doctor`.
+_DROPPED = ("WATCHRUN_SOCKET", "WATCHRUN_HELPER", "WATCHDOG_", "NOTIFY_SOCKET", "TMUX")
 
 
 class _Peer(socketserver.BaseRequestHandler):
@@ -83,7 +84,7 @@ class Stage:
     def __init__(self, root: Path, port: int) -> None:
         self._root, self._port, self._home = root, port, Home(root / "state")
         self.jobs: list[Job] = []
-        kept = {k: v for k, v in os.environ.items() if k in _KEPT or not k.startswith(_DROPPED)}
+        kept = {k: v for k, v in os.environ.items() if not k.startswith(_DROPPED)}
         self._environment = kept | {
             "WATCHRUN_HOME": str(self._home.path),
             "XDG_CONFIG_HOME": str(root / "config"),
@@ -107,10 +108,10 @@ class Stage:
         return self.jobs[-1]
 
     def close(self) -> None:
+        """`stop` ends a whole tree, where a signal to watchrun would reach only the worker."""
         for job in self.jobs:
-            with suppress(OSError):
-                job.terminal.kill(signal.SIGHUP)
-        until(lambda: all(job.has_exited() for job in self.jobs), END_WITHIN)
+            with suppress(UserError, OSError):
+                control.ask(job.run(), Command(Verb.STOP))
         for job in self.jobs:
             with suppress(OSError, pexpect.ExceptionPexpect):
                 job.terminal.close(force=True)
