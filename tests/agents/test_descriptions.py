@@ -81,7 +81,7 @@ LINES = [
     ("gemini", '✕ [API Error: {"error":{"code":401,"status":"UNAUTHENTICATED"', "fatal"),
     ("gemini", "│ Usage limit reached for all Pro models.       │", "limit"),
     ("aider", "The API provider is not able to authenticate you. Check your API key.", "fatal"),
-    ("aider", "Tokens: 2.4k sent, 10 received. Cost: $0.0061 message, $0.02 session.", "cost"),
+    ("aider", "Cost: $0.0061 message, $0.02 session.", "cost"),
 ]
 
 

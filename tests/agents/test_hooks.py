@@ -22,19 +22,18 @@ def fire(desk):
 
 def digest(fire, command="make", output="failed", **more):
     given = {"command": command} | more.pop("given", {})
-    heard = fire("PostToolUseFailure", tool_name="Bash", tool_input=given, error=output, **more)
+    call = {"tool_name": "Bash", "tool_input": given, "tool_response": output}
+    heard = fire("PostToolBatch", tool_calls=[call | more.pop("call", {})], **more)
     return heard.steps[-1].digest
 
 
-def test_a_turn(fire):
+def test_a_turn(desk, fire):
     heard = fire("UserPromptSubmit", prompt="task")
     assert (heard.said.cue, heard.session) == (Cue.WORKING, "s-1")
     said = fire("PermissionRequest", tool_name="Bash", tool_input={"command": "rm x"}).said
     assert (said.cue, said.text) == (Cue.ASKS, "approve Bash? rm x")
-    response = {"stdout": "gone", "stderr": "", "interrupted": False}
-    heard = fire(
-        "PostToolUse", tool_name="Bash", tool_input={"command": "rm x"}, tool_response=response
-    )
+    digest(fire, "rm x", "gone")
+    heard = desk.heard
     assert (heard.steps[-1].action, heard.steps[-1].result) == ("Bash: rm x", "gone")
     assert heard.said.cue is Cue.WORKING
     assert fire("Stop", background_tasks=[{"type": "subagent"}]).said.cue is Cue.WORKING
@@ -69,9 +68,11 @@ def test_long_text_fits_a_datagram_and_keeps_its_end(desk, fire):
 
 
 def test_a_step_repeats_whatever_varies_by_itself(fire):
-    first = digest(fire, output="1 failed in 0.12s (31 ms)", given={"description": "Try"})
-    again = {"given": {"description": "Retry"}, "tool_use_id": "2", "duration_ms": 7}
-    assert digest(fire, output="1 failed in 3.40s (8 ms)", **again) == first
+    first = digest(
+        fire, output="1 failed in 0.12s (31 ms) /tool-results/a.txt", given={"description": "Try"}
+    )
+    again = {"given": {"description": "Retry"}, "call": {"tool_use_id": "2"}}
+    assert digest(fire, output="1 failed in 3.40s (8 ms) /tool-results/b.txt", **again) == first
 
 
 def test_steps_that_differ_anywhere_do_not_repeat(fire):

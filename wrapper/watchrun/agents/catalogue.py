@@ -142,6 +142,7 @@ def _patterns(agent: Description) -> Iterator[tuple[str, str]]:
     yield from (("command.headless", each) for each in agent.command.headless)
     yield from (("command.chores", each) for each in agent.command.chores)
     yield from (("keys.dismiss", each) for each in agent.keys.dismiss)
+    yield from (("hooks.varies", each) for each in agent.hooks.varies)
     for translation in agent.hooks.on:
         yield from (("hooks.on.match", each) for each in translation.match.values())
     if agent.version:

@@ -90,6 +90,7 @@ class Translation(Table, frozen=True):
 class Hooks(Table, frozen=True):
     on: tuple[Translation, ...] = ()
     ignore: Words = ()
+    varies: Words = ()
 
 
 class Settings(Table, frozen=True):

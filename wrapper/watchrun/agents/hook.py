@@ -14,7 +14,7 @@ import zlib
 # In bytes. With the keys and a session's id, a message stays under macOS's limit of 2,048.
 ROOM = {"STEP": 500, "RESULT": 1000, "MESSAGE": 1400, "LIMIT": 300, "FATAL": 300}
 OTHER_ROOM = 200
-SEARCHED = 32_000  # characters at the end of a result, in which durations are looked for
+SEARCHED = 32_000  # characters at the end of a result, in which what varies is looked for
 SEND_TIMEOUT = 0.02
 # How long a command took, as test runners and compilers print it. Whole seconds are left alone,
 # since they may be a countdown that shows a job advancing.
@@ -45,10 +45,16 @@ def fill(template: str, event: object, ignored: list[str]) -> str:
     return re.sub(r"\{([\w.]+)\}", lambda at: text_of(lookup(event, at[1]), ignored), template)
 
 
+def steadied(result: str, varies: list[str]) -> str:
+    """A tool's result without what differs each time, however little else does."""
+    end = re.sub(_DURATION, r"\1…", result[-SEARCHED:])
+    for pattern in varies:
+        end = re.sub(pattern, "…", end)
+    return result[:-SEARCHED] + end
+
+
 def fitted(key: str, text: str) -> bytes:
     """One line. Two steps that differ only in what was cut still differ, by a checksum."""
-    if key == "RESULT":
-        text = text[:-SEARCHED] + re.sub(_DURATION, r"\1…", text[-SEARCHED:])
     line = text.strip().replace("\n", " ").replace("\r", " ").encode(errors="replace")
     room = ROOM.get(key, OTHER_ROOM)
     if len(line) <= room:
@@ -100,6 +106,8 @@ def main(path: str) -> None:
     try:
         sent = translation["send"].items()
         fields = {key.upper(): fill(template, event, ignored) for key, template in sent}
+        if "RESULT" in fields:
+            fields["RESULT"] = steadied(fields["RESULT"], table["varies"])
         if conversation := fill(translation["cost_since_first"], event, ignored):
             cost = cost_since_first(os.path.dirname(path), conversation, float(fields["COST"]))
             fields["COST"] = f"{cost:.6f}"
