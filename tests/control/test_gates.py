@@ -24,14 +24,17 @@ def test_the_gates_output_is_kept_and_never_joins_the_workers(box):
     result = box.finish("echo work", "--gate", r"seq 200000; printf '2 \033[2Jfailed\n' >&2; false")
     assert result.stdout == b"work\n"
     for text in (result.stderr.decode(), box.tell("why"), box.tell("logs", "--gate")):
-        assert ("200000" in text, "Jfailed" in text, "\x1b" in text) == (True, True, False)
+        assert ("200000" in text, "2 failed" in text, "\x1b" in text) == (True, True, False)
 
 
 def test_helpers_start_in_a_python_whose_posix_spawn_cannot_start_a_session(box):
     (box.work / "sitecustomize.py").write_text(
         "import os\n"
+        "spawn = os.posix_spawn\n"
         "def refuse(*args, **options):\n"
-        "    raise NotImplementedError('setsid')\n"
+        "    if options.get('setsid'):\n"
+        "        raise NotImplementedError('setsid')\n"
+        "    return spawn(*args, **options)\n"
         "os.posix_spawn = os.posix_spawnp = refuse\n"
     )
     assert box.finish("true", "--gate", "true", PYTHONPATH=str(box.work)).returncode == 0

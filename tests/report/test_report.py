@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from harness import HANGS, WORKS, tool
+from watchrun.core.gate_output import failure_in_view, without_escapes
 from watchrun.core.history import FIRST_KEPT, LAST_KEPT, Entry, History
 from watchrun.core.lifecycle.state import Lifecycle, Phase
 from watchrun.core.model import Assessment, Event, Moment, State, Verdict
@@ -19,7 +20,6 @@ from watchrun.runs import events
 from watchrun.runs.directory import Run
 from watchrun.views import summary_markdown
 from watchrun.views.changes import ChangedFile, Commit
-from watchrun.views.gate_output import failure_in_view, without_escapes
 from watchrun.views.summary import summarise
 
 RELEASED = Path(__file__).parents[1] / "format/1/1-import"

@@ -117,3 +117,10 @@ def test_a_rule_that_backtracks_is_stopped_and_named():
     [screen] = (item.detail for item in scene.verdict.evidence if item.source == "screen")
     assert '"^(a+)+$" took too long' in screen
     assert not scene.wait(30).kills()
+
+
+@pytest.mark.parametrize("on", [On.TERMINAL, On.OUTSIDE])
+@pytest.mark.parametrize("late", [9, 10])
+def test_a_wait_that_begins_as_the_window_runs_out_is_not_killed(on, late):
+    scene = Scene().blocked_on(On.SLEEP).wait(late).blocked_on(on).wait(10)
+    assert not scene.kills() and scene.verdict.state == "idle"

@@ -57,7 +57,7 @@ def test_a_hidden_tab_notifies_and_the_prompts_are_answered(box, dashboard, fire
     assert firefox.title == "(1) watchrun"
 
     firefox.switch_to_window(page)
-    enabled(firefox, "#choices button").click()
+    enabled(firefox, "#choices button:first-child").click()
     assert box.until_lines("heard") == ["y"]
 
     firefox.set_window_rect(width=500, height=800)  # as narrow as Firefox goes

@@ -95,7 +95,7 @@ def logs(found: Namespace) -> int:
     run = Home().find(found.name)
     meta = run.meta()
     if found.gate:
-        from watchrun.views.gate_output import without_escapes
+        from watchrun.core.gate_output import without_escapes
 
         print("\n".join(without_escapes(run.gate_output())))
     elif found.cast:

@@ -11,7 +11,6 @@ from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 
 KEPT = 256 << 10
-SHOWN_LINES = 20
 STORE_EVERY = 1.0
 RETURNED = "gate-returned.log"
 
@@ -85,7 +84,9 @@ class GateRun:
             self._store()
 
     def tail(self) -> str:
-        return "\n".join(self._output.decode("utf-8", "replace").splitlines()[-SHOWN_LINES:])
+        from watchrun.core.gate_output import failure_in_view  # few launches ever need it
+
+        return "\n".join(failure_in_view(self._output.decode("utf-8", "replace")))
 
     def _close_pipe(self) -> None:
         if self.source is not None:

@@ -136,6 +136,8 @@ class ProcessSensor(Sensor):
                 yield Wait(
                     REMOTE, f"data from {outside.detail}", since, limit, Rank.REPLY, Basis.KERNEL
                 )
+            else:
+                yield Doubt(f"it has just begun to read {outside.detail}", Case.NONE, Case.SILENCE)
 
     def _is_beside_the_point(self, thread: Thread, since: float) -> bool:
         """Where a sleep looks like a hang, a frozen spinner still counts against the process that

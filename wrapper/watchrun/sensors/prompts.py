@@ -115,6 +115,8 @@ class PromptSensor(Sensor):
             asking = _Asking("an answer", run.said_at, sure=True, rank=Rank.PROMPT)
         if asking is None:
             self._asked = None
+            if self._may_be_asking(question):
+                yield Doubt("it may have just begun to ask something", Case.SILENCE, Case.FAILURE)
             return
         # The person's time starts anew with each key, and with each thing shown to them.
         since = max(asking.since, run.progress_at, run.person_at or 0.0)
@@ -135,6 +137,13 @@ class PromptSensor(Sensor):
                 text = f"{text} ({said.text})"  # "Proceed?" alone does not say with what
             labels, keys = zip(*choices, strict=True) if choices else ((), ())
             yield Prompt(self._asked[0], excerpt(text, 1000), labels, secret, keys)
+
+    def _may_be_asking(self, question: Question) -> bool:
+        """A prompt takes a moment to be believed, and the stall window may run out meanwhile."""
+        run = self.run
+        reads = run.within(self._reading_since, thresholds.PROMPT_SETTLES)
+        young = run.within(run.progress_at, thresholds.STILL_AFTER)
+        return reads or (young and (self._raw or question.prompting))
 
     def _evident(self, question: Question) -> _Asking | None:
         """The program has called for its person, or the kernel shows it reading the terminal."""

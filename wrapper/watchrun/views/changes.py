@@ -93,11 +93,13 @@ def _git(folder: str, *words: str, given: Iterable[str] = ()) -> str:
 def _made(top: str, first: str | None, last: str, started: float, ended: float) -> list[str]:
     """Oldest first. The reflog is this worktree's own, so another's commits are not in it."""
     log = _git(top, "log", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "HEAD", "--")
-    moves = [
-        (commit, action)
-        for commit, at, action in re.findall(r"^(\w+) \S*@\{(\d+)\} (.*)$", log, re.MULTILINE)
-        if int(started) <= int(at) <= ended
-    ]
+    entries = re.findall(r"^(\w+) \S*@\{(\d+)\} (.*)$", log, re.MULTILINE)
+    moves = []
+    for commit, at, action in entries:  # newest first
+        if int(at) < int(started) or (int(at) == int(started) and commit == first):
+            break  # where the run found HEAD
+        if int(at) <= ended:
+            moves.append((commit, action))
     before = [f"^{first}"] if first else []
     if not moves:  # the repository keeps no reflog, or HEAD never moved
         return [] if first is None else _reachable(top, [last, *before])

@@ -7,6 +7,7 @@ from collections import deque
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchrun.core.gate_output import LAST_LINES, failure_in_view
 from watchrun.core.model import Event, Evidence, Gate
 from watchrun.core.report import RunReport
 from watchrun.core.stored import KeptEvidence
@@ -20,7 +21,6 @@ from watchrun.views.cards import STATE_TONES, Tone, has_screen, source_name
 from watchrun.views.excerpts import coloured_lines, safe
 from watchrun.views.explanation import kept_lines
 from watchrun.views.fleet import own_report
-from watchrun.views.gate_output import LAST_LINES, failure_in_view
 from watchrun.views.mirror import ScreenMirror
 from watchrun.views.style import Style
 from watchrun.views.timeline import Timeline, timeline

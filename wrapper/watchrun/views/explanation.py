@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import zip_longest
 
+from watchrun.core.gate_output import failure_in_view
 from watchrun.core.model import Evidence, State
 from watchrun.core.report import RunReport
 from watchrun.core.stored import KeptEvidence, NamedProcess, Terms
@@ -12,7 +13,6 @@ from watchrun.core.text import excerpt, printable
 from watchrun.core.units import format_duration, format_size, format_time, plural
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
-from watchrun.views.gate_output import failure_in_view
 from watchrun.views.style import BOLD, DIM, GREEN, STATE_COLOURS, YELLOW, Style, wrap
 from watchrun.views.table import age
 from watchrun.views.wording import process_word, state_word, timeout_label

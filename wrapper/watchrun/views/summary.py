@@ -8,6 +8,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from watchrun.core.gate_output import failure_in_view
 from watchrun.core.history import LASTS_UNTIL, ROUTINE, Entry
 from watchrun.core.lifecycle.state import Phase
 from watchrun.core.model import Event, Gate, Process, State
@@ -20,7 +21,6 @@ from watchrun.system import clock
 from watchrun.terminal.emulator import Emulator
 from watchrun.terminal.playback import play
 from watchrun.views.changes import ChangedFile, Commit, changes
-from watchrun.views.gate_output import failure_in_view
 
 MAX_COMMITS, MAX_FILES, LAST_LINES = 500, 1000, 15
 LOST_WITHIN = 10.0  # a lost run may have worked this long after its state was last written
