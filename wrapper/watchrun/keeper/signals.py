@@ -7,7 +7,6 @@ from watchrun.core.messages import Deliver
 from watchrun.keeper.worker import Worker
 from watchrun.runs.handover import Handover
 from watchrun.system.clock import now
-from watchrun.system.inheritance import CATCHABLE, FAULTS
 from watchrun.system.wakeup import SignalPipe
 
 SAME_TERM_WITHIN = 0.5  # `pkill watchrun` sends one TERM to the relay and another to the keeper
@@ -21,10 +20,7 @@ class Signals(SignalPipe):
 
     def __init__(self, handover: Handover, worker: Worker) -> None:
         self._handover, self._worker = handover, worker
-        for number in CATCHABLE - _HEARD - FAULTS:
-            signal.signal(number, signal.SIG_IGN)
-        super().__init__(_HEARD)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, CATCHABLE)
+        super().__init__(_HEARD)  # the rest stay blocked, as the relay left them
         self._relay_term_at = -SAME_TERM_WITHIN
         self.due_at: float | None = None
 

@@ -9,6 +9,7 @@ from watchrun.core.exits import OWN_FAILURE
 from watchrun.runs.handover import Handover
 from watchrun.system import descriptors
 from watchrun.system.inheritance import open_descriptors
+from watchrun.system.startup import quick_imports
 
 KeeperMain = Callable[[Handover], NoReturn]
 
@@ -61,7 +62,8 @@ def _on_pty(handover: Handover, main: KeeperMain) -> Spawned:
 
     That spares every launch a second interpreter, and lets the two processes share their pages.
     """
-    import pexpect
+    with quick_imports():
+        import pexpect
 
     class Spawn(pexpect.spawn):  # type: ignore[type-arg]
         def _spawnpty(self, args: list[str], **options: Any) -> Any:

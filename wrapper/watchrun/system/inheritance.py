@@ -11,11 +11,11 @@ from watchrun.system.platform import PLATFORM
 
 CATCHABLE = frozenset(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP})
 IGNORED_BY_PYTHON = frozenset({signal.SIGPIPE, signal.SIGXFSZ})
-FAULTS = frozenset({signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE})
+_FAULTS = frozenset({signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE})
 # What the relay passes on. macOS hangs on a fault that is blocked, and sends a writer's own SIGPIPE
 # to its whole process.
-HEARD = CATCHABLE if PLATFORM.has_linux_calls else CATCHABLE - FAULTS - IGNORED_BY_PYTHON
-_CRASHES = FAULTS | {signal.SIGABRT, signal.SIGQUIT, signal.SIGSYS, signal.SIGTRAP}
+HEARD = CATCHABLE if PLATFORM.has_linux_calls else CATCHABLE - _FAULTS - IGNORED_BY_PYTHON
+_CRASHES = _FAULTS | {signal.SIGABRT, signal.SIGQUIT, signal.SIGSYS, signal.SIGTRAP}
 _PR_SET_DUMPABLE = 4
 OWN_DESCRIPTORS = 64
 
@@ -51,7 +51,9 @@ def hold_signals() -> None:
 
 def restore_signals(ignored: frozenset[int], blocked: frozenset[int]) -> None:
     for number in CATCHABLE:
-        signal.signal(number, signal.SIG_IGN if number in ignored else signal.SIG_DFL)
+        wanted = signal.SIG_IGN if number in ignored else signal.SIG_DFL
+        if signal.getsignal(number) is not wanted:
+            signal.signal(number, wanted)
     signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
