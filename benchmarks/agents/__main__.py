@@ -22,7 +22,8 @@ HASTE = ("--stall-after", "15s", "--timeout", "remote=20s", "--backoff", "1s")
 def night(product: Product, kind: type[Scene], headless: bool, root: Path) -> tuple[str, bool]:
     """Plays one scene. Gives what happened, and whether that was right."""
     scene = kind(product, lambda: desk.status()["attempt"])
-    with Model(scene, product.mark) as model:
+    model = Model(scene, product.mark)
+    with model:
         desk = Desk(root, product, model.url)
         (desk.project / "errors.txt").write_text(MENTIONS + "\n")
         command = (product.name, *(product.headless if headless else product.interactive))

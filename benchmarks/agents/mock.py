@@ -2,13 +2,12 @@
 
 import contextlib
 import json
-import socketserver
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..verdicts.mock.exchange import Exchange
+from ..verdicts.mock.server import Mock
 from .dialects import BY_PATH, Chat
 from .replies import Hang, Refuse, Reply, Say
 
@@ -24,29 +23,17 @@ class Request:
 Script = Callable[[list[Request]], Reply]
 
 
-class Model(socketserver.ThreadingTCPServer):
+class Model(Mock):
     """Serves within a `with` block. `script` gets the requests so far, and answers the last.
 
     Agents also ask for titles and summaries. Only a request that holds `mark` is for the task.
     """
 
-    daemon_threads = True
-
     def __init__(self, script: Script, mark: str) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        super().__init__()
+        self.RequestHandlerClass = _Handler
         self.script, self.mark = script, mark
         self.requests: list[Request] = []
-        self.closing = threading.Event()
-
-    def __enter__(self) -> "Model":
-        threading.Thread(target=self.serve_forever, daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.closing.set()
-        self.shutdown()
-        self.server_close()
 
     def answer(self, text: str) -> Reply:
         if self.mark not in text:

@@ -38,6 +38,7 @@ class Command(Table, frozen=True):
     lists: Words = ()
     session: Words = ()
     once: Words = ()
+    lost: tuple[int, ...] = ()
 
 
 class Version(Table, frozen=True):

@@ -68,6 +68,7 @@ def with_agent(
     resolved = Agent(
         agent.name,
         interactive,
+        lost_statuses=agent.command.lost,
         interrupt_keys=parse_keys(agent.keys.interrupt),
         clear_keys=parse_keys(agent.keys.clear),
         continue_keys=parse_keys(agent.keys.carry_on),
