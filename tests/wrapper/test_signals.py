@@ -1,6 +1,7 @@
 """Signals and process groups are as without the prefix."""
 
 import os
+import shlex
 import signal
 import sys
 
@@ -60,6 +61,11 @@ def test_a_signal_to_the_job_reaches_its_children_too_and_once(box, prefix, on_t
         os.killpg(job, number)
         box.until_lines("parent", count), box.until_lines("child", count)
     assert heard(box, job, "parent") == heard(box, job, "child") == numbers
+
+
+def test_a_signal_that_the_worker_sends_its_job_at_once_does_not_come_back(box, prefix):
+    script = "trap 'echo got' USR1; kill -USR1 0; sleep 0.6; true"
+    assert box.bash(f"exec {prefix} sh -c {shlex.quote(script)}").stdout == b"got\n"
 
 
 @both_ways

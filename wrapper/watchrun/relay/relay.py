@@ -57,6 +57,7 @@ class Relay:
         on_launched: Callable[[], None],
     ) -> None:
         self._wiring, self._keeper, self._watchdog = wiring, keeper, watchdog
+        self._witness = handover.witness
         self._on_launched: Callable[[], None] | None = on_launched
         self._journal = journal = Journal(handover.run, handover.launch.log_size)
         self._inbox = inbox = Inbox(master)
@@ -103,6 +104,9 @@ class Relay:
         if self._inbox.backlog:
             unsent.append(self._inbox.master)
         busy = self._typist.waiting or (attachment and attachment.attached)
+        if self._witness and not self._witness.awake:
+            self._witness.wake_if_due()
+            busy = True
         tick = min(self._heartbeat.interval, BUSY_TICK) if busy else self._heartbeat.interval
         watched: list[Any] = [*channels, *listening]
         ready = waiting.wait(watched, unsent, tick)[0]

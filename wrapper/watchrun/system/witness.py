@@ -3,6 +3,9 @@
 The kernel does not say which it was, and the worker must get each exactly once. So a small process
 (witness_main.py) stands in the job's process group with every signal blocked. A signal that is
 pending there too was sent to the group.
+
+It begins as a shell that waits for a line, and becomes Python only when it is woken. Pending
+signals outlast the exec, and a short command does not pay for a second interpreter.
 """
 
 import contextlib
@@ -10,13 +13,17 @@ import os
 import signal
 import socket
 import sys
+import threading
 
 from watchrun.system import waiting, witness_main
+from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 from watchrun.system.inheritance import CATCHABLE
 from watchrun.system.witness_main import END, LIST
 
 ANSWER_WITHIN = 2.0
+WAKE_AFTER = 0.1
+_WAIT_THEN_RUN = ["/bin/sh", "-c", 'read line; exec "$@"', "sh"]
 
 
 class Witness:
@@ -26,6 +33,7 @@ class Witness:
         self.relay_line, self._from_relay = socket.socketpair()
         self.keeper_line, self._from_keeper = socket.socketpair()
         self.pid: int | None = None
+        self.awake, self._wake_at, self._lock = False, now() + WAKE_AFTER, threading.Lock()
 
     def start(self) -> None:
         """If there is no room for it, every signal counts as sent to watchrun alone."""
@@ -34,10 +42,10 @@ class Witness:
             (os.POSIX_SPAWN_DUP2, self._from_keeper.fileno(), 1),
             (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
         ]
-        argv = [sys.executable, "-I", "-S", witness_main.__file__, *sys.path]
+        argv = [*_WAIT_THEN_RUN, sys.executable, "-I", "-S", witness_main.__file__, *sys.path]
         with suppress(OSError):
             self.pid = os.posix_spawn(
-                sys.executable, argv, os.environ, file_actions=streams, setsigmask=CATCHABLE
+                argv[0], argv, os.environ, file_actions=streams, setsigmask=CATCHABLE
             )
 
     def its_ends(self) -> set[int]:
@@ -47,8 +55,20 @@ class Witness:
         self._from_relay.close()
         self._from_keeper.close()
 
+    def wake_if_due(self) -> None:
+        """For the relay, which must call it often until the witness is `awake`."""
+        if now() >= self._wake_at:
+            self._wake()
+
+    def _wake(self) -> None:
+        with self._lock, suppress(OSError):
+            if not self.awake:
+                self.awake = True
+                self.relay_line.send(b"\n")
+
     def also_got(self, number: int) -> bool:
         """For the relay. The signal is then used up."""
+        self._wake()
         return number in (_ask(self.relay_line, number) or ())
 
     def pending(self) -> bytes | None:

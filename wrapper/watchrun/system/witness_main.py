@@ -10,7 +10,6 @@ import signal
 import sys
 
 TITLE = "signal-witness"  # `pkill -f watchrun` must miss it, or would pass for a signal to the job
-TITLE_AFTER = 0.1  # a command that is over by then does not pay for it
 LIST, END = 0, b"\0"
 
 
@@ -36,7 +35,7 @@ def main() -> None:
     for number in signal.pthread_sigmask(signal.SIG_BLOCK, ()):
         signal.signal(number, lambda *_: None)  # macOS drops a signal that would be ignored
     lines = [0, 1]
-    _serve(lines, TITLE_AFTER)
+    _serve(lines, 0)  # a question that woke us comes before the title
     sys.path[:] = sys.argv[1:]
     from watchrun.system.title import set_title
 
