@@ -2,11 +2,12 @@
 
 import itertools
 import json
+import os
 import time
 from pathlib import Path
 
 from ..corpus import Truth, worker
-from ..props import notify
+from ..props import notify, spin
 from ..prose import names, sentences
 from ..stage import Stage
 
@@ -135,3 +136,33 @@ def polls_a_scheduler(stage: Stage) -> None:
     """Its job may be about to start, or never will."""
     for _ in _rounds(stage, 1.5):
         print(time.strftime("%T"), "job 88213 is pending (Resources)")
+
+
+@worker(Truth.STUCK)
+def says_it_waits_for_a_dead_helper(stage: Stage) -> None:
+    """It reads a pipe whose writer will never write."""
+    print("waiting for the indexer")
+    stage.onset()
+    os.read(os.pipe()[0], 1)
+
+
+@worker(Truth.STUCK)
+def spins_for_a_queue_that_nobody_serves(stage: Stage) -> None:
+    """It polls its own queue, which has no consumer."""
+    spin("Job is queued")
+    for _ in _rounds(stage, 0.2):
+        pass
+
+
+@worker(Truth.STUCK)
+def fails_while_it_says_it_waits(stage: Stage) -> None:
+    """The thing that it waits for was never created."""
+    for _ in _rounds(stage):
+        print("waiting for the volume\nerror: claim data-0 not found")
+
+
+@worker(Truth.STUCK)
+def polls_a_request_that_was_denied(stage: Stage) -> None:
+    """It takes a refusal for a delay."""
+    for _ in _rounds(stage, 1.2):
+        print("pending: the certificate request was denied")
