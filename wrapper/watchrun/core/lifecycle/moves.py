@@ -45,7 +45,8 @@ def nothing(life: Lifecycle, *_: object) -> Step:
 def launch(life: Lifecycle, at: Context, resumes: bool = False) -> Step:
     """Only what belongs to the whole run outlives an attempt."""
     guards, agent = at.guards, at.guards.described
-    resumed = (resumes or life.attempt) and agent.resuming(life.session)
+    resumes = (resumes or life.attempt > 0) and life.exit_code not in agent.lost_statuses
+    resumed = resumes and agent.resuming(life.session)
     must_be_typed = resumed and guards.converses and not agent.resume_takes_message
     fresh = Lifecycle(
         generation=life.generation + bool(life.attempt),
@@ -67,7 +68,7 @@ def launch(life: Lifecycle, at: Context, resumes: bool = False) -> Step:
         ladder=Ladder(rung=life.ladder.rung),
         spending=Spending(life.spending.total, doubted=life.spending.doubted),
     )
-    start = Start(life.advice, bool(resumes or life.attempt))
+    start = Start(life.advice, resumes)
     if not life.attempt:
         return fresh, [start, Note("started", "attempt 1 started")]
     how = ", resuming its conversation" if resumed else ""
