@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from harness import HANGS, alive, stopped, tool, until
+from watchrun.system.witness import Witness
 
 both_ways = pytest.mark.parametrize("on_terminal", [False, True], ids=["pipes", "terminal"])
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="macOS has fewer signals")
@@ -66,6 +67,14 @@ def test_a_signal_to_the_job_reaches_its_children_too_and_once(box, prefix, on_t
 def test_a_signal_that_the_worker_sends_its_job_at_once_does_not_come_back(box, prefix):
     script = "trap 'echo got' USR1; kill -USR1 0; sleep 0.6; true"
     assert box.bash(f"exec {prefix} sh -c {shlex.quote(script)}").stdout == b"got\n"
+
+
+def test_a_signal_that_comes_as_the_run_ends_can_still_be_asked_about():
+    witness = Witness()
+    witness.start(), witness.close_its_ends(), witness.keeper_line.close()
+    witness.end(), witness.await_end()
+    with witness.relay_line:
+        assert not witness.also_got(signal.SIGTERM)
 
 
 @both_ways

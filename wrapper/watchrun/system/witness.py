@@ -83,7 +83,8 @@ class Witness:
 
     def await_end(self) -> None:
         if self.pid:
-            self.relay_line.close()
+            with suppress(OSError):  # not closed, since a late signal may still ask on it
+                self.relay_line.shutdown(socket.SHUT_RDWR)
             with contextlib.suppress(ChildProcessError):
                 os.waitpid(self.pid, os.WUNTRACED)
 
