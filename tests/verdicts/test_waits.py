@@ -226,3 +226,10 @@ def test_without_thread_waits_a_prompt_that_a_spinner_wiped_may_be_a_childs(proc
 def test_an_idle_status_waits_for_a_task_but_has_finished_no_turn():
     verdict = event_loop().write("> \x1b]7501;state=idle\x1b\\").wait(10).verdict
     assert verdict.said.cue == "idle" and "its next task" in verdict.reason
+
+
+def test_a_status_of_done_does_not_answer_a_question():
+    scene = event_loop().write("\x1b]7501;state=working\x1b\\").wait(2)
+    scene.say("TURN=done\nMESSAGE=Which one?").write("\x1b]7501;state=blocked\x1b\\").wait(2)
+    scene.write("\x1b]7501;state=clear\x1b\\").wait(2)
+    assert scene.write("\x1b]7501;state=done\x1b\\").wait(5).verdict.said.cue == "asks"

@@ -270,6 +270,7 @@ def policy_from(settings: Settings, base: Policy) -> Policy:
         base.timeouts | settings["timeouts"],
         settings.get("heartbeat", base.heartbeat),
         settings["rules"] + base.rules,
+        base.guesses_limits,
     )
 
 

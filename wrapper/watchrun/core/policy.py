@@ -50,6 +50,7 @@ class Policy(Struct, frozen=True):
     timeouts: dict[str, float] = field(default_factory=DEFAULT_TIMEOUTS.copy)
     heartbeat: float | None = None
     rules: tuple[Rule, ...] = ()
+    guesses_limits: bool = True  # not for an agent whose own wording is known
 
     def timeout(self, kind: str) -> float:
         """A kind that nobody defined gets the most patient inferred timeout."""

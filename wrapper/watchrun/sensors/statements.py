@@ -56,7 +56,7 @@ class StatementSensor(Sensor):
         self._status: Statement | None = None
         self._held: Statement | None = None
         self._lasting: Statement | None = None  # the program itself takes a status back
-        self._at, self._lines_since = 0.0, 0
+        self._at, self._resumed_at, self._lines_since = 0.0, 0.0, 0
         self._printed = self._has_worked = False
         self._shows_work = any(rule.meaning == "working" for rule in context.policy.rules)
 
@@ -82,7 +82,8 @@ class StatementSensor(Sensor):
 
     def _read(self, line: Shown, recent: bool) -> None:
         cues = [_OF_RULES[rule.meaning] for rule, _ in line.matches if rule.meaning in _OF_RULES]
-        cues += [Cue.LIMIT] if recent and line.fresh and _LIMIT.match(line.text) else []
+        guesses = recent and line.fresh and self.run.policy.guesses_limits
+        cues += [Cue.LIMIT] if guesses and _LIMIT.match(line.text) else []
         for rule, match in line.matches:
             if rule.meaning is Meaning.COST and match.groups() and match[1]:
                 with suppress(ValueError):
@@ -98,6 +99,8 @@ class StatementSensor(Sensor):
 
     def _read_status(self, status: Statement | None, at: float) -> None:
         before, self._status = self._status, status
+        if status and status.cue is Cue.WORKING:
+            self._resumed_at = status.at
         self.run.output.claims_working = status is not None and status.cue is Cue.WORKING
         if not (before and status and replace(before, at=status.at) == status):
             self._lasting = status and replace(status, cue=self._graver(status))
@@ -105,6 +108,9 @@ class StatementSensor(Sensor):
 
     def _graver(self, status: Statement) -> Cue:
         """A status says that the turn is cut short, and its text may say why."""
+        told = self._declared
+        if status.cue is Cue.DONE and told and told.cue is Cue.ASKS and told.at > self._resumed_at:
+            return Cue.ASKS  # keys that only closed a menu have not answered its question
         if status.cue not in (Cue.ERROR, Cue.ASKS):
             return status.cue
         meanings = {rule.meaning for rule, _ in self.run.output.rules.matches(status.text)}
