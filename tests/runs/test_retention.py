@@ -35,6 +35,12 @@ def test_a_launch_prunes_at_most_once_an_hour(box, home, make):
     assert sorted(home.names()) == ["job", "old-too", "recent"]
 
 
+def test_a_run_never_prunes_itself(home, make):
+    make("old", ended=0)
+    retention.prune_if_due(home, ending=make("looks-old", ended=0))
+    assert home.names() == ["looks-old"]
+
+
 def test_prune_takes_what_it_is_told_to_and_never_a_live_run(box, home, make):
     box.detach("read line", name="live")
     for name, age in (("a", 9), ("b", 5), ("c", 1), ("d", 0)):

@@ -77,7 +77,7 @@ def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain)
         witness.await_end()
     relay.outputs.leave_to_cat()
     sockets.remove(run, listeners.folder)
-    retention.prune_if_due(home)
+    retention.prune_if_due(home, ending=run)
     inheritance.exit_as(status)
 
 

@@ -55,10 +55,12 @@ def remove(home: Home, run: Run) -> None:
         shutil.rmtree(leftover, ignore_errors=True)
 
 
-def prune_if_due(home: Home) -> None:
+def prune_if_due(home: Home, ending: Run) -> None:
+    """The run that is `ending` stays, though a step of the clock may have made it look old."""
     stamp = home.folder / ".pruned"
     with suppress(OSError, UserError):
         if not stamp.exists() or abs(time.time() - stamp.stat().st_mtime) > AUTOMATIC_EVERY:
             stamp.touch(0o600)
             for run, _ in surplus(home, Retention(), time.time()):
-                remove(home, run)
+                if run.path != ending.path:
+                    remove(home, run)
