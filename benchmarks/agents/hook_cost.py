@@ -28,7 +28,8 @@ def main() -> None:
         command = workspace.hook_command(Path(folder))
         for size in (1_000, 30_000, 1_000_000):
             output = ("test_total passed in 0.12s\n" * size)[:size]
-            event = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_response": output}
+            calls = [{"tool_name": "Bash", "tool_input": "pytest", "tool_response": output}]
+            event = {"hook_event_name": "PostToolBatch", "tool_calls": calls}
             given, times = json.dumps(event).encode(), []
             for _ in range(RUNS):
                 began = time.perf_counter()

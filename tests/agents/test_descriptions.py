@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import watchrun
+from scene import Scene
 from watchrun.agents import catalogue
 from watchrun.core.errors import UserError
 
@@ -91,6 +92,13 @@ def test_an_agents_own_line_counts_and_a_mention_of_it_does_not(desk, command, l
     assert meaning(launch, line) == meant
     for before in ("● ", "• ", "✦ ", "❯ ", "    ", "  ⎿  ", "  └ ", "│ ", "12: ", "It said "):
         assert meaning(launch, before + line) is None
+
+
+def test_prose_on_a_described_agents_screen_is_no_limit(desk):
+    for command, cue in [("cat", "limit"), ("claude", None)]:
+        scene = Scene(guesses_limits=desk.launch(command).policy.guesses_limits)
+        said = scene.write("● You've hit your 5-hour limit\n").wait(5).verdict.said
+        assert (said and said.cue) == cue
 
 
 def test_no_code_outside_the_descriptions_names_a_product(desk):

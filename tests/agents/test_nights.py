@@ -52,6 +52,15 @@ def test_it_is_resumed_and_told_of_its_gate(box):
     assert "hooks were added" in box.tell("why")
 
 
+def test_a_conversation_that_is_gone_is_begun_again(box):
+    install(box, "bot", '#!/bin/sh\necho "$1" >> starts; exit $((43 - WATCHRUN_ATTEMPT % 3 / 2))\n')
+    (folder := box.root / "config/watchrun/agents").mkdir(parents=True)
+    (folder / "bot.toml").write_text("command = {programs = 'bot', lost = 42}\nresume.args = '-r'")
+    flags = ("--agent", "auto", "--restart", "on-failure", "--backoff", "0", "--max-restarts", "3")
+    box.watchrun("--detach", "--name", "job", *flags, "--", "./bot", "task")
+    assert box.until_lines("starts", 4) == ["task", "-r", "task", "-r"]
+
+
 def test_pause_warns_of_a_server_that_was_already_running(box):
     install(box, "codex", f"#!/bin/sh\n{HANGS}\n")
     pid_file = box.root / "codex/app-server-daemon/daemon.pid"

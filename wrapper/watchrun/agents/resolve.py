@@ -172,9 +172,11 @@ def _apply(launch: Launch, agent: Description, resolved: Agent, facts: Collectio
         for pattern in getattr(wording, meaning)
     )
     answers = tuple(Answer(pattern, parse_keys("<Esc>")) for pattern in agent.keys.dismiss)
+    knows_limits = resolved.hooked or any(rule.meaning is Meaning.LIMIT for rule in rules)
+    guesses = not (resolved.interactive and knows_limits)  # its screen is full of prose
     return replace(
         launch,
         agent=resolved,
-        policy=replace(launch.policy, rules=launch.policy.rules + rules),
+        policy=replace(launch.policy, rules=launch.policy.rules + rules, guesses_limits=guesses),
         guards=replace(launch.guards, answers=launch.guards.answers + answers),
     )
