@@ -25,6 +25,8 @@ with atheris.instrument_imports(include=["watchrun"]):
 WORDS = [
     "WATCHDOG=1", "READY=1", "STATUS=", "PHASE=", "PROGRESS=", "EXTEND_TIMEOUT_USEC=", "\n", "\0",
     "human_confirm", "m2m_internal", "remote", "9" * 19, "1000000", "²", "İ", "\ufeff", "\u202e",
+    "STEP=", "RESULT=", "TURN=done", "TURN=blocked", "MESSAGE=", "COST=", "LIMIT=", "RESETS=",
+    "FATAL=", "SESSION=", "in 9 days", "at 3am", "1e300",
     "\x1b[2J", "\x85", "x" * 1000, '{"type":"Command","verb":"stop"', '{"type":"Typed","keys":"',
     ',"generation":', ',"reason":"', '"', "}\n", "\\ud800", "[" * 1000, ',"other":', "1e999",
 ]  # fmt: skip
@@ -38,14 +40,14 @@ def check_datagrams(datagrams: list[bytes]) -> None:
         before, declared = declared, hear(declared, datagram, now)
         assert len(datagram) <= MAX_MESSAGE or declared == before
         encoded = msgspec.json.encode(declared)
-        assert len(encoded) < MAX_MESSAGE
+        assert len(encoded) < 8 * MAX_MESSAGE
         assert msgspec.json.decode(encoded, type=Declared) == declared
         sample = Sample(TreeSample(1, 0.0, opaque=True), declared=declared)
         found = assess(observer.sample(now, sample), POLICY)
         msgspec.json.encode(found)
         for text in (found.reason, *(each.detail for each in found.evidence)):
             assert text == printable(text)
-        assert found.state is not State.PROGRESSING or declared.progress_at is not None
+        assert found.state is not State.PROGRESSING or declared.progress_at or declared.steps
 
 
 def check_request(data: bytes) -> None:

@@ -10,14 +10,22 @@ import atheris
 from shorthand import expand
 
 with atheris.instrument_imports(include=["watchrun"]):
+    from watchrun.core.policy import Policy
+    from watchrun.core.records import Kind, Record
+    from watchrun.core.samples import Sample
+    from watchrun.core.text import printable
+    from watchrun.core.verdict.assess import assess
     from watchrun.sensors.content.novelty import Novelty
     from watchrun.sensors.content.slots import News
+    from watchrun.sensors.observer import Observer
 
 WORDS = [
     "#", " # ", "#%", "#/100", "[#]", "#.#", "#,000", "1e#", "0x#f", "#s", "# MB", "# it/s", "#:#",
     "12:#:07", "2026-01-#T", "-#", "v1.#.3", "9" * 400, "²", "٣", "½", "ETA ", "attempt ", "step ",
     "error: ", "retrying in ", "waiting ", "loss=", "id=", "file_#.txt", "http://a/", "Thinking",
     "…", "....", "⠋", "█", "=>", "(", ")", " ", "\n", "\n", "漢字", "İ", "a1b2c3d4e5f6",
+    "resets ", "until ", "#pm", " (UTC)", "+#", "Jan # ", " days", "Usage limit reached ", "Run(x)",
+    "Session ", "I will ", "$#", "\x1b[A", "\r", "? [y/N] ", "9" * 9,
 ]  # fmt: skip
 SERIES = ((1, 2, 3, 4, 5), (5, 4, 3, 2, 1), (0, 0, 10, 0, 59), (7, 93, 12, 10**18, 40))
 SAID_BEFORE = 3
@@ -34,6 +42,16 @@ def check(data: bytes) -> None:
     for turn, line in enumerate([*lines, *[lines[-1]] * SAID_BEFORE]):
         found = novelty.judge(line, turn * pause, 0 if in_place else turn, unfinished)
     assert found.news is News.NONE
+    check_verdicts(lines, "\r" if in_place else "\r\n")
+
+
+def check_verdicts(lines: list[str], end: str) -> None:
+    policy = Policy(stall_after=2.0)
+    observer = Observer(policy, 0.0)
+    for second, line in enumerate(lines, 1):
+        observer.record(Record(Kind.TERMINAL, second - 0.5, (line + end).encode()))
+        reason = assess(observer.sample(second, Sample()), policy).reason
+        assert reason == printable(reason)
 
 
 if __name__ == "__main__":

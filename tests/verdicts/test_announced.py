@@ -6,6 +6,7 @@ import pytest
 
 from scene import NOON, RAW, Scene, spinner, word
 from watchrun.core.policy import Meaning, Rule
+from watchrun.core.records import Kind, Record
 from watchrun.core.samples import On
 from watchrun.sensors.content.deadlines import announced_length, announced_time
 
@@ -291,3 +292,23 @@ def test_a_menu_that_comes_back_after_each_failure_is_not_killed():
     menu = "Error: no such model\nTry again?\n❯ 1. Yes\n  2. No\n"
     scene = at_its_box().play(lambda n: menu, 40, every=8)
     assert scene.verdict.state == "stalled" and not scene.verdict.actionable
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda scene: scene.say("LIMIT=no more\nRESETS=1e300"),
+        lambda scene: scene.say("LIMIT=no more\nRESETS=1780318800000"),
+        lambda scene: scene.write("Rate limited, retrying in 999999999 days 999999999 days\n"),
+    ],
+    ids=["absurd", "in milliseconds", "printed"],
+)
+def test_a_reset_beyond_reason_is_no_reset(act):
+    assert act(at_its_box()).wait(4).verdict.said.until is None
+
+
+@pytest.mark.parametrize("wall", [b"nan", b"1e300", b"-1e18", b"junk"])
+def test_a_damaged_clock_is_passed_over(wall):
+    scene = Scene()
+    scene.observer.record(Record(Kind.CLOCK, 0.0, wall))
+    assert "until 21:00:45" in scene.write("retrying in 45s\n").wait(2).verdict.reason

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from watchrun.core.model import Cue, Statement
 from watchrun.core.text import excerpt
-from watchrun.core.units import MAX_DURATION
+from watchrun.core.units import MAX_DURATION, MAX_WALL_TIME
 
 MAX_MESSAGE = 4096  # systemd's own limit
 STEPS_KEPT = 16  # the supervisor is told five times a second
@@ -60,12 +60,12 @@ def ends_in_a_question(message: str) -> bool:
     return message.rstrip(" *_`'\")]").endswith(("?", "\uff1f", "\u061f"))
 
 
-def _amount(text: str) -> float | None:
+def _amount(text: str, limit: float = math.inf) -> float | None:
     try:
         value = float(text)
     except ValueError:
         return None
-    return value if math.isfinite(value) and value >= 0 else None
+    return value if 0 <= value < limit else None
 
 
 def _apply(
@@ -84,7 +84,7 @@ def _apply(
             cue = Cue.ASKS if cue is Cue.DONE and ends_in_a_question(message) else cue
             return replace(declared, said=Statement(cue, now, excerpt(message, 1500)))
         case "LIMIT":
-            resets = _amount(fields.get("RESETS", ""))
+            resets = _amount(fields.get("RESETS", ""), MAX_WALL_TIME)
             return replace(declared, said=Statement(Cue.LIMIT, now, excerpt(value, 300), resets))
         case "FATAL":
             return replace(declared, said=Statement(Cue.FATAL, now, excerpt(value, 300)))

@@ -8,6 +8,7 @@ from msgspec import Struct
 from watchrun.core.errors import UserError
 
 MAX_DURATION = 366 * 86400.0
+MAX_WALL_TIME = 1e10  # in the year 2286, so a time in milliseconds is past it
 
 _SECONDS = {
     name: seconds

@@ -1,6 +1,5 @@
 """Folding output records and samples into facts: the same code live and in a replay."""
 
-import contextlib
 from typing import TypeVar
 
 from watchrun.core import thresholds
@@ -8,6 +7,7 @@ from watchrun.core.model import Evidence, Prompt, Source
 from watchrun.core.policy import Policy
 from watchrun.core.records import Kind, Record
 from watchrun.core.samples import Sample
+from watchrun.core.units import MAX_WALL_TIME
 from watchrun.core.verdict.facts import Cause, Doubt, Fact, Facts, Progress, Repetition, Wait
 from watchrun.sensors.announcements import AnnouncementSensor
 from watchrun.sensors.budget import Budget
@@ -24,6 +24,7 @@ from watchrun.sensors.screen import ScreenSensor
 from watchrun.sensors.statements import StatementSensor
 from watchrun.sensors.steps import StepSensor
 from watchrun.sensors.watcher import WatcherSensor, transport_of
+from watchrun.system.debug import suppress
 from watchrun.terminal.emulator import Emulator
 
 # Where several doubts apply, the reason gives the first.
@@ -61,8 +62,9 @@ class Observer:
 
     def record(self, record: Record) -> None:
         if record.kind is Kind.CLOCK:
-            with contextlib.suppress(ValueError):  # a damaged record
-                self._clock.wall_offset = float(record.data) - record.time
+            with suppress(ValueError):  # a damaged record
+                if 0 <= (wall := float(record.data)) < MAX_WALL_TIME:
+                    self._clock.wall_offset = wall - record.time
             return
         at = self._clock.at(record.time)
         self.run.output.read(record, at)

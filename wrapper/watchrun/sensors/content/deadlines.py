@@ -5,6 +5,7 @@ import time
 from datetime import datetime, timedelta, timezone, tzinfo
 
 from watchrun.core import thresholds
+from watchrun.core.units import MAX_DURATION
 from watchrun.sensors.content.times import DURATION, seconds_in
 from watchrun.sensors.content.words import RETRY
 from watchrun.system.debug import suppress
@@ -78,7 +79,8 @@ def announced_time(text: str, wall: float) -> float | None:
 def end_of(text: str, wall: float) -> float | None:
     """The wall time at which the wait that was announced at `wall` ends."""
     length = announced_length(text)
-    return announced_time(text, wall) if length is None else wall + length
+    end = announced_time(text, wall) if length is None else wall + length
+    return end if end and 0 < end < wall + MAX_DURATION else None
 
 
 def end_of_limit(text: str, wall: float) -> float | None:
