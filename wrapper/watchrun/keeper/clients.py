@@ -1,11 +1,11 @@
 """The control socket's connections: one request each, answered when it has been carried out."""
 
-import contextlib
 import socket
 
 from watchrun.core.messages import Reply, Request
 from watchrun.runs.channel import Channel
 from watchrun.system.clock import now
+from watchrun.system.debug import suppress
 
 MAX_CLIENTS = 64
 SPEAK_WITHIN = 10.0
@@ -23,7 +23,7 @@ class Clients:
         self._reassured_at = 0.0
 
     def accept(self) -> None:
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             self.unheard[Channel(self.listener.accept()[0], Request)] = now()
         if len(self.unheard) > MAX_CLIENTS:
             self.answer(next(iter(self.unheard)), Reply("too many requests at once"))

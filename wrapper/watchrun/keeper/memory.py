@@ -1,9 +1,10 @@
 """Measuring a tree's memory against its cap."""
 
-import contextlib
 from collections.abc import Iterable
 
 import psutil
+
+from watchrun.system.debug import suppress
 
 
 def held_by(processes: Iterable[psutil.Process], cap: int) -> int:
@@ -14,7 +15,7 @@ def held_by(processes: Iterable[psutil.Process], cap: int) -> int:
     """
     resident = {}
     for process in processes:
-        with contextlib.suppress(psutil.Error):  # it has exited
+        with suppress(psutil.Error):  # it has exited
             resident[process] = process.memory_info().rss
     if (total := sum(resident.values())) <= cap:
         return total

@@ -1,7 +1,6 @@
 """Reading the output log into the observer, within a budget. When behind, it skips ahead."""
 
 import bisect
-import contextlib
 import time
 
 from watchrun.core.messages import Pulse
@@ -11,6 +10,7 @@ from watchrun.core.text import excerpt
 from watchrun.runs.directory import Run
 from watchrun.runs.log import HEADER, LogReader
 from watchrun.sensors.observer import Observer
+from watchrun.system.debug import suppress, swallowed
 
 BYTES_A_TICK = 192 << 10
 BYTES_IN_A_FLOOD = 24 << 10
@@ -73,6 +73,7 @@ class Follower:
                 self._observer.record(record)
             except Exception as error:  # the other sensors go on, and the verdict says so
                 self._fault = excerpt(f"{type(error).__name__}: {error}")
+                swallowed(error)
         if self._unframed > KEYFRAME_EVERY and records:
             self._store_keyframe(records[-1].time)
         return whole
@@ -82,7 +83,7 @@ class Follower:
         frame = Keyframe(
             reader.segment, reader.offset, at, emulator.rows, emulator.columns, emulator.repaint()
         )
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             self._run.store(frame)
 
     def blind(self, pulse: Pulse | None) -> str:

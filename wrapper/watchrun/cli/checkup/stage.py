@@ -34,7 +34,7 @@ _DROPPED = ("WATCHRUN_SOCKET", "WATCHRUN_HELPER", "WATCHDOG_", "NOTIFY_SOCKET", 
 
 class _Peer(socketserver.BaseRequestHandler):
     def handle(self) -> None:
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             streams = self.request.recv(64) == workers.STREAM
             while streams:
                 self.request.sendall(bytes(40_000))
@@ -55,7 +55,7 @@ class Job:
         threading.Thread(target=self._drain, args=(terminal.child_fd,), daemon=True).start()
 
     def _drain(self, fd: int) -> None:
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             while data := os.read(fd, 1 << 16):
                 self._output = (self._output + data)[-1024:]
 

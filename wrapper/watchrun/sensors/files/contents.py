@@ -11,6 +11,7 @@ from watchrun.core.samples import Grade
 from watchrun.sensors.content.novelty import Novelty
 from watchrun.sensors.content.slots import News
 from watchrun.sensors.content.words import Words
+from watchrun.system.debug import swallowed
 
 READ = 16 << 10
 LINES = 60
@@ -58,7 +59,8 @@ class Contents:
             return Edit(path, 0, b"", known is None, False, True)
         try:
             fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
-        except OSError:
+        except OSError as error:
+            swallowed(error)
             return None
         try:
             grown = known is not None and 0 < known.size < size
@@ -67,7 +69,8 @@ class Contents:
             data = os.pread(fd, min(READ, size - start), max(start, size - READ))
             digest = zlib.crc32(data, zlib.crc32(os.pread(fd, READ, 0)) if size > READ else 0)
             self._known[path] = _Known(version, size, _seam(fd, size), digest)
-        except OSError:
+        except OSError as error:
+            swallowed(error)
             return None
         finally:
             os.close(fd)

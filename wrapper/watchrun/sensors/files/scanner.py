@@ -4,12 +4,13 @@ A walk needs no inotify watches, which a large tree would take from the worker a
 editor, and it is the same on every platform. Where something has changed is looked at every tick.
 """
 
-import contextlib
 import os
 import stat
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
+
+from watchrun.system.debug import suppress
 
 SKIPPED = frozenset({".git", ".hg", ".svn", "__pycache__", ".mypy_cache", ".ruff_cache"})
 LAST = frozenset({"node_modules", ".venv", "venv", "vendor", ".cache"})
@@ -43,7 +44,7 @@ class Scanner:
         """Files and folders that may have changed. The caller tells which it has seen before."""
         found: Found = {}
         for path in self._files:
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 found[path] = os.stat(path)
         if self._hot_walk is None:
             self._hot_since, self._hot_began = self._hot_began, time.time_ns()
@@ -56,7 +57,7 @@ class Scanner:
         if self._take(self._walk, min(self._since, self._began), seconds, found):
             self._walk, self.passes = None, self.passes + 1
         for folder in (self._root, *self._folders):
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 if (status := os.stat(folder)).st_mtime_ns >= self._hot_since - CLOCK_SLACK:
                     found[folder] = status
         return found
@@ -89,7 +90,7 @@ class Scanner:
         device = None
         while soon or later:
             folder = (soon or later).popleft()
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 here = os.stat(folder).st_dev
                 device = here if device is None else device
                 if descend and here != device:  # another mount may be slow, or /proc

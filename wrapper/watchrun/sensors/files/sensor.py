@@ -5,7 +5,6 @@ left of those after its output and its open files is credit, and a change that t
 pay for is somebody else's.
 """
 
-import contextlib
 import os
 import re
 import stat
@@ -20,6 +19,7 @@ from watchrun.sensors.files.contents import Contents, Edit
 from watchrun.sensors.files.git import Head
 from watchrun.sensors.files.reading import Reading
 from watchrun.sensors.files.scanner import CLOCK_SLACK, Found, Scanner
+from watchrun.system.debug import suppress
 from watchrun.system.inspection.look import Look
 
 IDLE_BUDGET = 0.001
@@ -151,7 +151,7 @@ class FileSensor:
         paths, self._writing = look.writing | self._writing, look.writing
         found = {}
         for path in sorted(paths)[:OPEN_FILES] if look.ran else ():
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 status = os.stat(path)
                 touched = stat.S_ISREG(status.st_mode) and status.st_mtime_ns >= self._started
                 if touched and not path.startswith(self._state_folder + os.sep):
