@@ -80,10 +80,11 @@ def with_agent(
         values = _prepare(agent, home, session, settings)
         added, environment, hooked = additions.invoke(agent, arguments, facts, values)
         program = Program(program.path, (*start, *command_line.unparse(added)))
-        is_told = not hooked and any(session in word for word in program.argv)
-        resolved = replace(
-            resolved, hooked=hooked, environment=environment, session=session if is_told else ""
-        )
+        resolved = replace(resolved, hooked=hooked, environment=environment)
+        if not hooked and any(session in word for word in program.argv):
+            unnamed = [each for each in added if each.flag not in agent.command.session]
+            afresh = (*start, *command_line.unparse(unnamed))
+            resolved = replace(resolved, session=session, afresh=afresh)
         facts |= {"hooked"} if hooked else set()
         if template := _resume_template(agent, facts):
             by_hand = command_line.resumed(arguments if hooked else added, template, agent.command)

@@ -16,7 +16,8 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     `resume` is the argv of a later attempt, for the same program as the first. `resume_by_hand`
     is what a person would type, with no hooks. Either is empty if the agent cannot resume.
     `session` is an id that was chosen at launch, for an agent that has no hook to tell its own.
-    It exits with one of `lost_statuses` if it has no such conversation to resume.
+    It exits with one of `lost_statuses` if it has no such conversation to resume. A later attempt
+    that begins again runs `afresh`, if that is set, since an id may be chosen only once.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     resume_by_hand: tuple[str, ...] = ()
     needs_session: bool = True
     session: str = ""
+    afresh: tuple[str, ...] = ()
     lost_statuses: tuple[int, ...] = ()
     interrupt_keys: bytes = b""
     clear_keys: bytes = b""
