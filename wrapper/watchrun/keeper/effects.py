@@ -225,6 +225,7 @@ class Effects:
         life, agent = self.life, self.guards.described
         advice = self._in_words(start.advice) if start.advice else ""
         argv = agent.resuming(life.session, advice or CARRY_ON) if start.resumes else ()
+        argv = argv or (agent.afresh if life.attempt > 1 else ())
         told = {
             "WATCHRUN_GATE_OUTPUT": self.gate.returned,
             "WATCHRUN_ADVICE": advice,
