@@ -24,7 +24,7 @@ from watchrun.runs.samples import SampleWriter
 from watchrun.sensors.files.sensor import FileSensor
 from watchrun.sensors.observer import Observer
 from watchrun.supervisor.follower import Follower
-from watchrun.supervisor.timeline import Timeline
+from watchrun.supervisor.timeline import TimelineWriter
 from watchrun.system.inspection.look import Look
 
 from .bench import WINDOW
@@ -53,7 +53,7 @@ class Day:
         self._follower = Follower(self.run, self.run.reader(), self._observer, 0.0)
         self._files = FileSensor(str(self._work), str(root / "state"), time.time_ns())
         self._samples = SampleWriter(self.run, LOG_SIZE)
-        self._timeline = Timeline(self.run, LOG_SIZE)
+        self._timeline = TimelineWriter(self.run, LOG_SIZE)
         self._declared, self._saved = Declared(), 0
 
     def _draw(self, second: int, thinking: bool) -> None:
@@ -84,7 +84,7 @@ class Day:
             sample = Sample(tree, network=sample.network, changes=changes, declared=self._declared)
         found = assess(self._observer.sample(now, sample), self._policy)
         self._samples.append(now, sample)
-        self._timeline.mark(now, found.state, self._observer.active)
+        self._timeline.mark(now, found.state, self._observer.run.active)
         return found.state
 
 
