@@ -6,6 +6,9 @@ from contextlib import closing
 import pytest
 
 from harness import WATCHRUN, until
+from watchrun.core.declared import Declared
+from watchrun.core.lifecycle.state import Phase
+from watchrun.core.messages import RunUpdate, Setup
 from watchrun.core.policy import Launch, Policy
 from watchrun.core.records import Kind, Record
 from watchrun.core.samples import Sample
@@ -16,6 +19,7 @@ from watchrun.runs.home import Home
 from watchrun.sensors.observer import Observer
 from watchrun.supervisor import capture
 from watchrun.supervisor.follower import Follower
+from watchrun.supervisor.main import _take_over
 from watchrun.system.clock import now
 from watchrun.views.mirror import ScreenMirror
 
@@ -138,3 +142,14 @@ def test_a_worker_that_opens_with_a_flood_is_emulated_at_its_terminals_size(box)
         assert screen.lines()[38] == WIDE
     frame = until(lambda: run.load(Keyframe))
     assert (frame.rows, frame.columns) == (40, 150)
+
+
+def test_a_successor_whose_samples_are_lost_takes_no_old_output_for_news(log):
+    log.journal.note(Kind.ATTEMPT, b"1")
+    log.journal.output(Kind.STDOUT, b"copied the users\nworking")
+    log.journal.flush()
+    setup = Setup(Policy(), 1 << 20, "", 1, 1, "", progress_age=100.0, replacing=True)
+    update = RunUpdate(2, 1, Phase.RUNNING, log.launched_at, None, Declared(), None, ())
+    observer, follower = _take_over(log.run, setup, update)
+    with follower._reader:
+        assert observer.sample(now(), Sample()).progress_age >= 100

@@ -1,5 +1,6 @@
 """Folding output records and samples into facts: the same code live and in a replay."""
 
+import math
 from typing import TypeVar
 
 from watchrun.core import thresholds
@@ -135,6 +136,8 @@ class Observer:
     def inherit(self, progress_age: float) -> None:
         """A stored tail may start mid-loop, so the last supervisor's word on progress stands."""
         run = self.run
+        run.output.frames.end()
+        run.output.settle(math.inf)
         at = run.now - progress_age
         fresh = at <= run.started + thresholds.PROMPT_SETTLES
         run.forget_after(at)

@@ -120,7 +120,8 @@ def _take_over(run: Run, setup: Setup, update: RunUpdate) -> tuple[Observer, Fol
     follower = Follower(run, reader, observer, update.launched_at)
     if not samples:
         observer.record(Record(Kind.ATTEMPT, update.launched_at))
-    until = samples[-1][0] if samples else 0.0
+    # With its samples lost, all that a predecessor could read is still in the past.
+    until = samples[-1][0] if samples else 0.0 if setup.progress_age is None else clock.now()
     records = [*opening, *reader.read(2 * OUTPUT_RELEARNED)]
     for at, sample in interleave(observer, [r for r in records if r.time <= until], samples):
         observer.sample(at, sample)
