@@ -44,7 +44,7 @@ class Run:
     def load(self, kind: type[Stored]) -> Stored | None:
         """None if the file is missing or damaged."""
         try:
-            with open(f"{self.path}/{_FILES[kind]}", "rb") as file:
+            with open(f"{self.path}/{_FILES[kind]}", "rb", buffering=0) as file:
                 return msgspec.json.decode(file.read(), type=kind)
         except FileNotFoundError:
             return None
@@ -113,7 +113,7 @@ class Run:
     def is_held(self) -> bool:
         """Whether its keeper lives. Ask before reading the state, which is written last."""
         try:
-            with open(self.path / "lock", "rb") as lock:
+            with open(f"{self.path}/lock", "rb", buffering=0) as lock:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except OSError as error:
             return isinstance(error, BlockingIOError)

@@ -75,14 +75,7 @@ def heading(width: int) -> Text:
 
 
 def row(card: Card, short_name: str, now: float, width: int) -> tuple[Text, Text]:
-    name, sizes = Text.assemble((short_name, "bold")), _truths_for(width)
-    if name.cell_len + 12 < name_width(width):
-        name.append(f"  {card.command}", FAINT)
-    truths = (
-        _fit(_mark(truth.value, truth.tone), sizes[truth.name]) for truth in card.truths if sizes
-    )
-    first = Text.assemble(_fit(_label(card), _LABEL), _fit(name, name_width(width)), *truths)
-    age = Text("" if card.progressed is None else _ago(card.progressed, now), SOFT)
+    age = "" if card.progressed is None else _ago(card.progressed, now)
     belief = _fit(Text(f"  {card.belief}", FAINT), _LABEL)
     second = Text.assemble(belief, (card.reason, SOFT))
     aside = Text()
@@ -91,8 +84,22 @@ def row(card: Card, short_name: str, now: float, width: int) -> tuple[Text, Text
     elif card.timeout:
         aside = _timeout(card.timeout, card.tone, brief=width < 110)
     if not _has_room_for_age(width):
-        return _spread(first, Text(), width), _spread(second, Text(" ").join([age, aside]), width)
-    return _spread(first, age, width), _spread(second, aside, width)
+        age, aside = "", Text(" ").join([Text(age, SOFT), aside])
+    first = _first_line(card.label, card.tone, short_name, card.command, card.truths, age, width)
+    return first, _spread(second, aside, width)
+
+
+@lru_cache(maxsize=256)
+def _first_line(
+    label: str, tone: Tone, name: str, command: str, truths: tuple[Truth, ...], age: str, width: int
+) -> Text:
+    """Seldom differs from a second ago, and is most of what a row costs."""
+    title, sizes = Text.assemble((name, "bold")), _truths_for(width)
+    if title.cell_len + 12 < name_width(width):
+        title.append(f"  {command}", FAINT)
+    marks = (_fit(_mark(truth.value, truth.tone), sizes[truth.name]) for truth in truths if sizes)
+    line = Text.assemble(_fit(_label(label, tone), _LABEL), _fit(title, name_width(width)), *marks)
+    return _spread(line, Text(age, SOFT), width)
 
 
 def verdict(card: Card, now: float) -> Text:
@@ -112,7 +119,9 @@ def verdict(card: Card, now: float) -> Text:
         gauges.append(_timeout(card.timeout, card.tone, brief=False))
     return Text("\n").join(
         [
-            Text.assemble((card.name, "bold"), "  ", _label(card), "  ", card.reason),
+            Text.assemble(
+                (card.name, "bold"), "  ", _label(card.label, card.tone), "  ", card.reason
+            ),
             *(Text(remark, SOFT) for remark in card.remarks),
             Text("   ").join(gauges),
             Text("   ").join(map(_truth, card.truths)),
@@ -193,8 +202,8 @@ def _mark(words: str, tone: Tone) -> Text:
     return Text(f"{_GLYPHS[tone]} {words}", COLOURS[tone])
 
 
-def _label(card: Card) -> Text:
-    return Text.assemble(_mark(card.label, card.tone), style="bold")
+def _label(label: str, tone: Tone) -> Text:
+    return Text.assemble(_mark(label, tone), style="bold")
 
 
 def _truth(truth: Truth) -> Text:

@@ -89,18 +89,16 @@ class RunList(ScrollView, can_focus=True):
     def _row(self, card: Card, width: int, chosen: bool) -> list[Strip]:
         room = width - GUTTER - 1
         name = cut_names(self._names, drawing.name_width(room) - 1).get(card.name, card.name)
-        style = _CHOSEN if chosen else _UNCHOSEN
-        margin = _BAR if chosen else " " * GUTTER
         return [
-            self._strip(Text.assemble(margin, line), style, width)
-            for line in drawing.row(card, name, self._now, room)
+            self._strip(text, chosen, width) for text in drawing.row(card, name, self._now, room)
         ]
 
-    def _strip(self, text: Text, style: Style, width: int) -> Strip:
+    def _strip(self, text: Text, chosen: bool, width: int) -> Strip:
         """Most lines are as they were a second ago, and Textual keeps what it made of a strip."""
-        key = text.plain, tuple(text.spans), style, width
+        key = text.plain, tuple(text.spans), chosen, width
         if key not in self._strips:
-            strip = Strip(text.render(self.app.console)).apply_style(style)
+            margin, style = (_BAR, _CHOSEN) if chosen else (" " * GUTTER, _UNCHOSEN)
+            strip = Strip(Text.assemble(margin, text).render(self.app.console)).apply_style(style)
             self._strips[key] = strip.adjust_cell_length(width, style)
         return self._strips[key]
 
