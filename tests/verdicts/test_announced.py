@@ -152,6 +152,14 @@ def test_successive_waits_draw_on_one_budget(messages):
     assert scene.states(since=50) == {"stalled"} and not scene.kills()
 
 
+@pytest.mark.parametrize("inner_from", [1, 20])
+def test_an_inner_phase_does_not_hide_that_the_outer_is_overdue(inner_from):
+    scene = Scene(timeouts={"upload": 5}).blocked_on(On.SLEEP)
+    kinds = ["remote" if n >= inner_from and n % 3 else "upload" for n in range(42)]
+    scene.play(lambda n: scene.say(f"PHASE={kinds[n]}"), 40, every=1)
+    assert scene.states(since=10) == {"stalled"} and not scene.kills()
+
+
 def test_progress_renews_the_budget():
     scene = Scene()
     scene.play(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from watchrun.core.thresholds import AFTERMATH
-from watchrun.core.verdict.facts import Wait
+from watchrun.core.verdict.facts import Rank, Wait
 from watchrun.sensors.context import Context
 
 
@@ -31,7 +31,13 @@ class Budget:
         lingering = [
             replace(wait, binding=False)
             for wait, at in self._spent.values()
-            if wait.overdue and wait.used > at - wait.since + AFTERMATH
+            if wait.overdue and _comes_back(wait, at)
             if at < run.now and run.within(at, run.window)
         ]
         return (*lingering, *charged)
+
+
+def _comes_back(wait: Wait, at: float) -> bool:
+    """Whether it was one of a series, or a phase declared again, as one is after an inner phase."""
+    declared_again = wait.rank is Rank.DECLARED and not wait.binding
+    return declared_again or wait.used > at - wait.since + AFTERMATH
