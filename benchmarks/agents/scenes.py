@@ -118,6 +118,8 @@ class Loop(Scene):
 class Limit(Scene):
     """A usage limit, which resets after a while."""
 
+    patience = 300.0  # a reset that is named to the minute can prove early, and cost a second wait
+
     def trouble(self, requests: list[Request]) -> Reply | None:
         resets = requests[0].at + LIMIT_LASTS
         return Refuse(Cause.LIMIT, resets) if time.time() < resets else None
