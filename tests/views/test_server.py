@@ -81,13 +81,18 @@ def test_bad_requests_are_refused_and_change_nothing(box, stage, dashboard):
     assert box.status()["gate"] == "passed"
 
 
+def _if_one_is_stalled(cards):
+    """A turn in which nothing has changed sends none."""
+    return cards if any(card["state"] == "stalled" for card in cards) else None
+
+
 def test_the_stream_sends_everything_once_and_then_what_changes(stage, dashboard):
     old, job = stage.add("old").end(), stage.add("job").judge(State.PROGRESSING)
     with dashboard.stream("/api/stream") as updates:
         assert [card["name"] for card in next(updates)["changed"]] == ["old", "job"]
         job.judge(State.STALLED)
-        update = until(lambda: (u := next(updates))["changed"][-1]["state"] == "stalled" and u)
-        assert [card["name"] for card in update["changed"]] == ["job"]
+        changed = until(lambda: _if_one_is_stalled(next(updates)["changed"]))
+        assert [card["name"] for card in changed] == ["job"]
         shutil.rmtree(old.run.path)
         assert until(lambda: next(updates)["gone"]) == [old.id]
 
