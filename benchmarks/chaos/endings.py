@@ -3,8 +3,8 @@
 import random
 import shutil
 
-from watchrun.core.lifecycle.state import Phase, Verb
-from watchrun.core.model import Process
+from watchrun.core.lifecycle.inputs import Verb
+from watchrun.core.model import Phase, Process
 
 from ..verdicts.processes import running
 from . import faults, phases

@@ -13,7 +13,7 @@ from functools import partial
 import msgspec
 import psutil
 
-from watchrun.core.lifecycle.state import Verb
+from watchrun.core.lifecycle.inputs import Verb
 from watchrun.core.model import State
 from watchrun.core.stored import Pids
 from watchrun.runs.control import Refused

@@ -6,8 +6,8 @@ from enum import StrEnum, auto
 
 import psutil
 
-from watchrun.core.lifecycle.state import Phase, Verb
-from watchrun.core.model import VERDICT_LIFETIME, State
+from watchrun.core.lifecycle.inputs import Verb
+from watchrun.core.model import VERDICT_LIFETIME, Phase, State
 
 from .subject import Subject
 from .violation import Broken, require

@@ -15,7 +15,7 @@ from typing import TypeVar
 import msgspec
 import psutil
 
-from watchrun.core.lifecycle.state import Command, Verb
+from watchrun.core.lifecycle.inputs import Command, Verb
 from watchrun.core.model import Gate, Moment, State
 from watchrun.core.report import RunReport, report
 from watchrun.runs.control import Refused, ask

@@ -6,8 +6,8 @@ from pathlib import Path
 import watchrun
 from watchrun.cli.commands import _build
 from watchrun.cli.options import OPTIONS
-from watchrun.core.lifecycle.episodes import ALERTS
-from watchrun.core.lifecycle.state import Phase
+from watchrun.core.events import ALERTS
+from watchrun.core.model import Phase
 from watchrun.core.report import RunReport
 
 DOCS = Path(__file__).parents[2] / "docs"

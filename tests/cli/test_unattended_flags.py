@@ -12,7 +12,7 @@ from watchrun.cli.options import launch_from, merge
 from watchrun.core.advice import in_words
 from watchrun.core.errors import UserError
 from watchrun.core.keys import as_line, strokes
-from watchrun.core.lifecycle.state import Advice
+from watchrun.core.lifecycle.effects import Advice
 from watchrun.core.policy import Answer, Restart
 from watchrun.core.units import parse_deadline
 

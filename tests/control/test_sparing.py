@@ -200,7 +200,7 @@ def test_a_process_whose_main_thread_has_exited_is_paused_and_stopped(box):
 
 
 def test_resuming_leaves_a_shells_job_in_the_foreground(box):
-    from watchrun.core.lifecycle.state import Command, Verb
+    from watchrun.core.lifecycle.inputs import Command, Verb
     from watchrun.runs.control import ask
     from watchrun.runs.home import Home
 

@@ -4,14 +4,14 @@ from msgspec.structs import replace
 
 from watchrun.core.agent import MESSAGE, SESSION, Agent
 from watchrun.core.lifecycle import machine
-from watchrun.core.lifecycle.state import (
+from watchrun.core.lifecycle.effects import Action, Note, Press, Refuse
+from watchrun.core.lifecycle.inputs import (
     Captured,
     Command,
-    Context,
     Exited,
-    Note,
-    Refuse,
+    GateFinished,
     Report,
+    Struck,
     Tick,
     Timer,
     TreeGone,
@@ -22,12 +22,15 @@ from watchrun.core.model import (
     Activity,
     Assessment,
     Moment,
+    Phase,
     Prompt,
+    Reader,
     State,
     Statement,
     Verdict,
 )
 from watchrun.core.policy import Guards
+from watchrun.supervisor.known_answers import first_fit
 
 WORKING = Assessment(State.PROGRESSING, 0.9, "new lines", Activity.BUSY)
 STALLED = Assessment(State.STALLED, 0.9, "waits on a lock", Activity.QUIET, actionable=True)
@@ -40,19 +43,35 @@ AGENT = Agent("agent", resume=("agent", "--resume", SESSION, MESSAGE), interrupt
 
 
 class Driver:
-    """`effects` holds everything that was ever asked of the keeper."""
+    """`effects` holds everything that was ever asked of the keeper.
 
-    def __init__(self, **guards):
+    With `obliging`, keys arrive at once and a gate that is ended goes at once.
+    """
+
+    def __init__(self, obliging=True, **guards):
         self.guards, self.now, self.slept = Guards(**guards), 1000.0, 0.0
-        self.life, self.effects = machine.begin(Context(self.now, self.moment, self.guards))
+        self.life, self.effects = machine.begin(self.now, self.moment, self.guards)
+        self.obliging, self.reader = obliging, Reader(frozenset({(7, "/bin/agent")}))
 
     @property
     def moment(self):
         return Moment(self.now + self.slept, self.now + self.slept)
 
+    @property
+    def outcome(self):
+        return self.life.ending.outcome if self.life.phase is Phase.ENDED else None
+
+    @property
+    def status(self):
+        return self.life.ending.status if self.outcome else None
+
     def step(self, event):
         self.life, effects = machine.step(self.life, event, self.now, self.moment, self.guards)
         self.effects += effects
+        if self.obliging and any(isinstance(each, Press) for each in effects):
+            effects = effects + self.step(Struck(self.now))
+        if self.obliging and Action.END_GATE in effects:
+            effects = effects + self.step(GateFinished(-15))
         return effects
 
     def ask(self, verb, generation=None, reason=""):
@@ -62,7 +81,9 @@ class Driver:
 
     def verdict(self, assessment):
         expires = self.moment.after(VERDICT_LIFETIME)
-        return Report(Verdict(assessment, self.life.generation, expires))
+        patterns = tuple(known.pattern for known in self.guards.answers)
+        verdict = Verdict(assessment, self.life.generation, expires)
+        return Report(verdict, *first_fit(patterns, assessment.prompt), self.reader)
 
     def report(self, *assessments):
         return [effect for each in assessments for effect in self.step(self.verdict(each))]
@@ -89,11 +110,11 @@ class Driver:
             self.report(assessment)
             self.step(Tick())
 
-    def said(self, cue, text="", resets_in=None, base=ASKING):
+    def said(self, cue, text="", resets_in=None, base=ASKING, **more):
         """An assessment with a statement that is made now."""
         self.now += 0.01
         until = None if resets_in is None else self.moment.wall + resets_in
-        return replace(base, said=Statement(cue, self.now, text, until))
+        return replace(base, said=Statement(cue, self.now, text, until, **more))
 
     def all(self, kind):
         return [each for each in self.effects if isinstance(each, kind)]

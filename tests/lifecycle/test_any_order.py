@@ -14,11 +14,12 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from msgspec.structs import replace
 
 from lifecycle.driver import ASKING, DOUBT, STALLED, WORKING, Driver
-from watchrun.core.lifecycle import machine, restarts, state
-from watchrun.core.lifecycle.state import Action, Command, Note, Phase, Refuse, Verb
+from watchrun.core.lifecycle import inputs, machine, restarts
+from watchrun.core.lifecycle.effects import Action, Note, Press, Refuse, Start
+from watchrun.core.lifecycle.inputs import Command, Verb
+from watchrun.core.model import Phase
 from watchrun.core.policy import Restart
 
 WINDOW = 60.0
@@ -55,17 +56,17 @@ class World(RuleBasedStateMachine):
             self.paused = False
         elif getattr(event, "number", None) in WAKING_SIGNALS:
             self.paused = False
-        elif isinstance(event, state.Exited) and run.life.phase is not Phase.HELD:
+        elif isinstance(event, inputs.Exited) and run.life.phase is not Phase.HELD:
             self.paused = False  # killed from outside, with no attempt to follow
         self.paused |= verb is Verb.PAUSE
         self.fences += bool(kinds & {"paused", "resumed", "stop_requested", "restart_requested"})
         self.fences += verb in (Verb.APPROVE, Verb.REJECT)
         self.fences += run.life.attempt != before.attempt
         if run.life.deadline not in (None, before.deadline):
-            self.in_flight.append((self.fences, state.Timer(run.life.generation)))
+            self.in_flight.append((self.fences, inputs.Timer(run.life.generation)))
         if self.paused:
             assert set(effects) & set(Action) <= HARMLESS, "a paused run was acted on"
-            assert not any(isinstance(e, state.Start | state.Press) for e in effects)
+            assert not any(isinstance(e, Start | Press) for e in effects)
         for effect in effects:
             self.perform(effect)
         if run.life.phase is Phase.ENDED:
@@ -73,18 +74,16 @@ class World(RuleBasedStateMachine):
 
     def perform(self, effect):
         life, now = self.run.life, self.run.now
-        if isinstance(effect, state.Start):
+        if isinstance(effect, Start):
             assert not (self.worker or self.leftovers), "two workers overlap"
             self.automatic += [] if self.asked else [now]
             recent = [at for at in self.automatic if now - at < WINDOW]
             assert len(recent) <= self.guards["max_restarts"], "the rate limit was passed"
             self.worker, self.asked = True, False
         elif effect is Action.CAPTURE:
-            self.in_flight.append((None, state.Captured(life.attempt)))
+            self.in_flight.append((None, inputs.Captured(life.attempt)))
         elif effect is Action.RUN_GATE:
-            self.in_flight.append(
-                (None, state.GateFinished(life.attempt, life.attempt % 2, life.gates_dropped))
-            )
+            self.in_flight.append((None, inputs.GateFinished(life.attempt % 2)))
 
     @rule(verb=st.sampled_from(Verb))
     def a_person_asks(self, verb):
@@ -108,13 +107,13 @@ class World(RuleBasedStateMachine):
     @rule(delay=st.sampled_from([0, 0.5, 45]))
     def a_deadline_passes(self, delay):
         self.run.now = max(self.run.now, self.run.life.deadline) + delay
-        self.deliver(state.Timer(self.run.life.generation))
+        self.deliver(inputs.Timer(self.run.life.generation))
 
     @precondition(lambda self: self.in_flight)
     @rule(place=st.integers(0, 20))
     def a_message_arrives(self, place):
         made, event = self.in_flight.pop(place % len(self.in_flight))
-        early = isinstance(event, state.Timer) and self.run.now < (self.run.life.deadline or 0)
+        early = isinstance(event, inputs.Timer) and self.run.now < (self.run.life.deadline or 0)
         if made in (None, self.fences) and not early:
             self.deliver(event)
 
@@ -124,20 +123,20 @@ class World(RuleBasedStateMachine):
         if first:
             self.deliver(Command(first))
         self.deliver(self.run.verdict(STALLED))
-        self.deliver(state.Captured(self.run.life.attempt))
+        self.deliver(inputs.Captured(self.run.life.attempt))
         self.deliver(self.run.verdict(STALLED if confirmed else WORKING))
 
     @precondition(lambda self: self.worker)
     @rule(code=st.sampled_from([1, 1, -9, 0]), leftovers=st.booleans())
     def the_worker_exits(self, code, leftovers):
         self.worker, self.leftovers = False, leftovers
-        self.deliver(state.Exited(code, leftovers))
+        self.deliver(inputs.Exited(code, leftovers))
 
     @precondition(lambda self: not self.worker and self.run.life.phase is Phase.TERMINATING)
     @rule()
     def the_tree_is_gone(self):
         self.leftovers = False
-        self.deliver(state.TreeGone())
+        self.deliver(inputs.TreeGone())
 
     @precondition(lambda self: self.worker and self.run.life.phase is Phase.RUNNING)
     @rule(times=st.integers(1, 4), delay=st.sampled_from([0, 5, 45]))
@@ -151,9 +150,9 @@ class World(RuleBasedStateMachine):
 
     @rule(
         event=st.sampled_from(
-            [state.SupervisorReplaced(), state.Suspended(), state.Continued(),
-             state.Signalled(signal.SIGUSR1), state.Interrupted(signal.SIGTSTP),
-             state.Interrupted(signal.SIGINT), state.Signalled(signal.SIGTERM)]
+            [inputs.SupervisorReplaced(), inputs.Suspended(), inputs.Continued(),
+             inputs.Signalled(signal.SIGUSR1), inputs.Interrupted(signal.SIGTSTP),
+             inputs.Interrupted(signal.SIGINT), inputs.Signalled(signal.SIGTERM)]
         )
     )  # fmt: skip
     def something_else_happens(self, event):
@@ -182,7 +181,6 @@ class World(RuleBasedStateMachine):
             Phase.CONFIRMING,
             Phase.TERMINATING,
             Phase.BACKOFF,
-            Phase.GATING,
         )
         assert (self.run.life.deadline is not None) == (self.run.life.phase in passing)
 
@@ -196,7 +194,7 @@ def fails_with(message):
         run_state_machine_as_test(World, settings=RUNS)
 
 
-@pytest.mark.parametrize("unchecked", [Command, state.Report, state.Timer])
+@pytest.mark.parametrize("unchecked", [Command, inputs.Report, inputs.Timer])
 def test_they_fail_without_the_generation_check(monkeypatch, unchecked):
     checked = machine.staleness
 
@@ -208,24 +206,24 @@ def test_they_fail_without_the_generation_check(monkeypatch, unchecked):
 
 
 def test_they_fail_without_the_rate_limit(monkeypatch):
-    monkeypatch.setattr(restarts, "within_limit", lambda *_: True)
+    monkeypatch.setattr(restarts, "refusal", lambda *_: "")
     fails_with("the rate limit was passed")
 
 
 def test_they_fail_if_a_restart_does_not_wait_for_the_tree(monkeypatch):
     monkeypatch.setitem(
-        machine.TABLE[state.Timer],
+        machine.TABLE[inputs.Timer],
         Phase.TERMINATING,
-        machine.TABLE[state.TreeGone][Phase.TERMINATING],
+        machine.TABLE[inputs.TreeGone][Phase.TERMINATING],
     )
     fails_with("two workers overlap")
 
 
 def test_they_fail_if_a_verdict_can_act_on_a_paused_run(monkeypatch):
-    row = machine.TABLE[state.Report]
+    row = machine.TABLE[inputs.Report]
 
-    def as_if_running(life, *rest):
-        return life, row[Phase.RUNNING](replace(life, phase=Phase.RUNNING), *rest)[1]
+    def as_if_running(run, report):
+        run.enter(Phase.RUNNING), row[Phase.RUNNING](run, report), run.enter(Phase.PAUSED)
 
     monkeypatch.setitem(row, Phase.PAUSED, as_if_running)
     fails_with("a paused run was acted on")

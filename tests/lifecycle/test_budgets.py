@@ -2,8 +2,10 @@ import pytest
 from msgspec.structs import replace
 
 from lifecycle.driver import STALLED, WORKING, Driver
-from watchrun.core.lifecycle.episodes import ALERTS
-from watchrun.core.lifecycle.state import Action, Captured, Exited, Heard, Phase, Tick, TreeGone
+from watchrun.core.events import ALERTS
+from watchrun.core.lifecycle.effects import Action
+from watchrun.core.lifecycle.inputs import Captured, Exited, Heard, Tick, TreeGone
+from watchrun.core.model import Phase
 from watchrun.core.policy import Restart
 
 ARRIVALS = {
@@ -27,8 +29,8 @@ def test_a_deadline_that_passes_in_sleep_ends_the_run_wherever_it_is(phase):
     assert run.life.phase is phase
     run.slept += 4000
     run.step(Tick()), run.step(Tick()), wind_up(run)
-    assert (run.life.status, run.life.attempt, len(run.kinds("over_budget"))) == (124, 1, 1)
-    assert (Action.KILL_GATE in run.effects) is (phase is Phase.GATING)
+    assert (run.status, run.life.attempt, len(run.kinds("over_budget"))) == (124, 1, 1)
+    assert (Action.END_GATE in run.effects) is (phase is Phase.GATING)
 
 
 def test_a_paused_run_meets_its_deadline_when_it_is_resumed():
@@ -42,7 +44,7 @@ def test_a_paused_run_meets_its_deadline_when_it_is_resumed():
 def test_finished_work_may_wait_for_its_review_past_the_deadline():
     run = Driver(deadline=1010.0, review=True)
     run.step(Exited(0)), run.idle(20, WORKING), run.ask("approve")
-    assert run.life.status == 0
+    assert run.status == 0
 
 
 REPORTS = {
@@ -59,7 +61,7 @@ def test_cost_adds_up_across_attempts(report):
         run.step(Heard(cost=0.1)), run.step(Heard(cost=0.05)), run.crash(), run.timer()
     report(run, 0.1), wind_up(run)
     assert run.messages("over_budget") == ["has cost 0.4, over its cap of 0.3"]
-    assert (run.life.status, run.life.attempt) == (124, 4)
+    assert (run.status, run.life.attempt) == (124, 4)
 
 
 @pytest.mark.parametrize("ends", [True, False])
@@ -75,12 +77,18 @@ def test_too_much_memory_is_restarted_within_the_guards_and_then_ends_the_run():
     run = Driver(max_memory=100, restart=Restart.ON_FAILURE, max_restarts=1)
     assert run.step(Tick(memory=100)) == []
     run.step(Tick(memory=101)), wind_up(run), run.timer()
-    assert (run.life.attempt, run.life.over_budget) == (2, False)
+    assert (run.life.attempt, (run.outcome == "over_budget")) == (2, False)
     run.step(Tick(memory=101)), wind_up(run)
-    assert (run.life.status, run.life.over_budget) == (124, True)
+    assert (run.status, (run.outcome == "over_budget")) == (124, True)
+
+
+def test_work_that_finishes_while_its_memory_is_looked_at_is_not_run_again():
+    run = Driver(max_memory=100, restart=Restart.ON_FAILURE)
+    run.step(Tick(memory=101)), run.step(Exited(0))
+    assert (run.status, run.life.attempt) == (0, 1)
 
 
 def test_a_stop_that_came_first_stands():
     run = Driver(deadline=1001.0)
     run.ask("stop"), run.idle(2, WORKING), wind_up(run), run.step(TreeGone())
-    assert (run.life.status, run.kinds("over_budget")) == (-15, [])
+    assert (run.status, run.kinds("over_budget")) == (-15, [])

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from lifecycle.driver import ASKING, DOUBT, STALLED, THINKING, WORKING, Driver
-from watchrun.core.lifecycle.damper import Damper
-from watchrun.core.lifecycle.episodes import ALERTS
-from watchrun.core.lifecycle.state import Note
-from watchrun.core.model import Event, Timeout
+from watchrun.core.damper import Damper
+from watchrun.core.events import ALERTS, Event
+from watchrun.core.lifecycle.effects import Note
+from watchrun.core.model import Timeout
 from watchrun.core.policy import Restart
 
 JUST_ASKED = replace(ASKING, timeout=Timeout("human_confirm", 0.5, 180))

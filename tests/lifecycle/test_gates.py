@@ -2,20 +2,21 @@ import signal
 
 import pytest
 
-from lifecycle.driver import Driver
-from watchrun.core.lifecycle.state import (
-    Action,
+from lifecycle.driver import WORKING, Driver
+from watchrun.core.events import ALERTS
+from watchrun.core.lifecycle.effects import Action
+from watchrun.core.lifecycle.inputs import (
     Captured,
+    Command,
     Exited,
     GateFinished,
     Interrupted,
-    Phase,
     Signalled,
     SupervisorReplaced,
     TreeGone,
-    combined_gate,
+    Verb,
 )
-from watchrun.core.model import Gate
+from watchrun.core.model import Gate, Phase, combined_gate
 
 
 def finished(**guards):
@@ -25,7 +26,7 @@ def finished(**guards):
 
 
 def outcome(run):
-    return run.life.status, combined_gate(run.life.check, run.life.review)
+    return run.status, combined_gate(run.life.current.check, run.life.current.review)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +35,7 @@ def outcome(run):
 )
 def test_the_gates_status_is_the_runs(code, expected):
     run = finished(gate="make check")
-    run.step(GateFinished(1, code))
+    run.step(GateFinished(code))
     assert outcome(run) == expected
 
 
@@ -46,8 +47,9 @@ def test_a_failed_worker_is_not_gated():
 
 def test_a_gate_that_overruns_is_killed_and_fails():
     run = finished(gate="make check", gate_timeout=60.0)
-    assert run.timer() == 60
-    assert Action.KILL_GATE in run.effects
+    run.idle(59, WORKING)
+    assert Action.END_GATE not in run.effects
+    run.idle(1, WORKING)
     assert outcome(run) == (124, "failed")
 
 
@@ -57,20 +59,47 @@ def test_a_run_that_is_cut_short_reports_no_success(guards):
     interrupted.step(Interrupted(signal.SIGINT))
     stopped.ask("stop"), stopped.step(TreeGone())
     told.step(Signalled(signal.SIGTERM)), told.step(Exited(0))
-    assert [run.life.status for run in (interrupted, stopped, told)] == [-2, -15, -15]
+    assert [run.status for run in (interrupted, stopped, told)] == [-2, -15, -15]
 
 
-def test_an_earlier_attempts_result_counts_for_nothing():
-    run = finished(gate="make check")
-    run.ask("restart"), run.step(TreeGone()), run.step(Exited(0))
-    run.step(GateFinished(1, 0))
-    assert (run.life.check, run.kinds()[-1]) == (Gate.RUNNING, "stale_dropped")
+@pytest.mark.parametrize("cut", [Command(Verb.STOP), Interrupted(signal.SIGINT)])
+def test_a_stop_during_the_gate_is_a_stop_whatever_the_gate_then_gives(cut):
+    run = finished(obliging=False, gate="make check", review=True)
+    run.step(cut), run.step(GateFinished(0)), run.step(TreeGone())
+    assert (run.outcome, run.life.current.check, run.kinds(*ALERTS)) == ("stopped", "pending", [])
+
+
+def test_the_run_does_not_end_while_its_gate_tidies_up():
+    run = finished(obliging=False, gate="make check")
+    assert Action.END_GATE in run.step(Interrupted(signal.SIGINT))
+    run.idle(5, WORKING)
+    assert run.outcome is None and run.ask("restart")
+
+
+def test_a_stop_is_no_success_even_if_the_worker_takes_it_well():
+    run = Driver()
+    run.ask("stop"), run.step(Captured(1)), run.crash(code=0)
+    assert (run.outcome, run.status) == ("stopped", -signal.SIGTERM)
+
+
+def test_a_term_that_the_worker_takes_well_exits_0_as_it_would_bare():
+    run = Driver()
+    run.step(Signalled(signal.SIGTERM)), run.step(Exited(0))
+    assert (run.outcome, run.status) == ("finished", 0)
+
+
+@pytest.mark.parametrize(("verb", "later"), [("approve", "passed"), ("reject", "rejected")])
+def test_a_review_that_ctrl_c_left_open_is_decided_afterwards(verb, later):
+    run = finished(review=True)
+    run.step(Interrupted(signal.SIGINT))
+    assert (run.outcome, run.status) == ("needs_review", -signal.SIGINT)
+    assert (run.ask(verb), run.outcome) == ("", later)
 
 
 def test_an_approval_does_not_outlive_its_attempt():
     run = Driver(review=True)
     run.ask("approve"), run.ask("restart"), run.step(Captured(1)), run.crash(code=-15)
-    assert (run.life.attempt, run.life.review) == (2, Gate.PENDING)
+    assert (run.life.attempt, run.life.current.review) == (2, Gate.PENDING)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +116,7 @@ def test_a_review_is_decided_before_the_exit_or_after(verb, expected):
 def test_an_approval_cannot_stand_in_for_the_gate_command():
     run = finished(gate="make check", review=True)
     run.ask("approve")
-    run.step(GateFinished(1, 1))
+    run.step(GateFinished(1))
     assert outcome(run) == (1, "failed")
 
 

@@ -6,21 +6,18 @@ import pytest
 from msgspec.structs import replace
 
 from lifecycle.driver import AGENT, ASKING, MENU, STALLED, WORKING, Driver
-from watchrun.core.lifecycle.episodes import ALERTS
-from watchrun.core.lifecycle.state import (
-    Action,
+from watchrun.core.events import ALERTS
+from watchrun.core.lifecycle.effects import Action, Press
+from watchrun.core.lifecycle.inputs import (
     Captured,
     Exited,
-    GateFinished,
     Heard,
     Interrupted,
-    Phase,
-    Press,
     Tick,
     Touched,
     TreeGone,
 )
-from watchrun.core.model import Cue
+from watchrun.core.model import Cue, Origin, Phase
 from watchrun.core.policy import Restart
 
 HOUR = 3600.0
@@ -104,13 +101,12 @@ def test_a_limit_that_is_stated_twice_keeps_the_time_that_one_gave():
 @pytest.mark.parametrize("cue", [Cue.LIMIT, Cue.ERROR])
 def test_with_no_reset_it_is_tried_less_and_less_often_and_not_for_ever(cue):
     run, times = patient(patience=0), []
-    while not run.life.gave_up:
+    while not run.kinds("gave_up"):
         said, typed = run.said(cue), len(run.all(Press))
-        while len(run.all(Press)) == typed and not run.life.gave_up:
-            run.now += 9
+        while len(run.all(Press)) == typed and not run.kinds("gave_up"):
             run.idle(1, said)
         times.append(round((run.now - 1000) / 60))
-    assert times == [1, 3, 8, 16, 31, 46, 60, 60]
+    assert times == [1, 3, 7, 15, 30, 45, 60, 60]
     assert run.life.phase is Phase.RUNNING
 
 
@@ -124,7 +120,7 @@ def test_a_limit_that_lasts_too_long_is_said_once_and_never_killed():
 def test_without_the_flag_nothing_is_typed_or_waited_for():
     run = patient(wait_for_limit=0.0)
     run.idle(100, run.said(Cue.LIMIT, resets_in=1)), exit_on(run, Cue.LIMIT, resets_in=10)
-    assert (run.all(Press), run.life.status) == ([], 1)
+    assert (run.all(Press), run.status) == ([], 1)
 
 
 @pytest.mark.parametrize("code", [0, 1])
@@ -143,27 +139,71 @@ def test_a_reset_that_keeps_proving_wrong_makes_no_busy_loop():
         exit_on(run, Cue.LIMIT, resets_in=0)
         if run.life.phase is Phase.BACKOFF:
             run.timer()
-    assert run.life.attempt < 20 and run.life.status == 1 and run.life.gave_up
+    assert run.life.attempt < 20 and run.status == 1 and (run.outcome == "gave_up")
 
 
 def test_an_exit_on_a_limit_that_lasts_too_long_is_not_retried():
     run = patient(restart=Restart.ON_FAILURE)
     exit_on(run, Cue.LIMIT, resets_in=2 * HOUR)
-    assert (run.life.status, run.life.gave_up) == (1, True)
+    assert (run.status, (run.outcome == "gave_up")) == (1, True)
 
 
 @pytest.mark.parametrize("code", [0, 1])
 def test_a_limit_that_the_worker_got_over_does_not_bring_it_back(code):
     run = patient()
     run.step(Heard(run.said(Cue.LIMIT).said)), run.idle(100, WORKING), run.step(Exited(code))
-    assert run.life.status == code
+    assert run.status == code
 
 
-@pytest.mark.parametrize(("agent", "status"), [(AGENT, None), (replace(AGENT, name=""), 0)])
-def test_general_wording_with_no_reset_does_not_run_a_finished_job_again(agent, status):
-    run = patient(described=agent)
-    exit_on(run, Cue.LIMIT, 0)
-    assert run.life.status == status
+@pytest.mark.parametrize("resets_in", [None, 60])
+@pytest.mark.parametrize(
+    ("how", "status"),
+    [
+        ({"origin": Origin.DECLARED}, None),
+        ({"origin": Origin.DESCRIBED}, None),
+        ({"origin": Origin.DESCRIBED, "followed": True}, 0),
+        ({"origin": Origin.GUESSED}, 0),
+    ],
+)
+def test_work_that_exits_0_is_run_again_only_if_a_sure_limit_was_its_last_word(
+    how, status, resets_in
+):
+    run = patient(described=AGENT)
+    exit_on(run, Cue.LIMIT, 0, resets_in=resets_in, **how)
+    assert run.status == status
+
+
+@pytest.mark.parametrize(("given", "typed"), [(b"", []), (b"go on\r", [Press(b"go on\r")])])
+def test_a_guess_has_only_the_users_own_keys_typed(given, typed):
+    run = patient(
+        continue_keys=given, unattended=True, described=replace(AGENT, continue_keys=b"c")
+    )
+    run.idle(60, run.said(Cue.LIMIT, resets_in=10, origin=Origin.GUESSED))
+    assert run.all(Press) == typed
+
+
+@pytest.mark.parametrize(("origin", "status"), [(Origin.DECLARED, 124), (Origin.GUESSED, None)])
+def test_an_unattended_run_ends_at_a_limit_that_resets_too_late(origin, status):
+    run = patient(unattended=True)
+    run.idle(5, run.said(Cue.LIMIT, resets_in=2 * HOUR, origin=origin))
+    if run.life.phase is Phase.CAPTURING:
+        run.step(Captured(1)), run.crash(code=0)
+    assert (run.status, run.kinds("gave_up")) == (status, ["gave_up"])
+
+
+@pytest.mark.parametrize(("works", "status"), [(0, 124), (5, 0)])
+def test_a_worker_that_was_given_up_on_exits_0_only_after_real_work(works, status):
+    run = patient()
+    run.idle(5, run.said(Cue.LIMIT, resets_in=2 * HOUR)), run.idle(works, WORKING)
+    run.step(Exited(0))
+    assert run.status == status
+
+
+def test_a_limit_is_continued_although_output_set_it_aside_for_a_while():
+    run = patient()
+    limit = run.said(Cue.LIMIT, resets_in=100)
+    run.idle(20, limit), run.idle(5, WORKING), run.idle(110, limit)
+    assert run.all(Press) == [Press(b"go on\r")]
 
 
 def test_a_reset_that_is_named_late_replaces_the_guess():
@@ -175,7 +215,7 @@ def test_a_reset_that_is_named_late_replaces_the_guess():
 def test_ctrl_c_at_a_limit_ends_the_run():
     run = patient()
     run.step(Interrupted(signal.SIGINT)), exit_on(run, Cue.LIMIT, 130, resets_in=10)
-    assert run.life.status == 130
+    assert run.status == 130
 
 
 @pytest.mark.parametrize("declared", [True, False])
@@ -183,9 +223,9 @@ def test_a_dead_end_is_not_restarted_and_is_quoted(declared):
     run = Driver(restart=Restart.ON_FAILURE)
     said = run.said(Cue.FATAL, "the login has expired").said
     if declared:
-        run.step(Heard(said)), run.step(Heard(run.said(Cue.DONE).said))
+        run.step(Heard(said)), run.idle(1, WORKING)
     run.step(Exited(3, said=None if declared else said))
-    assert run.life.status == 3 and '"the login has expired"' in run.messages("gave_up")[0]
+    assert run.status == 3 and '"the login has expired"' in run.messages("gave_up")[0]
 
 
 def test_a_worker_that_lingers_at_a_dead_end_is_ended_with_its_evidence():
@@ -193,7 +233,7 @@ def test_a_worker_that_lingers_at_a_dead_end_is_ended_with_its_evidence():
     run.idle(4, run.said(Cue.FATAL, "no credit"))
     assert Action.CAPTURE in run.effects
     run.step(Captured(1)), run.crash(code=-15)
-    assert (run.life.status, run.kinds(*ALERTS)) == (124, ["gave_up"])
+    assert (run.status, run.kinds(*ALERTS)) == (124, ["gave_up"])
 
 
 def test_a_line_that_the_worker_goes_on_from_was_no_dead_end():
@@ -211,15 +251,15 @@ def test_a_person_gets_time_to_log_in_again():
     assert run.life.phase is Phase.RUNNING
 
 
-@pytest.mark.parametrize(("gate", "status"), [(0, 0), (5, 5)])
-def test_after_a_dead_end_and_exit_0_the_gate_has_one_round(gate, status):
-    run = Driver(gate="check", gate_rounds=3)
-    exit_on(run, Cue.FATAL, 0), run.step(GateFinished(1, gate))
-    assert (run.life.status, run.life.gave_up) == (status, bool(gate))
+@pytest.mark.parametrize("guards", [{}, {"review": True}, {"gate": "true"}])
+def test_a_dead_end_is_no_success_whatever_the_worker_exits_with(guards):
+    run = Driver(**guards)
+    exit_on(run, Cue.FATAL, 0)
+    assert (run.outcome, run.status) == ("gave_up", 124)
 
 
 @pytest.mark.parametrize(("code", "status"), [(78, 78), (-9, -9), (1, None)])
 def test_listed_statuses_are_not_restarted(code, status):
     run = Driver(restart=Restart.ON_FAILURE, no_restart_on=(78, 137))
     run.step(Exited(code))
-    assert (run.life.status, run.life.gave_up) == (status, status is not None)
+    assert (run.status, (run.outcome == "gave_up")) == (status, status is not None)

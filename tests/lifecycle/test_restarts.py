@@ -4,21 +4,18 @@ import pytest
 from msgspec.structs import replace
 
 from lifecycle.driver import ASKING, DOUBT, STALLED, THINKING, WORKING, Driver
-from watchrun.core.lifecycle.state import (
-    Action,
+from watchrun.core.lifecycle.effects import Action, Forward, Press, Start
+from watchrun.core.lifecycle.inputs import (
     Captured,
     Continued,
     Exited,
-    Forward,
     Interrupted,
-    Phase,
-    Press,
     Signalled,
-    Start,
     StdinSpent,
     Suspended,
     TreeGone,
 )
+from watchrun.core.model import Phase
 from watchrun.core.policy import Restart
 
 DAY = 86400.0
@@ -59,8 +56,8 @@ def test_a_crash_loop_ends_in_giving_up_with_the_workers_status(lifetime):
         run.crash(lifetime, code=9)
         run.timer()
     run.crash(lifetime, code=9)
-    assert (run.life.phase, run.life.status, run.life.attempt) == (Phase.ENDED, 9, 6)
-    assert run.life.note == "exited 9; gave up after 5 restarts in 5m"
+    assert (run.life.phase, run.status, run.life.attempt) == (Phase.ENDED, 9, 6)
+    assert run.life.ending.why == "exited 9; gave up after 5 restarts in 5m"
     assert run.kinds("gave_up") == ["gave_up"]
 
 
@@ -78,7 +75,7 @@ def test_a_restart_counts_from_when_it_happened_not_from_when_it_was_due():
     run.life = replace(run.life, deadline=run.now + DAY)
     run.timer()
     run.crash(after=1)
-    assert run.life.gave_up
+    assert run.outcome == "gave_up"
 
 
 def test_a_restart_that_a_person_asks_for_is_not_counted_or_delayed():
@@ -108,7 +105,7 @@ def test_giving_up_on_a_stall_ends_the_tree_and_exits_124():
     run.stall_until_confirming()
     run.report(STALLED)
     run.crash(code=-15)
-    assert (run.life.status, run.life.gave_up) == (124, True)
+    assert (run.status, (run.outcome == "gave_up")) == (124, True)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +144,7 @@ def test_a_stall_is_left_alone_unless_asked(policy):
 def test_an_end_that_somebody_wished_is_final(code):
     run = eager()
     run.crash(code=code)
-    assert (run.life.phase, run.life.status) == (Phase.ENDED, code)
+    assert (run.life.phase, run.status) == (Phase.ENDED, code)
 
 
 @pytest.mark.parametrize(
@@ -158,7 +155,7 @@ def test_a_failure_after_a_signal_to_end_is_final(event):
     run.step(event)
     run.report(STALLED)
     run.crash(after=5, code=1)
-    assert (run.life.phase, run.life.status) == (Phase.ENDED, 1)
+    assert (run.life.phase, run.status) == (Phase.ENDED, 1)
 
 
 def test_ctrl_c_long_ago_excuses_no_failure():
@@ -172,7 +169,7 @@ def test_ctrl_c_during_the_backoff_ends_the_run():
     run = eager()
     run.crash(code=4)
     run.step(Interrupted(signal.SIGINT))
-    assert (run.life.phase, run.life.status) == (Phase.ENDED, 4)
+    assert (run.life.phase, run.status) == (Phase.ENDED, 4)
 
 
 def test_a_pause_drops_a_restart_that_was_under_way():
@@ -232,7 +229,7 @@ def test_spent_input_means_no_restart_after_a_failure():
     run.step(StdinSpent())
     run.crash()
     assert run.life.phase is Phase.ENDED
-    assert "piped input" in run.life.note
+    assert "piped input" in run.life.ending.why
 
 
 def test_spent_input_leaves_a_stall_running_and_recovery_takes_back_the_giving_up():
@@ -242,7 +239,7 @@ def test_spent_input_leaves_a_stall_running_and_recovery_takes_back_the_giving_u
     assert (run.life.phase, run.kinds("gave_up")) == (Phase.RUNNING, ["gave_up"])
     run.report(WORKING)
     run.step(Exited(0))
-    assert (run.life.status, run.life.gave_up) == (0, False)
+    assert (run.status, (run.outcome == "gave_up")) == (0, False)
 
 
 def test_a_nudge_comes_first_and_gets_one_window():

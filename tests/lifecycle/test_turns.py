@@ -5,24 +5,22 @@ import signal
 import pytest
 from msgspec.structs import replace
 
-from lifecycle.driver import AGENT, ASKING, MENU, PASSWORD, STALLED, WORKING, Driver
-from watchrun.core.lifecycle.episodes import ALERTS
-from watchrun.core.lifecycle.state import (
-    Action,
+from lifecycle.driver import AGENT, MENU, PASSWORD, STALLED, WORKING, Driver
+from watchrun.core.events import ALERTS
+from watchrun.core.lifecycle.effects import Action, Flow, Press, Start
+from watchrun.core.lifecycle.inputs import (
     Exited,
     GateFinished,
     Heard,
-    Phase,
-    Press,
     Signalled,
-    Start,
     StdinSpent,
+    Struck,
     Touched,
     TreeGone,
     Withheld,
 )
-from watchrun.core.model import Cue, Gate
-from watchrun.core.policy import Answer, Restart
+from watchrun.core.model import Cue, Gate, Obstacle, Phase, Reader
+from watchrun.core.policy import Restart
 
 
 def gated(rounds=3, **guards):
@@ -30,7 +28,7 @@ def gated(rounds=3, **guards):
 
 
 def finish_gate(run, status):
-    run.step(GateFinished(run.life.attempt, status, run.life.gates_dropped))
+    run.step(GateFinished(status))
 
 
 def turn(run, status):
@@ -46,16 +44,16 @@ def test_a_failure_is_typed_back_and_a_pass_ends_the_run_with_0():
     turn(run, 1)
     (typed,) = run.all(Press)
     assert typed.advice.gate and "round 1 of 3" in typed.advice.text
-    assert run.life.check is Gate.PENDING
+    assert run.life.current.check is Gate.PENDING
     turn(run, 0), run.crash(code=-15)
-    assert (run.life.status, run.life.note) == (0, "finished its turn, and passed its gate")
+    assert (run.status, run.life.ending.why) == (0, "finished its turn, and passed its gate")
     assert (run.kinds(*ALERTS), run.life.rounds, run.life.message) == ([], 2, "all done")
 
 
 def test_the_last_failure_ends_the_run_with_the_gates_status():
     run = gated(2)
     turn(run, 7), turn(run, 7), run.crash(code=0)
-    assert (run.life.status, run.life.check, len(run.all(Press))) == (7, Gate.FAILED, 1)
+    assert (run.status, run.life.current.check, len(run.all(Press))) == (7, Gate.FAILED, 1)
     assert run.messages("gate_failed") == ["the gate failed (exited 7) in the last of 2 rounds"]
 
 
@@ -99,12 +97,12 @@ OVERTAKERS = {
 def test_a_gate_that_is_overtaken_decides_nothing(overtake, finished, status):
     run = gated()
     run.report(done := run.said(Cue.DONE))
-    late = GateFinished(1, status)
+    late = GateFinished(status)
     if finished:
         run.step(late)
     run.now += 1
     overtake(run), run.step(late), run.idle(2, done)
-    assert (Action.KILL_GATE in run.effects) is not finished
+    assert (Action.END_GATE in run.effects) is not finished
     assert (run.life.rounds, run.all(Press), run.kinds("gate_passed")) == (0, [], [])
 
 
@@ -117,25 +115,73 @@ def test_a_verdict_from_before_the_gates_end_cannot_settle_it():
     assert run.life.phase is Phase.RUNNING
 
 
-@pytest.mark.parametrize("cut", ["pause", "relay"])
-def test_a_failure_that_was_not_typed_whole_is_gated_again(cut):
-    run = gated()
+def test_a_hand_back_that_a_pause_holds_up_is_finished_after_it_and_counts_once():
+    run = gated(obliging=False)
+    done, at = turn(run, 1), run.now
+    run.ask("pause"), run.idle(100, done), run.ask("resume"), run.idle(3, done)
+    assert (run.all(Flow), run.kinds("gate_returned")) == ([Flow.HOLD, Flow.GO], [])
+    run.step(Struck(at, read=False))
+    assert (run.life.rounds, run.kinds("gate_returned")) == (0, [])
+    run.step(Struck(at)), run.idle(3, done)
+    assert (run.life.rounds, len(run.all(Press)), len(run.kinds("gate_returned"))) == (1, 1, 1)
+
+
+def test_a_hand_back_that_the_relay_held_back_spends_no_round_and_is_tried_again():
+    run = gated(obliging=False)
     done = turn(run, 1)
-    if cut == "pause":
-        run.ask("pause"), run.ask("resume")
-    else:
-        run.step(Withheld("the terminal is set up for a password"))
-    run.idle(3, done)
-    assert run.effects.count(Action.RUN_GATE) == 2
+    run.step(Withheld(run.now, "nothing has read them")), run.idle(3, done)
+    finish_gate(run, 1), run.idle(10, done)
+    assert "nothing has read them" in run.messages("needs_input")[0]
+    run.idle(20, done)
+    assert (run.life.rounds, len(run.all(Press)), run.kinds("gate_returned")) == (0, 2, [])
 
 
-def test_an_exit_during_the_gate_runs_it_anew_and_ignores_the_old_result():
+def test_a_message_on_which_no_turn_has_started_goes_to_the_next_attempt():
+    for starts in (True, False):
+        run = gated(restart=Restart.ON_FAILURE)
+        turn(run, 1)
+        if starts:
+            run.step(Heard(run.said(Cue.WORKING).said))
+        run.crash(), run.timer()
+        assert (run.all(Start)[-1].advice is None) is starts
+
+
+@pytest.mark.parametrize(
+    ("reader", "obstacle", "why"),
+    [
+        (Reader(shell="sh"), None, "sh has the keyboard"),
+        (Reader(frozenset({(7, "/bin/agent"), (9, "/bin/ftp")})), None, "another program"),
+        (Reader(frozenset({(7, "/bin/ftp")})), None, "another program"),
+        (Reader(), None, "another program"),
+        (None, Obstacle.QUESTION, "asked something else"),
+    ],
+)
+def test_a_failure_goes_only_to_the_reader_and_the_prompt_of_its_turn(reader, obstacle, why):
     run = gated()
-    run.report(run.said(Cue.DONE))
-    run.step(Exited(0)), run.step(GateFinished(1, 0, dropped=0))
-    assert (run.life.phase, run.life.check) == (Phase.GATING, Gate.RUNNING)
+    run.report(done := run.said(Cue.DONE)), finish_gate(run, 1)
+    own, run.reader = run.reader, reader or run.reader
+    run.idle(100, replace(done, obstacle=obstacle))
+    (alert,) = run.messages("needs_input")
+    assert why in "".join([alert, *run.messages("not_typed")]) and run.all(Press) == []
+    run.reader = own
+    run.report(done)
+    assert len(run.all(Press)) == 1
+
+
+def test_a_worker_that_never_reads_hears_of_the_gate_in_its_next_attempt():
+    run = gated(patience=30.0)
+    run.report(done := run.said(Cue.DONE)), finish_gate(run, 1)
+    run.idle(31, replace(done, obstacle=Obstacle.DEAF)), run.crash(code=-15)
+    assert run.all(Start)[-1].advice.gate and run.all(Press) == []
+
+
+def test_an_exit_during_the_gate_runs_it_anew_once_the_old_one_is_gone():
+    run = gated(obliging=False)
+    run.report(run.said(Cue.DONE)), run.step(Exited(0))
+    assert run.effects.count(Action.RUN_GATE) == 1
+    assert Action.RUN_GATE in run.step(GateFinished(0)) and run.outcome is None
     finish_gate(run, 0)
-    assert run.life.status == 0
+    assert run.status == 0
 
 
 @pytest.mark.parametrize("prompt", [MENU, PASSWORD])
@@ -148,18 +194,10 @@ def test_a_failure_waits_until_a_menu_or_a_password_prompt_has_gone(prompt):
     assert len(run.all(Press)) == 1
 
 
-@pytest.mark.parametrize(("after", "returned"), [(ASKING, 1), (WORKING, 0)])
-def test_closing_a_menu_does_not_lose_the_end_of_the_turn(after, returned):
-    run = gated(answers=(Answer("default mode", b"\x1b"),))
-    run.report(replace(run.said(Cue.DONE), prompt=MENU))
-    finish_gate(run, 1), run.idle(10, after)
-    assert len(run.kinds("gate_returned")) == returned
-
-
 def test_a_gate_that_hangs_is_killed_and_handed_back():
     run = gated(gate_timeout=60.0, restart=Restart.ON_STALL)
     run.idle(62, run.said(Cue.DONE, base=STALLED))
-    assert Action.KILL_GATE in run.effects[: run.effects.index(run.all(Press)[0])]
+    assert Action.END_GATE in run.effects[: run.effects.index(run.all(Press)[0])]
     assert "timed out after 1m" in run.all(Press)[0].advice.text
 
 
@@ -174,13 +212,13 @@ def test_a_pass_still_needs_its_review():
     turn(run, 0), run.crash(code=-15)
     assert run.life.phase is Phase.REVIEWING
     run.ask("approve")
-    assert run.life.status == 0
+    assert run.status == 0
 
 
 def test_a_stop_cannot_undo_a_pass():
     run = gated()
     turn(run, 0), run.ask("stop"), run.crash(code=-15)
-    assert run.life.status == 0
+    assert run.status == 0
 
 
 @pytest.mark.parametrize("exits", [True, False])
@@ -199,4 +237,4 @@ def test_spent_input_allows_no_second_round_unless_the_conversation_resumes():
         run = gated(described=agent)
         run.step(StdinSpent()), run.step(Heard(session="s1"))
         run.step(Exited(0)), finish_gate(run, 3)
-        assert (run.life.status == 3) is ended
+        assert (run.status == 3) is ended

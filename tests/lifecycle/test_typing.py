@@ -5,20 +5,10 @@ from msgspec.structs import replace
 
 from lifecycle.driver import AGENT, ASKING, DOUBT, MENU, PASSWORD, STALLED, WORKING, Driver
 from watchrun.core.agent import CARRY_ON, SESSION
-from watchrun.core.lifecycle.episodes import ALERTS
-from watchrun.core.lifecycle.state import (
-    Advice,
-    Captured,
-    Command,
-    Heard,
-    Phase,
-    Press,
-    Refuse,
-    Start,
-    Touched,
-    Verb,
-)
-from watchrun.core.model import Activity, Cue, Gate, Prompt, State
+from watchrun.core.events import ALERTS
+from watchrun.core.lifecycle.effects import Advice, Press, Refuse, Start
+from watchrun.core.lifecycle.inputs import Captured, Command, Heard, Touched, Verb
+from watchrun.core.model import Activity, Cue, Gate, Phase, Prompt, State
 from watchrun.core.policy import Answer, Restart
 
 YES = (Answer("^Overwrite", b"y\r"),)
@@ -39,6 +29,29 @@ def test_a_known_prompt_is_answered_once_each_time_and_alerts_nobody():
     assert (run.all(Press), run.kinds(*ALERTS)) == ([Press(b"y\r")] * 2, [])
     run.idle(10, asks(3, "Delete it all?"))
     assert (len(run.all(Press)), run.kinds(*ALERTS)) == (2, ["needs_input"])
+
+
+@pytest.mark.parametrize(("text", "cap"), [("Overwrite it?", 10), ("Overwrite {}?", 100)])
+def test_answers_that_get_nowhere_are_capped(text, cap):
+    run = Driver(answers=YES)
+    for number in range(150):
+        run.idle(4, asks(number, text.format(number)))
+    assert len(run.all(Press)) == cap and f"{cap} " in run.messages("needs_input")[-1]
+
+
+def test_real_work_earns_more_answers_up_to_a_thousand():
+    run = Driver(answers=YES)
+    for number in range(1010):
+        run.idle(1, asks(number))
+        run.now += 5
+        run.idle(1, WORKING)
+    assert len(run.all(Press)) == 1000
+
+
+def test_a_pattern_that_runs_away_answers_nothing_and_is_named():
+    run = Driver(answers=(Answer("^(a+)+$", b"n"), Answer("a", b"y")))
+    run.idle(3, asks(1, "a" * 60 + "?"))
+    assert run.all(Press) == [] and "(a+)+" in run.messages("needs_input")[0]
 
 
 def test_a_password_is_never_answered_or_nudged():
@@ -65,7 +78,7 @@ def test_keys_spend_a_prompt_at_once_and_for_good():
     assert refused(run, Touched(run.now, prompt="1"))
     run.idle(5, asks(1))
     assert refused(run, Command(Verb.RESTART, prompt="1"))
-    assert run.life.verdict.assessment.prompt is None
+    assert run.life.current.verdict.assessment.prompt is None
     run.idle(1, asks(2))
     assert refused(run, Touched(run.now, prompt="1"))
     assert not refused(run, Touched(run.now, prompt="2"))
@@ -97,8 +110,8 @@ def test_keys_for_an_earlier_generation_are_refused():
 def test_a_decision_makes_an_earlier_view_of_the_review_stale():
     run = Driver(review=True)
     run.ask("approve")
-    assert run.ask("reject", generation=1) and run.life.review is Gate.PASSED
-    assert not run.ask("reject", generation=2) and run.life.review is Gate.FAILED
+    assert run.ask("reject", generation=1) and run.life.current.review is Gate.PASSED
+    assert not run.ask("reject", generation=2) and run.life.current.review is Gate.FAILED
 
 
 def test_what_a_nudge_itself_draws_is_no_recovery():
@@ -151,8 +164,8 @@ def test_a_loop_is_told_then_restarted_then_given_up():
     run.idle(10, WORKING), run.idle(1, LOOPING), restart(run, LOOPING)
     assert run.all(Start)[-1] == Start(told.advice, resumes=True)
     run.idle(60, WORKING), run.idle(1, LOOPING), restart(run, LOOPING)
-    assert (run.life.status, run.life.attempt, len(run.all(Press))) == (124, 2, 1)
-    assert "a loop that a restart did not break" in run.life.note
+    assert (run.status, run.life.attempt, len(run.all(Press))) == (124, 2, 1)
+    assert "a loop that a restart did not break" in run.life.ending.why
 
 
 def test_a_long_stretch_of_work_starts_the_ladder_over():

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from watchrun.core.errors import UserError
-from watchrun.core.model import Event, Prompt
+from watchrun.core.events import Event
+from watchrun.core.model import Prompt
 from watchrun.core.urls import parse_notify_url, parse_public_url, without_secrets
 from watchrun.notify import webhook
 from watchrun.notify.failures import Undelivered, Unusable, scrubbed

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from harness import HANGS, WATCHRUN, WORKS, until
+from watchrun.core.events import Event
 from watchrun.core.messages import Notice
-from watchrun.core.model import Event
 from watchrun.core.policy import Alerting
 from watchrun.keeper.alerts import Alerts
 from watchrun.notify.sender import MAX_LINGERING

@@ -2,8 +2,8 @@
 
 import pytest
 
-from watchrun.core.lifecycle.damper import Damper
-from watchrun.core.model import Event
+from watchrun.core.damper import Damper
+from watchrun.core.events import Event
 from watchrun.notify.failures import Undelivered, Unusable
 from watchrun.notify.outbox import MAX_WAITING, PATIENCE, Outbox
 from watchrun.notify.protocol import Notification, OpenQuestion

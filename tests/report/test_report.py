@@ -10,10 +10,11 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from harness import HANGS, WORKS, tool
+from watchrun.core.events import Event
 from watchrun.core.gate_output import failure_in_view, without_escapes
 from watchrun.core.history import FIRST_KEPT, LAST_KEPT, Entry, History
-from watchrun.core.lifecycle.state import Lifecycle, Phase
-from watchrun.core.model import Assessment, Event, Moment, State, Verdict
+from watchrun.core.lifecycle.state import Lifecycle
+from watchrun.core.model import Assessment, Moment, Phase, State, Verdict
 from watchrun.core.report import iso
 from watchrun.keeper import accountant
 from watchrun.runs import events

@@ -2,8 +2,7 @@ import os
 
 import pytest
 
-from watchrun.core.lifecycle.state import Phase
-from watchrun.core.model import Moment
+from watchrun.core.model import Moment, Phase
 from watchrun.core.policy import Launch
 from watchrun.core.stored import Pids, Snapshot
 from watchrun.runs.home import Home

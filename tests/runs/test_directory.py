@@ -10,8 +10,8 @@ import pytest
 
 from harness import PATIENCE, until
 from watchrun.core.errors import UserError
-from watchrun.core.lifecycle.state import Command, Verb
-from watchrun.core.model import Event
+from watchrun.core.events import Event
+from watchrun.core.lifecycle.inputs import Command, Verb
 from watchrun.runs import control, events, sockets
 from watchrun.runs.events import EventReader, append_event
 from watchrun.runs.home import Home

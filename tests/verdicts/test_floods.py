@@ -7,8 +7,8 @@ import pytest
 
 from harness import WATCHRUN, until
 from watchrun.core.declared import Declared
-from watchrun.core.lifecycle.state import Phase
 from watchrun.core.messages import RunUpdate, Setup
+from watchrun.core.model import Phase
 from watchrun.core.policy import Launch, Policy
 from watchrun.core.records import Kind, Record
 from watchrun.core.samples import Sample

@@ -5,13 +5,13 @@ import time
 
 import msgspec
 
-from watchrun.core.lifecycle.state import Phase
+from watchrun.core.events import Event
 from watchrun.core.model import (
     VERDICT_LIFETIME,
     Activity,
     Assessment,
-    Event,
     Evidence,
+    Phase,
     Source,
     State,
     Timeout,

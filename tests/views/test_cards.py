@@ -7,8 +7,10 @@ import pytest
 from msgspec.structs import replace
 
 from watchrun.core.lifecycle import machine
-from watchrun.core.lifecycle.state import Command, Lifecycle, Phase, Refuse, Verb
-from watchrun.core.model import Activity, Gate, Moment, Source, State, Timeout
+from watchrun.core.lifecycle.effects import Refuse
+from watchrun.core.lifecycle.inputs import Command, Verb
+from watchrun.core.lifecycle.state import Lifecycle
+from watchrun.core.model import Activity, Gate, Moment, Phase, Source, State, Timeout
 from watchrun.core.policy import Guards
 from watchrun.core.report import report
 from watchrun.core.stored import FORMAT, MARK_SPAN, Mark, Meta, Pids, Snapshot

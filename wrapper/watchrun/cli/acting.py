@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 
 from watchrun.core.keys import parse_keys
-from watchrun.core.lifecycle.state import Command, Verb
+from watchrun.core.lifecycle.inputs import Command, Verb
 from watchrun.core.messages import Typed
 from watchrun.core.model import Activity, Process
 from watchrun.core.report import RunReport, report

@@ -25,7 +25,7 @@ def doctor(found: Namespace) -> int:
     from watchrun.cli import doctor
     from watchrun.cli.checkup.findings import BROKEN, OK, Finding
     from watchrun.cli.reading import print_json
-    from watchrun.core.model import Event
+    from watchrun.core.events import Event, EventKind
     from watchrun.core.report import iso
     from watchrun.notify.destinations import destinations, words_for
     from watchrun.notify.failures import Undelivered
@@ -41,7 +41,7 @@ def doctor(found: Namespace) -> int:
     addresses = Addresses(
         given.get("webhook", ""), tuple(given.get("notify-url", ())), given.get("public-url", "")
     )
-    event = Event(iso(time.time()), "test", "Notifications will arrive here.", "watchrun")
+    event = Event(iso(time.time()), EventKind.TEST, "Notifications will arrive here.", "watchrun")
     findings = []
     for destination in destinations(addresses):
         try:

@@ -2,7 +2,7 @@
 
 import re
 
-from watchrun.core.lifecycle.state import Advice
+from watchrun.core.lifecycle.effects import Advice
 from watchrun.core.text import printable
 
 MAX_OUTPUT = 3000  # bytes of the gate's output; the rest is in a file

@@ -1,13 +1,16 @@
 """What a worker has said of itself on $WATCHRUN_SOCKET, in sd_notify's format."""
 
 import math
+import re
 import zlib
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from watchrun.core.model import Cue, Statement
+from watchrun.core.statements import prevailing
 from watchrun.core.text import excerpt
+from watchrun.core.thresholds import AFTERMATH
 from watchrun.core.units import MAX_DURATION, MAX_WALL_TIME
 
 MAX_MESSAGE = 4096  # systemd's own limit
@@ -26,7 +29,10 @@ class Step(Struct, frozen=True, array_like=True):
 
 
 class Declared(Struct, frozen=True, omit_defaults=True):
-    """The latest of each message, with when it came on the monotonic clock."""
+    """The latest of each message, with when it came on the monotonic clock.
+
+    A worker that `reports_starts` has sent `TURN=start`, and so will say when it goes back to work.
+    """
 
     heartbeat_at: float | None = None
     progress: str = ""
@@ -41,6 +47,7 @@ class Declared(Struct, frozen=True, omit_defaults=True):
     said: Statement | None = None
     cost: float | None = None
     session: str = ""
+    reports_starts: bool = False
 
 
 def hear(declared: Declared, datagram: bytes, now: float) -> Declared:
@@ -58,6 +65,29 @@ def hear(declared: Declared, datagram: bytes, now: float) -> Declared:
 def ends_in_a_question(message: str) -> bool:
     """Also when markup, a quote or a bracket closes it, and in scripts with their own mark."""
     return message.rstrip(" *_`'\")]").endswith(("?", "\uff1f", "\u061f"))
+
+
+def read_cost(text: str) -> float | None:
+    """As programs print one: `$25.50.`, `1,204.50`, `0,75 €`, `1.204,50` or `4e-05`."""
+    if not (found := re.search(r"(-?[.,]?\d(?:[\d.,]|[ '\xa0](?=\d{3}))*)([eE][-+]?\d+)?", text)):
+        return None
+    digits = re.sub(r"[ '\xa0]", "", found[1]).rstrip(".,")
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+|[1-9]\d{0,2}(\.\d{3}){2,}", digits):
+        digits += "."  # its marks only group thousands
+    plain = re.sub(r"[.,](?=.*[.,])", "", digits).replace(",", ".")
+    return _amount(plain + (found[2] or ""))
+
+
+def _saying(declared: Declared, new: Statement) -> Declared:
+    starts = declared.reports_starts or new.cue is Cue.WORKING
+    return replace(declared, said=prevailing(declared.said, new), reports_starts=starts)
+
+
+def _past_its_limit(declared: Declared, now: float) -> Declared:
+    """A worker that reports work has got past the limit that it declared."""
+    said = declared.said
+    is_past = said and said.cue is Cue.LIMIT and now - said.at > AFTERMATH
+    return replace(declared, said=Statement(Cue.WORKING, now)) if is_past else declared
 
 
 def _amount(text: str, limit: float = math.inf) -> float | None:
@@ -78,17 +108,18 @@ def _apply(
             number = declared.steps[-1].number + 1 if declared.steps else 1
             digest = zlib.crc32(f"{value}\n{result}".encode())
             step = Step(number, now, excerpt(value, 160), excerpt(result, 160), digest)
-            return replace(declared, steps=(*declared.steps, step)[-STEPS_KEPT:])
+            steps = (*declared.steps, step)[-STEPS_KEPT:]
+            return replace(_past_its_limit(declared, now), steps=steps)
         case "TURN" if cue := _TURNS.get(value.lower()):
             message = fields.get("MESSAGE", "")
             cue = Cue.ASKS if cue is Cue.DONE and ends_in_a_question(message) else cue
-            return replace(declared, said=Statement(cue, now, excerpt(message, 1500)))
+            return _saying(declared, Statement(cue, now, excerpt(message, 1500)))
         case "LIMIT":
             resets = _amount(fields.get("RESETS", ""), MAX_WALL_TIME)
-            return replace(declared, said=Statement(Cue.LIMIT, now, excerpt(value, 300), resets))
+            return _saying(declared, Statement(Cue.LIMIT, now, excerpt(value, 300), resets))
         case "FATAL":
-            return replace(declared, said=Statement(Cue.FATAL, now, excerpt(value, 300)))
-        case "COST" if (total := _amount(value)) is not None:
+            return _saying(declared, Statement(Cue.FATAL, now, excerpt(value, 300)))
+        case "COST" if (total := read_cost(value)) is not None:
             return replace(declared, cost=total)
         case "SESSION":
             return replace(declared, session=excerpt(value, 200))
@@ -102,7 +133,7 @@ def _apply(
             digest = hash(value) & 0xFFFFFFFF | 1 << 32  # the change may lie past the excerpt
             declared = replace(declared, heartbeat_at=now)
             if digest != declared.progress_digest:
-                shown = excerpt(value)
+                declared, shown = _past_its_limit(declared, now), excerpt(value)
                 return replace(declared, progress=shown, progress_at=now, progress_digest=digest)
         case "EXTEND_TIMEOUT_USEC" if value.isascii() and value.isdigit() and len(value) <= 20:
             seconds = min(int(value) / 1e6, MAX_DURATION)

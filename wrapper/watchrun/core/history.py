@@ -5,20 +5,10 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from watchrun.core.model import Event
+from watchrun.core.events import LASTS_UNTIL, Event, EventKind, Trait, having
 
 FIRST_KEPT, LAST_KEPT = 50, 150  # of each kind, so that no flood of one pushes out another
-ROUTINE = frozenset({"verdict", "transport", "stale_dropped"})
-_TROUBLE = ("stalled", "undecided", "needs_input")
-_END_OF_TROUBLE = (*_TROUBLE, "recovered", "answered", "limit_wait", "gate_started", "exited")
-# The events that begin something that lasts, and those that end it. So does the run's own end.
-LASTS_UNTIL = {
-    **dict.fromkeys(_TROUBLE, _END_OF_TROUBLE),
-    "limit_wait": ("limit_wait", "limit_over", "continued", "recovered", "restarted"),
-    "needs_review": ("approved", "gate_failed", "restarted"),
-    "paused": ("resumed", "restarted"),
-    "suspended": ("resumed", "restarted"),
-}
+ROUTINE = having(Trait.ROUTINE)
 
 
 class Entry(Struct):
@@ -52,7 +42,7 @@ class History(Struct):
     def _close(self, event: Event) -> None:
         for kind, ends in LASTS_UNTIL.items():
             entries = self.kept.get(kind)
-            if entries and entries[-1].seconds is None and event.kind in (*ends, "ended"):
+            if entries and entries[-1].seconds is None and event.kind in (*ends, EventKind.ENDED):
                 entries[-1].seconds = _between(entries[-1].event.time, event.time)
 
 

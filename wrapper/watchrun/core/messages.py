@@ -1,22 +1,20 @@
-"""What a run's processes, and the commands that control it, say to each other.
-
-A tag is a message's name on the wire. It never changes, since a run may outlive an upgrade.
-"""
+"""What a run's processes, and the commands that control it, say to each other."""
 
 from msgspec import Struct
 
 from watchrun.core.declared import Declared
-from watchrun.core.lifecycle.state import (
+from watchrun.core.lifecycle.effects import Flow
+from watchrun.core.lifecycle.inputs import (
     Command,
     Continued,
     Interrupted,
-    Phase,
     Signalled,
     StdinSpent,
+    Struck,
     Touched,
     Withheld,
 )
-from watchrun.core.model import Verdict
+from watchrun.core.model import Phase, Verdict
 from watchrun.core.policy import Policy
 
 NO_KEEPER = -1  # in place of a pid: an adopted worker is nobody's child here
@@ -71,19 +69,32 @@ class Deliver(Message, frozen=True):
 
 
 class Typed(Message, frozen=True):
-    """Keys for the worker. They are passed on and never stored.
+    """A person's keys for the worker. They are passed on and never stored.
 
     With a `generation` or the id of a `prompt`, they are refused once that belongs to the past.
-    `text` follows the keys as text that cannot act as keys, and then one Enter. Keys that are not
-    a person's take the place of any such keys that still wait, so empty ones call those off.
     """
 
     keys: bytes
-    by_person: bool = True
     paced: bool = False  # with the pauses of a person at a keyboard
     generation: int | None = None
     prompt: str = ""
-    text: str = ""
+
+
+class OwnKeys(Message, frozen=True):
+    """Keys that the lifecycle decided on `at` this time. `Struck` or `Withheld` tells their fate.
+
+    `text` follows the keys as text that cannot act as keys, and then one Enter.
+    """
+
+    at: float
+    keys: bytes
+    text: str
+    is_answer: bool
+    spares_shell: bool
+
+
+class Steer(Message, frozen=True):
+    flow: Flow
 
 
 class Suspend(Message, frozen=True):
@@ -129,10 +140,11 @@ class Reply(Message, frozen=True):
     arguments: tuple[int, ...] | None = None  # for `ReadCall`
 
 
-class Setup(Message, frozen=True, tag="Briefing"):
+class Setup(Message, frozen=True):
     """What a new supervisor needs. `progress_age` is as its predecessor last reported it.
 
-    `unseen` says why the screen can never be seen, if it cannot.
+    `unseen` says why the screen can never be seen, if it cannot. `answers` has the patterns of
+    the known prompts.
     """
 
     policy: Policy
@@ -141,12 +153,13 @@ class Setup(Message, frozen=True, tag="Briefing"):
     relay: int
     keeper: int
     marker: str
-    progress_age: float | None
+    progress_age: float | None = None
     replacing: bool = False
     unseen: str = ""
+    answers: tuple[str, ...] = ()
 
 
-class RunUpdate(Message, frozen=True, tag="Facts"):
+class RunUpdate(Message, frozen=True):
     """What the keeper knows and the supervisor cannot see."""
 
     generation: int
@@ -159,7 +172,7 @@ class RunUpdate(Message, frozen=True, tag="Facts"):
     helpers: tuple[int, ...]
 
 
-class CaptureRequest(Message, frozen=True, tag="Inquest"):
+class CaptureRequest(Message, frozen=True):
     """Keep the evidence on these processes, which are about to be killed."""
 
     attempt: int
@@ -186,7 +199,28 @@ class Output(Message, frozen=True):
 FromAttached = Typed | Resized
 ToAttached = Attached | Output | Notice | Finished
 FromRelay = (
-    Pulse | Ready | Interrupted | Signalled | Continued | StdinSpent | Touched | Withheld | Deliver
+    Pulse
+    | Ready
+    | Interrupted
+    | Signalled
+    | Continued
+    | StdinSpent
+    | Touched
+    | Struck
+    | Withheld
+    | Deliver
 )
-ToRelay = Launching | Launched | Settle | Typed | Suspend | Notice | Health | Frozen | Finished
+ToRelay = (
+    Launching
+    | Launched
+    | Settle
+    | Typed
+    | OwnKeys
+    | Steer
+    | Suspend
+    | Notice
+    | Health
+    | Frozen
+    | Finished
+)
 Request = Command | Typed | ReadCall

@@ -4,6 +4,8 @@ from enum import StrEnum, auto
 
 from msgspec import Struct, field
 
+from watchrun.core.policy import UNDECIDED
+
 
 class Process(StrEnum):
     ALIVE = auto()
@@ -34,6 +36,26 @@ class Gate(StrEnum):
     RUNNING = auto()
     PASSED = auto()
     FAILED = auto()
+
+
+def combined_gate(check: Gate, review: Gate) -> Gate:
+    """A run has passed only when everything that gates it has."""
+    worst_first = (Gate.FAILED, Gate.RUNNING, Gate.PENDING, Gate.PASSED)
+    return next((gate for gate in worst_first if gate in (check, review)), Gate.NONE)
+
+
+class Phase(StrEnum):
+    RUNNING = auto()
+    PAUSED = auto()
+    SUSPENDED = auto()  # by Ctrl-Z
+    CAPTURING = auto()  # evidence is being kept, before a kill
+    CONFIRMING = auto()  # a stall must still hold in a verdict made after that
+    TERMINATING = auto()  # TERM, then KILL, until the whole tree is gone
+    BACKOFF = auto()
+    HELD = auto()  # paused between two attempts
+    GATING = auto()
+    REVIEWING = auto()
+    ENDED = auto()
 
 
 class State(StrEnum):
@@ -99,17 +121,55 @@ class Cue(StrEnum):
     FATAL = auto()  # no restart can help
 
 
+class Origin(StrEnum):
+    """How a statement is known, surest first."""
+
+    DECLARED = auto()  # by a message, or a status in OSC 7501
+    DESCRIBED = auto()  # by a line that a rule or an agent's description names
+    GUESSED = auto()  # by wording that is common to many programs
+
+
 class Statement(Struct, frozen=True, omit_defaults=True):
     """A cue, from a message or from the screen.
 
     `at` is on the monotonic clock, and tells one statement from the next. `until` is the wall time
-    at which a limit resets, if that was said.
+    at which a limit resets, if that was said. A `lasting` one is a status, which the program itself
+    takes back. One that is `followed` has had other lines printed after it.
     """
 
     cue: Cue
     at: float
     text: str = ""
     until: float | None = None
+    origin: Origin = Origin.DECLARED
+    lasting: bool = False
+    followed: bool = False
+
+    @property
+    def is_printed(self) -> bool:
+        return self.origin is not Origin.DECLARED
+
+    @property
+    def is_message(self) -> bool:
+        return not self.is_printed and not self.lasting
+
+
+class Obstacle(StrEnum):
+    """Why a worker that has said that it waits could not be typed to just now."""
+
+    QUESTION = auto()  # it has asked something else since
+    DEAF = auto()  # it does not read its terminal
+
+
+class Reader(Struct, frozen=True):
+    """Who would get keys that were typed now.
+
+    `programs` has the pid and executable of each process that has the keyboard, other than a shell
+    that runs a script. `shell` names one that would run any line as code.
+    """
+
+    programs: frozenset[tuple[int, str]] = frozenset()
+    shell: str = ""
 
 
 class Assessment(Struct, frozen=True):
@@ -133,6 +193,13 @@ class Assessment(Struct, frozen=True):
     said: Statement | None = None
     cost: float | None = None
     repeats: str = ""
+    obstacle: Obstacle | None = None
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether `unknown` has outlasted its timeout."""
+        timeout = self.timeout
+        return timeout is not None and timeout.kind == UNDECIDED and timeout.used > timeout.limit
 
 
 class Moment(Struct, frozen=True):
@@ -158,17 +225,3 @@ class Verdict(Struct, frozen=True):
     assessment: Assessment
     generation: int
     expires: Moment
-
-
-class Event(Struct, frozen=True):
-    """One line of a run's history. `time` is ISO 8601, in UTC."""
-
-    time: str
-    kind: str
-    message: str
-    name: str = ""
-    id: int = 0
-    generation: int = 0
-    attempt: int = 0
-    state: State | None = None
-    confidence: float | None = None

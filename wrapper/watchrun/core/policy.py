@@ -79,8 +79,9 @@ class Guards(Struct, frozen=True):
     """When the keeper may act on a run. A limit of zero is off.
 
     `patience` is how long a worker gets to go on, after a nudge or a usage limit's reset.
-    `deadline` is a wall time. `clear_keys` empty an input box. The keeper fills in the last two
-    fields: whether the worker's stdin is the terminal, and the agent that it is, if that is known.
+    `deadline` is a wall time. `clear_keys` empty an input box. The keeper fills in the last three
+    fields: whether the worker's stdin is the terminal, the agent that it is, if that is known, and
+    whether it was adopted, in which case it is only watched.
     """
 
     restart: Restart = Restart.NO
@@ -106,6 +107,7 @@ class Guards(Struct, frozen=True):
     clear_keys: bytes = b""
     takes_input: bool = True
     described: Agent = Agent("")
+    adopted: bool = False
 
     @property
     def relaunches(self) -> bool:

@@ -17,6 +17,9 @@ class Kind(IntEnum):
     CLOCK = 10  # the wall time at this record's time, in decimal
 
 
+# The data of an INPUT record says whose keys they were. A person's is empty.
+OWN_MESSAGE = b"auto"  # the last key of something that watchrun typed to set the worker going
+OWN_ASIDE = b"aside"  # any other key of watchrun's: part of a message, or a known answer
 OUTPUT = frozenset({Kind.TERMINAL, Kind.STDOUT, Kind.STDERR})
 
 

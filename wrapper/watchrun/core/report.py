@@ -5,8 +5,6 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from watchrun.core.exits import describe_exit, shell_status
-from watchrun.core.lifecycle.episodes import is_undecided
-from watchrun.core.lifecycle.state import Phase, combined_gate
 from watchrun.core.model import (
     VERDICT_LIFETIME,
     Activity,
@@ -14,18 +12,28 @@ from watchrun.core.model import (
     Evidence,
     Gate,
     Moment,
+    Phase,
     Process,
     Prompt,
     Source,
     State,
     Timeout,
     Transport,
+    combined_gate,
 )
+from watchrun.core.outcome import Outcome
 from watchrun.core.policy import UNDECIDED
 from watchrun.core.stored import Meta, NamedProcess, Pids, Snapshot
 from watchrun.core.units import format_duration, format_time
 
 RECENT_FAILURE = 3600.0  # a run that ended badly asks for attention this long
+_ENDED_BADLY = {
+    Outcome.LOST: "lost",
+    Outcome.OVER_BUDGET: "over budget",
+    Outcome.GATE_FAILED: "gate failed",
+    Outcome.REJECTED: "gate failed",
+    Outcome.GAVE_UP: "gave up",
+}
 
 
 class VerdictReport(Struct, frozen=True):
@@ -65,6 +73,7 @@ class RunReport(Struct, frozen=True):
     progress_age: float | None
     timeout: Timeout | None
     attention: str | None
+    outcome: Outcome
     prompt: Prompt | None = None
     stopped: bool = False
     takes_input: bool = False
@@ -92,7 +101,7 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
     found, left = _current(snapshot, lost, now)
     since = 0.0 if left is None else VERDICT_LIFETIME - left
     age, timeout = found.progress_age, found.timeout
-    process = _process(snapshot, lost)
+    process, outcome = _process(snapshot, lost), outcome_of(snapshot, held)
     gate = combined_gate(snapshot.check, snapshot.review)
     expires_at = None if left is None else iso(now.wall + left)
     return RunReport(
@@ -125,9 +134,10 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         ),
         progress_age=None if age is None else round(age + since, 1),
         timeout=timeout,
-        attention=_attention(snapshot, found, lost, now),
+        attention=_attention(snapshot, outcome, found, now),
+        outcome=outcome,
         prompt=found.prompt,
-        stopped=ended and (snapshot.stopped or snapshot.note.startswith("was stopped")),
+        stopped=outcome is Outcome.STOPPED,
         takes_input=snapshot.takes_input,
         gate_command=meta.terms.gate or None,
         gate_rounds=snapshot.rounds,
@@ -139,8 +149,17 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
     )
 
 
+def outcome_of(snapshot: Snapshot, held: bool) -> Outcome:
+    """A review stays open when its keeper is lost, since it can be decided without one."""
+    if snapshot.outcome:
+        return snapshot.outcome
+    if snapshot.phase is Phase.REVIEWING:
+        return Outcome.NEEDS_REVIEW
+    return Outcome.RUNNING if held else Outcome.LOST
+
+
 def _process(snapshot: Snapshot, lost: bool) -> Process:
-    if lost or snapshot.released:
+    if lost or snapshot.outcome is Outcome.NOT_WATCHED:
         return Process.LOST
     if snapshot.phase in (Phase.PAUSED, Phase.SUSPENDED, Phase.HELD):
         return Process.PAUSED
@@ -153,7 +172,7 @@ def _current(snapshot: Snapshot, lost: bool, now: Moment) -> tuple[Assessment, f
     if lost:
         why = "watchrun's keeper went away without recording an exit; the worker's fate is unknown"
         return _fact(State.UNKNOWN, 0.0, why, Activity.UNKNOWN, Transport.DEAD), None
-    if snapshot.released:
+    if snapshot.outcome is Outcome.NOT_WATCHED:
         return _fact(State.UNKNOWN, 0.0, snapshot.note, Activity.UNKNOWN, Transport.UNKNOWN), None
     if snapshot.phase is Phase.ENDED:
         return _fact(State.DEAD, 1.0, snapshot.note), None
@@ -206,28 +225,14 @@ def _fact(
     return Assessment(state, confidence, reason, activity, transport, evidence)
 
 
-def _is_in_hand(snapshot: Snapshot, prompt: Prompt | None, now: Moment) -> bool:
-    """Whether the worker waits for the keeper, which types nothing into a menu or as a password."""
-    if snapshot.limit_until and now.wall < snapshot.limit_until:
-        return True
-    in_the_way = prompt and (prompt.choices or prompt.secret)
-    return bool(snapshot.limit_until or snapshot.check is Gate.RUNNING) and not in_the_way
-
-
-def _attention(snapshot: Snapshot, found: Assessment, lost: bool, now: Moment) -> str | None:
-    gate = combined_gate(snapshot.check, snapshot.review)
-    finished = snapshot.exit_code == 0 or snapshot.check is Gate.PASSED
-    between = snapshot.phase in (Phase.TERMINATING, Phase.BACKOFF, Phase.HELD)
-    if snapshot.review is Gate.PENDING and finished and gate is Gate.PENDING and not between:
+def _attention(snapshot: Snapshot, outcome: Outcome, found: Assessment, now: Moment) -> str | None:
+    if outcome is Outcome.NEEDS_REVIEW:
         return "needs review"
-    if lost or snapshot.phase is Phase.ENDED:
-        if now.wall - snapshot.written.wall > RECENT_FAILURE:
-            return None
-        if lost or snapshot.over_budget or gate is Gate.FAILED:
-            return "lost" if lost else "over budget" if snapshot.over_budget else "gate failed"
-        return "gave up" if snapshot.gave_up else None
-    if found.activity is Activity.WAITING_INPUT and not _is_in_hand(snapshot, found.prompt, now):
+    if outcome is not Outcome.RUNNING:
+        is_recent = now.wall - snapshot.written.wall <= RECENT_FAILURE
+        return _ENDED_BADLY.get(outcome) if is_recent else None
+    if found.activity is Activity.WAITING_INPUT and not snapshot.in_hand:
         return "needs input"
-    if is_undecided(found):
+    if found.is_undecided:
         return UNDECIDED
     return "stalled" if found.state is State.STALLED else None

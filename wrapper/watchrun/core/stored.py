@@ -3,12 +3,12 @@
 from msgspec import Struct, field
 
 from watchrun.core.account import Account
-from watchrun.core.lifecycle.state import Phase
-from watchrun.core.model import Gate, Moment, Source, State, Verdict
+from watchrun.core.model import Gate, Moment, Phase, Source, State, Verdict
+from watchrun.core.outcome import Outcome
 from watchrun.core.policy import Launch, Policy
 from watchrun.core.text import printable
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Terms(Struct, frozen=True, omit_defaults=True):
@@ -66,6 +66,9 @@ class NamedProcess(Struct, frozen=True):
 class Snapshot(Struct, frozen=True):
     """state.json, replaced by the keeper at least every few seconds while the run lives.
 
+    `status`, `note` and `outcome` are set when it ends. A worker is `in_hand` while it waits for
+    something that the keeper is about to do.
+
     `rounds` counts the gate's results. `planned` counts the attempts that followed a usage limit
     or a failed gate, which are not restarts. `limit_until` is the wall time at which a limit that
     is being sat out resets. `message` is what the worker said when its last turn ended, and
@@ -82,10 +85,9 @@ class Snapshot(Struct, frozen=True):
     check: Gate = Gate.NONE
     review: Gate = Gate.NONE
     note: str = ""
-    gave_up: bool = False
+    outcome: Outcome | None = None
     verdict: Verdict | None = None
-    stopped: bool = False
-    over_budget: bool = False
+    in_hand: bool = False
     takes_input: bool = False
     rounds: int = 0
     planned: int = 0
@@ -94,7 +96,6 @@ class Snapshot(Struct, frozen=True):
     message: str = ""
     session: str = ""
     resume: tuple[str, ...] = ()
-    released: bool = False  # an adopted run is watched no more, and may still be running
     account: Account = Account()
     survivors: tuple[NamedProcess, ...] = ()
     spared: tuple[NamedProcess, ...] = ()

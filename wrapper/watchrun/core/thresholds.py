@@ -18,6 +18,7 @@ REPLY_SHARE = 0.8  # of the stall window, if that is less
 PROMPT_SETTLES = 1.0
 STILL_AFTER = 2.5  # a screen this long unchanged is not animated
 AFTERMATH = 2.0  # what is drawn this soon after a request or a prompt belongs to it
+NOTICE_SETTLES = 20.0  # of quiet, before late output counts as a notice and not as a new turn
 LONG_SLEEP_SHARE = 0.5  # of the stall window
 JUST_PAST = 3600.0  # a time of day that passed this recently is not tomorrow's
 LINES_AFTER_A_CUE = 6  # more new lines than this, and it was a mention in some longer text

@@ -19,7 +19,16 @@ from msgspec.structs import replace
 from watchrun.core.errors import UserError
 from watchrun.core.model import Source
 from watchrun.core.policy import Policy
-from watchrun.core.records import OUTPUT, Kind, Record, as_shown, pack_size, unpack_size
+from watchrun.core.records import (
+    OUTPUT,
+    OWN_ASIDE,
+    OWN_MESSAGE,
+    Kind,
+    Record,
+    as_shown,
+    pack_size,
+    unpack_size,
+)
 from watchrun.core.samples import Sample, TreeSample
 from watchrun.core.stored import FORMAT
 from watchrun.runs.directory import SAMPLES, Run
@@ -27,7 +36,8 @@ from watchrun.runs.samples import read_samples
 
 MAX_LINE = 16 << 20
 MAX_SECONDS = 31 * 86400
-_OWN_KEYS = "\0"  # in place of what watchrun itself typed
+_OWN_KEYS = {OWN_MESSAGE: "\0", OWN_ASIDE: "\0\0"}  # in place of what watchrun itself typed
+_WHOSE = {keys: whose for whose, keys in _OWN_KEYS.items()}
 _MARKERS = {"attempt": Kind.ATTEMPT, "gap": Kind.GAP}
 
 Timed = tuple[float, Sample]
@@ -96,7 +106,7 @@ def _events(records: Iterator[Record]) -> Iterator[tuple[float, str, str]]:
         if record.kind in OUTPUT:
             yield record.time, "o", decoders[record.kind].decode(as_shown(record))
         elif record.kind is Kind.INPUT:
-            yield record.time, "i", _OWN_KEYS if record.data else ""
+            yield record.time, "i", _OWN_KEYS.get(record.data, "")
         elif record.kind is Kind.RESIZE and all(size := unpack_size(record.data)):
             if size != last_size:
                 yield record.time, "r", f"{size[1]}x{size[0]}"
@@ -187,7 +197,7 @@ def _records(path: Path, version: int, size: tuple[int, int]) -> Iterator[Record
         if code == "o":
             yield Record(Kind.TERMINAL, at, data.encode())
         elif code == "i" and not data.startswith(("\x1b[", "\x1b]", "\x1bP")):
-            yield Record(Kind.INPUT, at, b"auto" if data == _OWN_KEYS else b"")
+            yield Record(Kind.INPUT, at, _WHOSE.get(data, b""))
         elif code == "r":
             yield Record(Kind.RESIZE, at, " ".join(reversed(data.split("x"))).encode())
         elif code == "m" and data in _MARKERS:

@@ -4,8 +4,8 @@ import os
 from collections import defaultdict
 
 from watchrun.core.account import Account
-from watchrun.core.lifecycle.state import Lifecycle, Phase
-from watchrun.core.model import Moment, State
+from watchrun.core.lifecycle.state import Lifecycle
+from watchrun.core.model import Moment, Phase, State
 from watchrun.core.text import printable
 from watchrun.sensors.files.git import Head
 from watchrun.system import clock
@@ -50,7 +50,7 @@ class Accountant:
 
 def _state(life: Lifecycle, moment: Moment) -> tuple[str, float]:
     """What the time counts as, and for how many seconds that is known to hold."""
-    verdict = life.verdict
+    verdict = life.current.verdict
     if life.phase not in (Phase.RUNNING, Phase.CAPTURING, Phase.CONFIRMING):
         return _BY_PHASE.get(life.phase, life.phase.value), float("inf")
     if verdict is None or verdict.generation != life.generation:

@@ -1,16 +1,17 @@
 """Telling people: the alert command, the desktop or terminal, and the URLs."""
 
+import functools
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from watchrun.core.damper import Damper
+from watchrun.core.events import ALERTS, Event, EventKind, Trait, having
 from watchrun.core.exits import describe_exit
-from watchrun.core.lifecycle.damper import Damper
-from watchrun.core.lifecycle.episodes import ALERTS
 from watchrun.core.messages import Notice
-from watchrun.core.model import Event, Prompt
+from watchrun.core.model import Prompt
 from watchrun.core.policy import Alerting
 from watchrun.keeper.helpers import Helpers
 from watchrun.keeper.worker import SHELL
@@ -24,8 +25,7 @@ TIME_LIMIT = 60.0
 LAST_WORDS = 5.0
 AT_ONCE = 16
 BELL = "\a"
-_QUESTIONS = ("needs_input", "needs_review")
-_END_A_QUESTION = ("recovered", "answered", "limit_wait", "exited", "restarted", "ended")
+_QUESTIONS, _END_A_QUESTION = having(Trait.QUESTION), having(Trait.ANSWER)
 
 
 class Alerts:
@@ -36,25 +36,26 @@ class Alerts:
         alerting: Alerting,
         helpers: Helpers,
         to_terminal: Callable[[Notice], None],
-        on_failure: Callable[[str], None],
+        note: Callable[[EventKind, str], None],
         run: Run,
     ) -> None:
         self._alerting, self._helpers, self._run = alerting, helpers, run
-        self._to_terminal, self._on_failure = to_terminal, on_failure
+        self._to_terminal = to_terminal
+        self._on_failure = functools.partial(note, EventKind.ALERT_FAILED)
         self._damper = Damper()
         self._pids: list[int] = []
         self._sending: Sending | None = None
         self._prompt: Prompt | None = None
         self._asked = ""  # the event that raised the last question, until another settles it
         self._asked_in = ""  # the id of that question's prompt, if it has one
-        self._told = ""
+        self._told: EventKind | None = None
 
     def announce(self, event: Event, environment: dict[str, str], prompt: Prompt | None) -> None:
         alerting = self._alerting
         self._prompt = prompt
         if event.kind in _QUESTIONS:
             self._asked = f"{event.kind} at {event.time}"
-            self._asked_in = prompt.id if prompt and event.kind == "needs_input" else ""
+            self._asked_in = prompt.id if prompt and event.kind is EventKind.NEEDS_INPUT else ""
         elif event.kind in _END_A_QUESTION:
             self._asked = ""
         if alerting.command and event.kind in ALERTS:
@@ -90,7 +91,7 @@ class Alerts:
         alerting = self._alerting
         if alerting.webhook or alerting.urls:
             self._send(event, environment)
-        if alerting.notify and event.kind != "recovered":
+        if alerting.notify and event.kind is not EventKind.RECOVERED:
             self._notify(event, environment)
         self._told = event.kind
 
@@ -105,8 +106,8 @@ class Alerts:
         notification = Notification(
             event,
             question=self._asked if event.kind in _QUESTIONS else "",
-            prompt=self._prompt if event.kind == "needs_input" else None,
-            minor=event.kind == "recovered" and self._told == "needs_input",
+            prompt=self._prompt if event.kind is EventKind.NEEDS_INPUT else None,
+            minor=event.kind is EventKind.RECOVERED and self._told is EventKind.NEEDS_INPUT,
         )
         self._sending.tell_question(*self._open_question())
         self._sending.send(notification, environment)

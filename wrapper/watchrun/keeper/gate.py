@@ -1,49 +1,121 @@
-"""Running the gate command, and keeping the end of its output."""
+"""Running the gate command, keeping the end of its output, and ending its processes."""
 
+import functools
 import os
+import signal
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from watchrun.core.exits import NOT_EXECUTABLE
 from watchrun.keeper.helpers import Helpers
 from watchrun.keeper.worker import SHELL
 from watchrun.runs.directory import Run
+from watchrun.system import family
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 
+if TYPE_CHECKING:
+    from watchrun.keeper.tree import ProcessTree
+
 KEPT = 256 << 10
-STORE_EVERY = 1.0
+STORE_EVERY = KILL_AGAIN = 1.0
 RETURNED = "gate-returned.log"
+MakeTree = Callable[[Callable[[], list[int]], Callable[[], int | None]], "ProcessTree"]
 
 
-class GateRun:
-    def __init__(self, helpers: Helpers, run: Run) -> None:
-        self._helpers, self._run = helpers, run
-        self._pid: int | None = None
-        self._output = bytearray()
-        self._handed_back = ""
+class GateProcess:
+    """`done` is called once for each start: at its exit, or after `end`, when all of it is gone."""
+
+    def __init__(
+        self,
+        helpers: Helpers,
+        run: Run,
+        kill_after: float,
+        make_tree: MakeTree,
+        done: Callable[[int], None],
+    ) -> None:
+        self._helpers, self._run, self._kill_after = helpers, run, kill_after
+        self._make_tree, self._done, self._mark = make_tree, done, str(run.path.absolute())
+        self._pid: int | None = None  # until it is reported done
+        self._output, self._handed_back = bytearray(), ""
         self._store_at: float | None = None
+        self._kill_at: float | None = None
         self.source: int | None = None
+        self.has_run = self._is_fresh = False
         self.returned = ""  # the path of the output that was last handed back
 
-    def start(self, command: str, environment: dict[str, str], done: Callable[[int], None]) -> None:
-        def exited(code: int) -> None:
-            self._close()
-            done(code)
+    @functools.cached_property
+    def tree(self) -> "ProcessTree":
+        """With what earlier runs of the gate have left behind."""
 
+        def root() -> int | None:
+            return self._pid if self._pid in self._helpers.pids else None
+
+        return self._make_tree(lambda: family.of_gate(self._mark, root()), root)
+
+    @property
+    def is_ending(self) -> bool:
+        return self._kill_at is not None
+
+    def start(self, command: str, environment: dict[str, str]) -> None:
+        def exited(code: int) -> None:
+            if self._pid == pid and not self.is_ending:
+                self._finish(code)
+
+        self._kill_at, self.has_run, self._is_fresh = None, True, True
         self._output.clear()
         self._store()
         self.source, sink = os.pipe()
         os.set_blocking(self.source, False)
+        marked = environment | {family.GATE_VARIABLE: self._mark}
         try:
             argv = (SHELL, "-c", command)
-            self._pid = self._helpers.spawn(argv, environment, exited, (None, sink, sink))
+            self._pid = pid = self._helpers.spawn(argv, marked, exited, (None, sink, sink))
         except OSError as error:
             self._output += f"{error}\n".encode()
-            exited(NOT_EXECUTABLE)
+            self._finish(NOT_EXECUTABLE)
         finally:
             os.close(sink)
 
-    def read(self) -> None:
+    def end(self) -> None:
+        """TERM is sent only once, since a second would cut short whatever it does to tidy up."""
+        if self.has_run and not self.is_ending:
+            self._kill_at = now() + self._kill_after
+            self.tree.terminate()
+
+    def attend(self) -> None:
+        self._read()
+        if self._store_at is not None and now() >= self._store_at:
+            self._store()
+        if self._kill_at is not None and self.tree.is_gone(spare_unreachable=True):
+            self._kill_at = None
+            if self._pid is not None:
+                self._finish(-signal.SIGTERM)
+        elif self._kill_at is not None and now() >= self._kill_at:
+            self._kill_at = now() + KILL_AGAIN
+            self.tree.kill()
+
+    def hand_back(self) -> str:
+        """Gives the output, and keeps it in a file that the next run of the gate leaves alone."""
+        if self._is_fresh:
+            self.returned = str(self._run.path.absolute() / RETURNED)
+            self._handed_back = self._output.decode("utf-8", "replace")
+            with suppress(OSError):
+                self._run.replace(RETURNED, bytes(self._output))
+        return self._handed_back
+
+    def forget(self) -> None:
+        """An earlier attempt's output says nothing of this one."""
+        if self._is_fresh:
+            self._is_fresh, self._output = False, bytearray()
+            self._store()
+
+    def tail(self) -> str:
+        from watchrun.core.gate_output import failure_in_view  # few launches ever need it
+
+        return "\n".join(failure_in_view(self._output.decode("utf-8", "replace")))
+
+    def _read(self) -> None:
         for _ in range(16):
             try:
                 data = os.read(self.source, 1 << 16) if self.source is not None else None
@@ -55,48 +127,17 @@ class GateRun:
             del self._output[:-KEPT]
             self._store_at = self._store_at or now() + STORE_EVERY
 
-    def store_if_due(self) -> None:
-        if self._store_at is not None and now() >= self._store_at:
-            self._store()
-
-    def hand_back(self) -> str:
-        """Gives the output, and keeps it in a file that the next run of the gate leaves alone."""
-        if self._pid is not None or self._output:
-            self.returned = str(self._run.path.absolute() / RETURNED)
-            self._handed_back = self._output.decode("utf-8", "replace")
-            with suppress(OSError):
-                self._run.replace(RETURNED, bytes(self._output))
-        return self._handed_back
-
-    def kill(self) -> None:
-        from watchrun.keeper.tree import kill_descendants
-
-        if self._pid in self._helpers.pids:
-            kill_descendants(self._pid)
-            self._helpers.kill_and_wait(self._pid)
-        self._close()
-
-    def forget(self) -> None:
-        """An earlier attempt's output says nothing of this one."""
-        if self._pid is not None:
-            self._pid = None
-            self._output.clear()
-            self._store()
-
-    def tail(self) -> str:
-        from watchrun.core.gate_output import failure_in_view  # few launches ever need it
-
-        return "\n".join(failure_in_view(self._output.decode("utf-8", "replace")))
-
     def _close_pipe(self) -> None:
         if self.source is not None:
             os.close(self.source)
         self.source = None
 
-    def _close(self) -> None:
-        self.read()
+    def _finish(self, code: int) -> None:
+        self._pid = None
+        self._read()
         self._close_pipe()
         self._store()
+        self._done(code)
 
     def _store(self) -> None:
         self._store_at = None

@@ -4,7 +4,7 @@ import contextlib
 import socket
 
 from watchrun.core.declared import MAX_MESSAGE, Declared, hear
-from watchrun.core.lifecycle.state import Heard
+from watchrun.core.lifecycle.inputs import Heard
 from watchrun.runs import nesting
 from watchrun.system.clock import now
 
@@ -20,16 +20,16 @@ class Hearing:
         self.forget()
 
     def forget(self) -> None:
-        self._declared = self._told = Declared()
+        self.declared = self._told = Declared()
         self.due_at: float | None = None
 
     def listen(self) -> list[Heard]:
         news = []
         with contextlib.suppress(OSError):  # there is no more
             for _ in range(AT_ONCE):
-                old = self._declared
+                old = self.declared
                 datagram = self.source.recv(MAX_MESSAGE + 1)
-                self._declared = new = hear(old, datagram, now())
+                self.declared = new = hear(old, datagram, now())
                 if self._tells_outer_run:
                     nesting.pass_up(datagram)
                 if new != old and self.due_at is None:
@@ -41,5 +41,5 @@ class Hearing:
 
     def told(self) -> Declared:
         if self.due_at is not None and now() >= self.due_at:
-            self.due_at, self._told = None, self._declared
+            self.due_at, self._told = None, self.declared
         return self._told

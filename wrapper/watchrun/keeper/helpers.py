@@ -12,6 +12,7 @@ from watchrun.system.family import HELPER_VARIABLE, MARKER_VARIABLE
 from watchrun.system.forking import fork_package
 from watchrun.system.inheritance import restore_signals
 from watchrun.system.startup import own_module as own_module
+from watchrun.system.waiting import readable
 
 
 class _Helper(NamedTuple):
@@ -74,16 +75,31 @@ class Helpers:
         on_exit: Callable[[int], None],
         data: bytes,
         limit: float,
+        stdout: int | None = None,
     ) -> int:
         """With `data` on its stdin, which must fit in a pipe: the keeper waits for nobody."""
         source, sink = os.pipe()
         try:
             os.set_blocking(sink, False)
             os.write(sink, data)
-            return self.spawn(argv, environment, on_exit, (source, None, None), limit)
+            return self.spawn(argv, environment, on_exit, (source, stdout, None), limit)
         finally:
             os.close(source)
             os.close(sink)
+
+    def ask(
+        self, argv: Sequence[str], environment: dict[str, str], data: bytes, limit: float
+    ) -> bytes:
+        """What it prints within `limit`. The keeper waits, so it is only for what it must know."""
+        (source, sink), pid, answer, deadline = os.pipe(), None, b"", now() + limit
+        with suppress(OSError):
+            pid = self.spawn_fed(argv, environment, lambda _: None, data, limit, sink)
+        os.close(sink)
+        while readable(source, max(0.0, deadline - now())) and (more := os.read(source, 1 << 16)):
+            answer += more
+        os.close(source)
+        self.kill_and_wait(pid)
+        return answer
 
     def reaped(self, pid: int, code: int) -> None:
         if helper := self._running.pop(pid, None):

@@ -1,72 +1,47 @@
-"""The keeper's one thread: it reads an input, steps the lifecycle, and performs the effects."""
+"""The keeper: the loop, for a worker that is its own child, and with a relay to hear from."""
 
 import contextlib
 import os
 import signal
 import traceback
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
 import msgspec
+from msgspec.structs import replace
 
+from watchrun.core.agent import Agent
+from watchrun.core.declared import Declared
+from watchrun.core.events import EventKind, Trait, having
 from watchrun.core.exits import OWN_FAILURE
-from watchrun.core.keys import only_moves
-from watchrun.core.lifecycle import budgets, machine
-from watchrun.core.lifecycle.state import (
-    FINAL,
-    Command,
-    Context,
-    Input,
-    Intent,
-    Interrupted,
-    Note,
-    Phase,
-    Refuse,
-    Signalled,
-    Step,
-    Suspended,
-    Tick,
-    Timer,
-    Touched,
-    TreeGone,
-    Verb,
-)
-from watchrun.core.messages import (
-    Deliver,
-    Finished,
-    Health,
-    Notice,
-    Pulse,
-    ReadCall,
-    Reply,
-    RunUpdate,
-    Typed,
-)
-from watchrun.core.model import Gate
-from watchrun.keeper.clients import Client, Clients
+from watchrun.core.lifecycle import budgets, inputs, machine
+from watchrun.core.lifecycle.effects import Effect, Refuse, Start
+from watchrun.core.lifecycle.state import GateStage
+from watchrun.core.messages import Deliver, Finished, Health, Notice, Pulse, Ready, Setup, Typed
+from watchrun.core.model import Gate, Phase
+from watchrun.core.outcome import Outcome
+from watchrun.core.stored import Pids
 from watchrun.keeper.effects import Effects
 from watchrun.keeper.hearing import Hearing
+from watchrun.keeper.loop import Loop
 from watchrun.keeper.signals import Signals
 from watchrun.keeper.streams import Streams
 from watchrun.keeper.worker import take_foreground
-from watchrun.runs import sockets
-from watchrun.runs.handover import Handover
+from watchrun.runs.handover import ON_PTY, Handover
 from watchrun.system import clock, family
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
-from watchrun.system.waiting import wait
 
 WATCH_TREE_EVERY = 0.05
 MEASURE_MEMORY_EVERY = 1.0
-LONGEST_NAP = 2.0
-OWN_PAUSE = 3.0
 SUSPEND_KEY_MEMORY = 2.0
-_UNSETTLED = (Phase.CAPTURING, Phase.TERMINATING, Phase.ENDED)
 _JOB_CONTROL = (signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
+_ALOUD = having(Trait.ALOUD)
 
 
 def main(handover: Handover) -> NoReturn:
     try:
-        Keeper(handover).run()
+        Keeper(handover).keep()
     except BaseException:
         with suppress(OSError):  # stderr leads nowhere
             handover.run.replace("keeper.err", traceback.format_exc().encode())
@@ -74,246 +49,196 @@ def main(handover: Handover) -> NoReturn:
     os._exit(0)
 
 
-class Keeper:
+class Keeper(Loop):
     def __init__(self, handover: Handover) -> None:
-        self._handover = handover
-        self._do = Effects(handover)
-        self._guards = self._do.guards
-        self._signals = Signals(handover, self._do.worker)
+        launch, self._handover, self._relay_pid = handover.launch, handover, os.getppid()
+        agent = launch.agent or Agent("")
+        guards = replace(
+            launch.guards,
+            clear_keys=launch.guards.clear_keys or agent.clear_keys,
+            takes_input=handover.streams[0] == ON_PTY,
+            described=replace(agent, resume=()) if launch.restart_command else agent,
+        )
+        environment = handover.inherited.environment
+        super().__init__(handover.run, handover.listeners, guards, launch.alerting, environment)
+        self._do = Effects(self, handover)
+        self._relay, self._worker = self._do.relay, self._do.worker
+        self._signals = Signals(handover, self._worker)
         self._streams = Streams(handover, self._do.members)
         family.adopt_orphans()
-        self._clients = Clients(handover.listeners.control)
-        self._hearing = Hearing(handover.listeners.notify, not handover.launch.detach)
-        self._pulse: Pulse | None = None
-        self._measure_at = now() if self._guards.max_memory else None
+        self._hearing = Hearing(handover.listeners.notify, not launch.detach)
+        self._measure_at = now() if guards.max_memory else None
         self._relay_gone = self._stalled = False
         self._suspend_key_at = -SUSPEND_KEY_MEMORY
 
-    def run(self) -> None:
-        launch, at = self._handover.launch, Context(now(), clock.moment(), self._guards)
+    def keep(self) -> None:
+        launch = self._handover.launch
         if launch.saved:
             with suppress(OSError):
-                self._handover.run.replace("launch.json", msgspec.json.encode(launch.saved))
-        self._apply(machine.begin(at, launch.session, launch.resumes))
-        self._drain()
-        while self._do.life.phase is not Phase.ENDED:
-            self._turn()
+                self.run.replace("launch.json", msgspec.json.encode(launch.saved))
+        self.apply(
+            *machine.begin(now(), clock.moment(), self.guards, launch.session, launch.resumes)
+        )
+        self.drain()
+        while self.life.phase is not Phase.ENDED:
+            self.turn()
         self._finish()
 
-    def _apply(self, step: Step) -> str:
-        """Gives the refusal, if the step made one."""
-        life, effects = step
-        if life.attempt != self._do.life.attempt:
+    def setup(self) -> Setup:
+        launch, patterns = self._handover.launch, tuple(a.pattern for a in self.guards.answers)
+        where = self._do.device, self._relay_pid, os.getpid(), self._worker.marker
+        return Setup(launch.policy, launch.log_size, *where, answers=patterns)
+
+    def pids(self) -> Pids:
+        return Pids(self._worker.pid, self._relay_pid, os.getpid(), self.supervision.pid)
+
+    def judged_tree(self) -> tuple[int | None, Declared]:
+        return self._worker.pid, self._hearing.told()
+
+    def show(self, notice: Notice) -> None:
+        self._relay.send(notice)
+
+    def note(self, kind: EventKind, message: str) -> None:
+        super().note(kind, message)
+        if kind in _ALOUD or (kind is EventKind.LIMIT_WAIT and self._worker.pid is None):
+            hint = f" (watchrun approve {self.run.id})" * (kind is EventKind.NEEDS_REVIEW)
+            self.show(Notice(f"{self.run.name} {message}{hint}"))
+
+    def perform(self, effect: Effect) -> None:
+        if isinstance(effect, Start):
             self._hearing.forget()
-        if life.phase is not Phase.RUNNING:
-            self._do.stop_typing()
-        self._do.life, refusal = life, ""
-        for effect in effects:
-            if isinstance(effect, Refuse):
-                refusal = effect.message
-            else:
-                self._do.perform(effect)
-        return refusal
+        super().perform(effect)
+        self._do.perform(effect)
 
-    def _step(self, event: Input) -> str:
-        return self._apply(machine.step(self._do.life, event, now(), clock.moment(), self._guards))
+    def take(self, item: Any) -> None:
+        if isinstance(item, Pulse):
+            self.pulse = item
+        elif isinstance(item, Deliver):
+            self._signals.deliver(item, self.life.phase)
+        elif isinstance(item, inputs.Report):
+            self.step(self._do.with_reader(item))
+        elif not isinstance(item, Ready):
+            if item == inputs.Interrupted(signal.SIGTSTP):
+                self._suspend_key_at = now()
+            self.step(item)
 
-    def _drain(self) -> None:
-        while self._do.inbox:
-            item = self._do.inbox.popleft()
-            if isinstance(item, Pulse):
-                self._pulse = item
-            elif isinstance(item, Deliver):
-                self._signals.deliver(item, self._do.life.phase)
-            elif isinstance(item, Input):
-                if item == Interrupted(signal.SIGTSTP):
-                    self._suspend_key_at = now()
-                self._step(item)
+    def sources(self) -> Iterable[Any]:
+        relay = None if self._relay.closed else self._relay
+        found = (self._signals, self._hearing.source, relay, self._do.gate.source)
+        return [each for each in found if each is not None]
 
-    def _turn(self) -> None:
-        do, clients = self._do, self._clients
-        notify, supervisor = self._hearing.source, do.supervision.channel
-        channels = [each for each in (do.relay, supervisor) if each and not each.closed]
-        watched: list[Any] = [self._signals, clients.listener, notify, *channels, *clients.unheard]
-        if do.gate.source is not None:
-            watched.append(do.gate.source)
-        wake_at = self._next_deadline()
-        unsent = [each for each in channels if each.backlog]
-        ready = wait(watched, unsent, max(0.0, wake_at - now()))[0]
-        if now() - wake_at > OWN_PAUSE:
-            do.supervision.excuse()
+    def deadlines(self) -> Iterable[float | None]:
+        life, left = self.life, self.guards.deadline - clock.moment().wall
+        is_ending = life.phase is Phase.TERMINATING or self._do.gate.is_ending
+        is_gating = life.gate.stage is GateStage.RUNNING
+        return (
+            life.deadline, self._hearing.due_at, self._signals.due_at, self._streams.due_at,
+            self._measure_at, now() + WATCH_TREE_EVERY if is_ending else None,
+            life.gate.since + self.guards.gate_timeout if is_gating else None,
+            now() + left if left > 0 else None,
+        )  # fmt: skip
 
+    def attend(self, ready: list[Any]) -> None:
         signals = self._signals.take() if self._signals in ready else []
-        if do.relay in ready or signals:  # a Ctrl-C must be known before the exit that it causes
+        if self._relay in ready or signals:  # a Ctrl-C must be known before the exit that it causes
             self._hear_relay()
-        do.inbox.extend((*self._signals.overdue(), *self._streams.news()))
-        if notify in ready:
-            do.inbox.extend(self._hearing.listen())
+        self.inbox.extend((*self._signals.overdue(), *self._streams.news()))
+        if self._hearing.source in ready:
+            self.inbox.extend(self._hearing.listen())
         if signals:
             self._reap()
-        if do.gate.source in ready:
-            do.gate.read()
-        if supervisor in ready:
-            do.inbox.extend(do.supervision.receive())
-        self._drain()
-        if clients.listener in ready:
-            clients.accept()
-        for client in [each for each in clients.unheard if each in ready]:
-            self._serve(client)
-        self._keep_time()
-        self._publish()
-
-    def _next_deadline(self) -> float:
-        do = self._do
-        watching = now() + WATCH_TREE_EVERY if do.life.phase is Phase.TERMINATING else None
-        left = self._guards.deadline - clock.moment().wall
-        deadlines = (
-            do.life.deadline, do.life.turn.due, do.supervision.start_at, self._hearing.due_at,
-            self._signals.due_at, self._streams.due_at,
-            watching, self._measure_at, now() + (left if 0 < left < LONGEST_NAP else LONGEST_NAP),
-        )  # fmt: skip
-        return min(at for at in deadlines if at is not None)
+        self._do.gate.attend()
+        self.drain()
+        if self.life.phase is Phase.TERMINATING and self._do.is_gone():
+            self.step(inputs.TreeGone())
+        self.step(inputs.Tick(self._measure_memory()))
+        self._streams.close_unused(self.life.phase, self._worker.pid)
+        if self.life.deadline is not None and now() >= self.life.deadline:
+            self.step(inputs.Timer(self.life.generation))
 
     def _hear_relay(self) -> None:
-        do = self._do
-        do.inbox.extend(do.relay.receive())
-        if do.relay.closed and not self._relay_gone:
+        self.inbox.extend(self._relay.receive())
+        if self._relay.closed and not self._relay_gone:
             self._relay_gone = True
             self._signals.relay_lost()
-            do.note(Note("relay_lost", "the relay is gone, and the terminal with it"))
-            do.inbox.extend((Pulse(now(), closed="terminal"), Signalled(signal.SIGHUP)))
+            self.note(EventKind.RELAY_LOST, "the relay is gone, and the terminal with it")
+            self.inbox.extend((Pulse(now(), closed="terminal"), inputs.Signalled(signal.SIGHUP)))
 
     def _reap(self) -> None:
-        do = self._do
         with contextlib.suppress(ChildProcessError):
             while (found := os.waitpid(-1, os.WNOHANG | os.WUNTRACED))[0]:
                 pid, status = found
                 if os.WIFSTOPPED(status):
-                    if pid == do.worker.pid:
+                    if pid == self._worker.pid:
                         self._worker_stopped(os.WSTOPSIG(status))
-                elif pid == do.worker.pid:
-                    do.worker.pid = None
-                    take_foreground()
-                    do.inbox.extend((*self._signals.before_exit(), *self._streams.news()))
-                    self._hear_relay()
-                    do.inbox.extend(self._hearing.listen())  # its last words come first
-                    do.inbox.append(do.exit_of(os.waitstatus_to_exitcode(status)))
+                elif pid == self._worker.pid:
+                    self._worker_exited(os.waitstatus_to_exitcode(status))
                 else:
-                    do.helpers.reaped(pid, os.waitstatus_to_exitcode(status))
+                    self.helpers.reaped(pid, os.waitstatus_to_exitcode(status))
+
+    def _worker_exited(self, code: int) -> None:
+        self._worker.pid = None
+        take_foreground()
+        self.inbox.extend((*self._signals.before_exit(), *self._streams.news()))
+        self._hear_relay()
+        self.inbox.extend(self._hearing.listen())  # its last words come first
+        self.inbox.append(self._do.exit_of(code, self._hearing.declared))
 
     def _worker_stopped(self, number: int) -> None:
         """Some editors answer Ctrl-Z with SIGSTOP. Any other SIGSTOP is the supervisor's to see."""
-        self._drain()
+        self.drain()
         if number in _JOB_CONTROL or now() - self._suspend_key_at < SUSPEND_KEY_MEMORY:
-            self._do.inbox.append(Suspended())
+            self.inbox.append(inputs.Suspended())
 
-    def _serve(self, client: Client) -> None:
-        request = self._clients.read(client)
-        if isinstance(request, Typed):
-            self._clients.answer(client, self._send(request))
-        elif isinstance(request, ReadCall):
-            from watchrun.system.inspection.arguments import for_others
-
-            self._clients.answer(client, Reply(arguments=for_others(request.pid, request.thread)))
-        elif isinstance(request, Command):
-            self._obey(client, request)
-
-    def _obey(self, client: Client, command: Command) -> None:
-        do = self._do
-        stale = bool(machine.staleness(do.life, command, clock.moment()))
-        refusal = self._step(command)
-        self._drain()
-        wants_a_worker = command.verb in (Verb.RESTART, Verb.RESUME)
-        takes_time = wants_a_worker or command.verb is Verb.STOP or do.life.phase is Phase.ENDED
-        if takes_time and not refusal and do.life.phase in _UNSETTLED:
-            self._clients.hold(client, wants_a_worker)
-        else:
-            self._publish()
-            self._clients.answer(client, Reply(refusal, stale, do.life.generation))
-
-    def _send(self, typed: Typed) -> Reply:
-        do = self._do
-        touched = Touched(now(), not only_moves(typed.keys), typed.generation, typed.prompt)
-        stale = bool(machine.staleness(do.life, touched, clock.moment()))
-        refusal = ("" if stale else self._why_no_keys()) or self._step(touched)
-        if not refusal:
-            do.relay.send(Typed(typed.keys, paced=typed.paced))
-            self._publish()
-        return Reply(refusal, stale, do.life.generation)
-
-    def _why_no_keys(self) -> str:
-        if not self._guards.takes_input:
-            return "cannot send: the worker's stdin is not a terminal; use --pty or --detach"
-        if self._do.worker.pid is None or self._relay_gone:
-            return "cannot send: no worker is running"
-        if self._do.relay.backlog > 1 << 20:
-            return "cannot send: earlier input has not been taken yet"
-        return ""
-
-    def _keep_time(self) -> None:
-        do = self._do
-        awaited = do.life.phase is Phase.TERMINATING and do.worker.pid is None
-        if awaited and do.tree.is_gone(do.life.intent in (Intent.STOP, *FINAL)):
-            self._step(TreeGone())
-        self._step(Tick(self._measure_memory()))
-        do.gate.store_if_due()
-        self._streams.close_unused(do.life.phase, do.worker.pid)
-        if do.life.deadline is not None and now() >= do.life.deadline:
-            self._step(Timer(do.life.generation))
-        do.supervision.check()
-        start_at = do.supervision.start_at
-        if start_at is not None and now() >= start_at and do.life.phase is not Phase.ENDED:
-            do.start_supervisor()
-        do.helpers.kill_overdue()
-        do.alerts.catch_up(lambda: do.worker.environment(do.life.attempt), do.prompt)
-        self._clients.tidy()
-        self._drain()
+    def send(self, typed: Typed) -> Refuse | None:
+        why = ""
+        if not self.guards.takes_input:
+            why = "the worker's stdin is not a terminal; use --pty or --detach"
+        elif self._worker.pid is None or self._relay_gone:
+            why = "no worker is running"
+        elif self._relay.backlog > 1 << 20:
+            why = "earlier input has not been taken yet"
+        fenced = inputs.Touched(now(), True, typed.generation, typed.prompt)
+        if why and not machine.staleness(self.life, fenced, clock.moment()):
+            return Refuse(f"cannot send: {why}")
+        if not (refusal := self.admit(typed)):
+            self._relay.send(Typed(typed.keys, typed.paced))
+        return refusal
 
     def _measure_memory(self) -> int:
         if self._measure_at is None or now() < self._measure_at:
             return 0
         from watchrun.keeper.memory import held_by  # psutil is slow to import
 
-        held = held_by(self._do.tree.living(), self._guards.max_memory)
+        held = held_by(self._do.tree.living(), self.guards.max_memory)
         self._measure_at = now() + MEASURE_MEMORY_EVERY
         return held
 
-    def _publish(self) -> None:
-        do, life = self._do, self._do.life
-        if life.phase is Phase.ENDED:
-            return
-        do.store()
-        do.relay.flush()
-        do.supervision.tell(
-            RunUpdate(life.generation, life.attempt, life.phase, life.launched_at, do.worker.pid,
-                  self._hearing.told(), self._pulse, tuple(do.helpers.pids))
-        )  # fmt: skip
-        verdict = life.verdict if life.phase is Phase.RUNNING else None
+    def publish(self) -> None:
+        super().publish()
+        self._relay.flush()
+        verdict = self.life.current.verdict if self.life.phase is Phase.RUNNING else None
         current = verdict and clock.moment().until(verdict.expires) > 0
         stalled = bool(verdict and current and verdict.assessment.actionable)
         if stalled != self._stalled:
             self._stalled = stalled
-            do.relay.send(Health(stalled))
-        if life.phase not in _UNSETTLED:
-            self._clients.release(Reply(generation=life.generation))
+            self._relay.send(Health(stalled))
 
     def _finish(self) -> None:
-        do, life = self._do, self._do.life
-        do.supervision.stop()
-        do.helpers.kill_and_wait(do.capturer)
-        do.see_to_leftovers()
-        do.worker.tidy_up()
-        if life.spending.doubted and life.spending.total is None:
-            do.relay.send(Notice(f"{self._handover.run.name} {budgets.NO_COST}"))
-        if life.gave_up or life.status != life.exit_code or life.intent in (Intent.STOP, *FINAL):
-            output = do.gate.tail() if life.check is Gate.FAILED else ""
-            do.relay.send(Notice(f"{self._handover.run.name} {life.note}\n{output}"))
-        tidy = life.exit_code == 0 and life.intent is None
-        do.relay.send(Finished(life.status or 0, tidy))
-        do.await_relay()
-        do.store()
-        sockets.remove(self._handover.run, self._handover.listeners.folder)
-        os.close(self._handover.lock)
-        self._clients.release(Reply(generation=life.generation), f"the run has ended: {life.note}")
+        life, attempt, ending = self.life, self.life.current, self.life.ending
+        assert ending
+        self.supervision.stop()
+        self._do.see_to_leftovers()
+        self._worker.tidy_up()
+        if life.cost_doubted and life.cost is None:
+            self.show(Notice(f"{self.run.name} {budgets.NO_COST}"))
+        is_as_bare = ending.status == attempt.exit_code and not attempt.was_ended
+        if not is_as_bare or ending.outcome is Outcome.GAVE_UP:
+            output = self._do.gate.tail() if attempt.check is Gate.FAILED else ""
+            self.show(Notice(f"{self.run.name} {ending.why}\n{output}"))
+        tidy = attempt.exit_code == 0 and not attempt.was_ended
+        self._relay.send(Finished(ending.status or 0, tidy))
+        self._do.await_relay()
+        self.close(self._handover.lock)
         if self._handover.is_service:  # our exit ends the container, and any alert on its way
-            do.alerts.await_delivery()
+            self.alerts.await_delivery()

@@ -4,8 +4,10 @@ import time
 
 from msgspec.structs import replace
 
-from watchrun.core.lifecycle.state import Intent, Lifecycle, Note, Phase
-from watchrun.core.model import Event, Moment
+from watchrun.core.events import Event, EventKind
+from watchrun.core.lifecycle.state import Lifecycle
+from watchrun.core.lifecycle.verdicts import is_in_hand
+from watchrun.core.model import Moment, Phase
 from watchrun.core.policy import Guards
 from watchrun.core.report import iso
 from watchrun.core.stored import NamedProcess, Pids, Snapshot
@@ -20,25 +22,20 @@ REWRITE_EVERY = 5.0
 _NEVER = Moment(0.0, 0.0)
 
 
-def _sits_out_a_limit(life: Lifecycle) -> bool:
-    waits = life.phase is Phase.RUNNING or life.intent is Intent.LIMIT
-    return life.outage.said is not None and waits and life.phase is not Phase.ENDED
-
-
 class Recorder:
-    def __init__(self, run: Run, guards: Guards | None = None) -> None:
-        self._run, self._guards = run, guards or Guards()
+    def __init__(self, run: Run, guards: Guards) -> None:
+        self._run, self._guards = run, guards
         self._stored: Snapshot | None = None
         self._accountant = Accountant()
         self.due_at = 0.0
         self.survivors: tuple[NamedProcess, ...] = ()
         self.spared: tuple[NamedProcess, ...] = ()
 
-    def note(self, life: Lifecycle, note: Note) -> Event:
-        verdict = life.verdict
+    def note(self, life: Lifecycle, kind: EventKind, message: str) -> Event:
+        verdict = life.current.verdict
         found = verdict.assessment if verdict and verdict.generation == life.generation else None
         event = Event(
-            iso(time.time()), note.kind, excerpt(note.message, 1000), self._run.name, self._run.id,
+            iso(time.time()), kind, excerpt(message, 1000), self._run.name, self._run.id,
             life.generation, life.attempt, found.state if found else None,
             found.confidence if found else None,
         )  # fmt: skip
@@ -52,21 +49,21 @@ class Recorder:
             return True
         return replace(snapshot, cost=stored.cost) != stored
 
-    def store(self, life: Lifecycle, pids: Pids, released: bool = False) -> None:
+    def store(self, life: Lifecycle, pids: Pids) -> None:
         self._accountant.count(life)
+        attempt, ending = life.current, life.ending if life.phase is Phase.ENDED else None
         snapshot = Snapshot(
-            _NEVER, life.phase, life.generation, life.attempt, pids, life.exit_code, life.status,
-            life.check, life.review, life.note, life.gave_up, life.verdict,
-            stopped=life.intent is Intent.STOP,
-            over_budget=life.over_budget,
+            _NEVER, life.phase, life.generation, life.attempt, pids, attempt.exit_code,
+            ending.status if ending else None, attempt.check, attempt.review,
+            ending.why if ending else "", ending.outcome if ending else None, attempt.verdict,
+            in_hand=is_in_hand(life, time.time()),
             takes_input=self._guards.takes_input,
-            released=released,
             survivors=self.survivors,
             spared=self.spared,
             rounds=life.rounds,
             planned=life.planned,
-            limit_until=life.outage.until if _sits_out_a_limit(life) else None,
-            cost=life.spending.total,
+            limit_until=life.outage.until if life.outage.is_sat_out and not life.ending else None,
+            cost=life.cost,
             message=life.message,
             session=life.session or self._guards.described.session,
             resume=self._guards.described.resuming_by_hand(life.session),

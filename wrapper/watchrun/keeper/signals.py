@@ -2,8 +2,9 @@
 
 import signal
 
-from watchrun.core.lifecycle.state import Input, Interrupted, Phase, Signalled
+from watchrun.core.lifecycle.inputs import Input, Interrupted, Signalled
 from watchrun.core.messages import Deliver
+from watchrun.core.model import Phase
 from watchrun.keeper.worker import Worker
 from watchrun.runs.handover import Handover
 from watchrun.system.clock import now

@@ -4,7 +4,8 @@ import os
 import stat
 from collections.abc import Callable
 
-from watchrun.core.lifecycle.state import Input, Phase, StdinSpent
+from watchrun.core.lifecycle.inputs import Input, StdinSpent
+from watchrun.core.model import Phase
 from watchrun.runs.handover import Handover
 from watchrun.system import descriptors
 from watchrun.system.clock import now

@@ -4,8 +4,9 @@ import os
 import socket
 from collections.abc import Callable
 
+from watchrun.core.events import EventKind
 from watchrun.core.exits import describe_exit
-from watchrun.core.lifecycle.state import Report
+from watchrun.core.lifecycle.inputs import Report
 from watchrun.core.messages import RunUpdate, Setup
 from watchrun.keeper.helpers import Helpers, own_module
 from watchrun.runs.channel import Channel
@@ -26,10 +27,10 @@ class Supervision:
         helpers: Helpers,
         run: Run,
         environment: dict[str, str],
-        on_failure: Callable[[str], None],
+        note: Callable[[EventKind, str], None],
     ) -> None:
         self._helpers, self._run, self._environment = helpers, run, environment
-        self._on_failure = on_failure
+        self._note = note
         self.pid: int | None = None
         self.channel: Channel[Report] | None = None
         self.start_at: float | None = now() + FIRST_DELAY
@@ -107,4 +108,4 @@ class Supervision:
         self.stop()
         self._failures = self._failures + 1 if now() - self._started_at < STEADY_AFTER else 0
         self.start_at = now() + min(BACKOFF * 2 ** min(self._failures, 10), BACKOFF_MAX)
-        self._on_failure(f"the supervisor {how}")
+        self._note(EventKind.SUPERVISOR_FAILED, f"the supervisor {how}")

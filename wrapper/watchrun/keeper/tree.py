@@ -29,15 +29,10 @@ class ProcessTree:
     `on_spared` is told what was left out, each time that the rest is signalled.
     """
 
-    def __init__(
-        self,
-        members: Callable[[], list[int]],
-        on_frozen: Callable[[tuple[tuple[int, float], ...]], None],
-        sparing: Sparing,
-        on_spared: Callable[[tuple[NamedProcess, ...]], None],
-    ) -> None:
+    def __init__(self, members: Callable[[], list[int]], sparing: Sparing) -> None:
         self._members, self._sparing = members, sparing
-        self._on_frozen, self._on_spared = on_frozen, on_spared
+        self.on_frozen: Callable[[tuple[tuple[int, float], ...]], None] = lambda _: None
+        self.on_spared: Callable[[tuple[NamedProcess, ...]], None] = lambda _: None
         self._known: list[psutil.Process] = []
         self._spared: list[psutil.Process] = []
         self._frozen: list[psutil.Process] = []
@@ -78,12 +73,12 @@ class ProcessTree:
 
     def _to_signal(self) -> list[psutil.Process]:
         own = self.living()
-        self._on_spared(_named(self._spared))
+        self.on_spared(_named(self._spared))
         return own
 
     def _hold(self, frozen: list[psutil.Process]) -> None:
         if frozen or self._frozen:
-            self._on_frozen(tuple(filter(None, map(_identity, frozen))))
+            self.on_frozen(tuple(filter(None, map(_identity, frozen))))
         self._frozen = frozen
 
     def thaw(self) -> list[int]:
@@ -146,13 +141,6 @@ def _named(processes: list[psutil.Process]) -> tuple[NamedProcess, ...]:
         with suppress(Exception):
             found.append(NamedProcess(process.pid, excerpt(process.name(), 40)))
     return tuple(found)
-
-
-def kill_descendants(pid: int) -> None:
-    with suppress(Exception):
-        below = psutil.Process(pid).children(recursive=True)
-        for process in below:
-            _send(process, signal.SIGKILL)
 
 
 def _send(process: psutil.Process, number: int) -> bool:

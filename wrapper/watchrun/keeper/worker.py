@@ -46,26 +46,16 @@ class Worker:
         self._helpers.adopt(pid)
         nesting.announce(self._handover.run, pid)
 
-    def environment(self, attempt: int) -> dict[str, str]:
-        """What the worker, its gate and its alert command have in common."""
-        run = self._handover.run
-        about = {"WATCHRUN_NAME": run.name, "WATCHRUN_ID": str(run.id)}
-        return self._handover.inherited.environment | about | {"WATCHRUN_ATTEMPT": str(attempt)}
-
     @property
     def marker(self) -> str:
         return f"{self._handover.listeners.folder}/{sockets.NOTIFY}"
 
     def start(
-        self,
-        attempt: int,
-        resumes: bool = False,
-        argv: tuple[str, ...] = (),
-        variables: dict[str, str] | None = None,
+        self, attempt: int, resumes: bool, argv: tuple[str, ...], variables: dict[str, str]
     ) -> None:
         """A worker that `resumes` runs the restart command, or else its program with `argv`."""
         launch, program = self._handover.launch, self._handover.program
-        environment = self.environment(attempt) | (variables or {}) | {MARKER_VARIABLE: self.marker}
+        environment = variables | {MARKER_VARIABLE: self.marker}
         if period := launch.policy.heartbeat:
             environment |= {"NOTIFY_SOCKET": self.marker, "WATCHDOG_USEC": str(round(period * 1e6))}
             environment.pop("WATCHDOG_PID", None)

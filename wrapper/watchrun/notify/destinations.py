@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import Protocol
 
-from watchrun.core.model import Event
+from watchrun.core.events import Event
 from watchrun.notify import wording
 from watchrun.notify.protocol import Addresses, Notification
 from watchrun.notify.webhook import Webhook

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 from typing import NamedTuple
 
-from watchrun.core.model import Event
+from watchrun.core.events import Event
 from watchrun.core.units import format_duration
 from watchrun.notify.failures import Undelivered, Unusable
 from watchrun.notify.protocol import Notification, OpenQuestion

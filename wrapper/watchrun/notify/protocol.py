@@ -1,7 +1,8 @@
 """What a keeper and its sender say to each other."""
 
+from watchrun.core.events import Event
 from watchrun.core.messages import Message
-from watchrun.core.model import Event, Prompt
+from watchrun.core.model import Prompt
 
 
 class Addresses(Message, frozen=True):

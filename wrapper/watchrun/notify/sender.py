@@ -16,7 +16,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from watchrun.core.model import Event
+from watchrun.core.events import Event
 from watchrun.core.report import iso
 from watchrun.notify.destinations import Destination, destinations, words_for
 from watchrun.notify.failures import Undelivered

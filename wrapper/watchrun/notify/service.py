@@ -5,7 +5,7 @@ import re
 
 import apprise
 
-from watchrun.core.model import Event
+from watchrun.core.events import Event
 from watchrun.notify.failures import Undelivered, Unusable, scrubbed
 from watchrun.notify.wording import Words
 

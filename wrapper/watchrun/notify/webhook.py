@@ -10,7 +10,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 import msgspec
 
-from watchrun.core.model import Event
+from watchrun.core.events import Event
 from watchrun.notify.failures import Undelivered, Unusable, scrubbed
 from watchrun.notify.wording import Words
 

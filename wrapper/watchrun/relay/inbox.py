@@ -36,6 +36,10 @@ class Inbox:
                 swallowed(error)
                 self._unsent.clear()
 
+    def discard(self) -> None:
+        with self._lock:
+            self._unsent.clear()
+
     def put_end(self) -> None:
         """Ctrl-D, or whichever key the terminal has for it."""
         if modes := terminal.modes(self.master):

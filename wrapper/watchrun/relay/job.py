@@ -5,7 +5,7 @@ import os
 import signal
 import time
 
-from watchrun.core.lifecycle.state import Continued, Interrupted
+from watchrun.core.lifecycle.inputs import Continued, Interrupted
 from watchrun.core.messages import Deliver, Launched
 from watchrun.relay.inbox import Inbox
 from watchrun.relay.journal import Journal

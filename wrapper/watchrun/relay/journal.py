@@ -59,18 +59,21 @@ class Journal:
                 self._log_input()
             self.writer.flush()
 
-    def typed(self, by_person: bool) -> None:
-        """Keys that came as a message are about to be typed."""
+    def typed(self, whose: bytes) -> None:
+        """Keys that came as a message are about to be typed. `whose` is empty for a person's."""
         with self._lock:
-            self._append_input(now(), b"" if by_person else b"auto")
+            if whose:
+                self.writer.append(Kind.INPUT, now(), whose)
+            else:
+                self._append_input(now())
 
     def _log_input(self) -> None:
         at, self.input_at = self.input_at, 0.0
-        if self._append_input(at, b""):
+        if self._append_input(at):
             self.on_keyboard(at)
 
-    def _append_input(self, at: float, whose: bytes) -> bool:
+    def _append_input(self, at: float) -> bool:
         if due := at - self._input_logged_at > INPUT_GRAIN:
             self._input_logged_at = at
-            self.writer.append(Kind.INPUT, at, whose)
+            self.writer.append(Kind.INPUT, at)
         return due

@@ -35,7 +35,8 @@ _REPORTS = re.compile(
     rb"(?:\x1b(?:\[(?:[IO]|[?>]?[\d;]+(?:[Rcnt]|\$y)|\?\d+u|<35;\d+;\d+M)"
     rb"|[\]P_][^\x07\x1b]*(?:\x07|\x1b\\)))+"
 )
-_SIGNAL_KEYS = {b"\x03": signal.SIGINT, b"\x1c": signal.SIGQUIT, b"\x1a": signal.SIGTSTP}
+SUSPEND_KEY = b"\x1a"  # it is meant for the shell, and takes nothing over from watchrun
+_SIGNAL_KEYS = {b"\x03": signal.SIGINT, b"\x1c": signal.SIGQUIT, SUSPEND_KEY: signal.SIGTSTP}
 _SIGNAL_KEY = re.compile(b"[%s]" % b"".join(_SIGNAL_KEYS))
 _STATUS_ANSWER = re.compile(rb"\x1b\]7501;\?(?:\x07|\x1b\\)")
 
@@ -215,7 +216,8 @@ class Keyboard(threading.Thread):
         if min(keys) >= 0x20:  # plain text, where no time is to be lost
             self._journal.input_at = now()
         elif (keys := without_status_answer(keys)) and is_typing(keys):
-            self._journal.input_at = now()
+            if keys != SUSPEND_KEY:
+                self._journal.input_at = now()
             if number := signal_of(keys):
                 self._on_signal_key(number)
         self._inbox.put_and_wait(keys, from_keyboard=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from watchrun.core.exits import OWN_FAILURE
-from watchrun.core.lifecycle.state import Continued
+from watchrun.core.lifecycle.inputs import Continued
 from watchrun.core.messages import (
     READY_WITHIN,
     Finished,
@@ -14,8 +14,10 @@ from watchrun.core.messages import (
     Launched,
     Launching,
     Notice,
+    OwnKeys,
     Ready,
     Settle,
+    Steer,
     Suspend,
     ToRelay,
     Typed,
@@ -103,7 +105,7 @@ class Relay:
         unsent = [each.fileno() for each in channels if each.backlog]
         if self._inbox.backlog:
             unsent.append(self._inbox.master)
-        busy = self._typist.waiting or (attachment and attachment.attached)
+        busy = self._typist.is_busy or (attachment and attachment.attached)
         if self._witness and not self._witness.awake:
             self._witness.wake_if_due()
             busy = True
@@ -132,17 +134,23 @@ class Relay:
                 self._keeper.send(Ready())
             case Launched():
                 self._job.launched(message)
+                self._typist.device = message.terminal
                 if self._on_launched:
                     self._watchdog.say(b"READY=1")
                     self._on_launched()
                     self._on_launched = None
             case Settle():
+                self._typist.settle()
                 for pump in self.outputs.pumps:
                     pump.settle(0.5)
                 self._journal.flush()
                 self._keeper.send(Ready())
             case Typed():
                 self._typist.type(message)
+            case OwnKeys():
+                self._typist.type_own(message)
+            case Steer(flow):
+                self._typist.steer(flow)
             case Suspend() if self._attachment:  # a detached run has no shell to return to
                 self._keeper.send(Continued())
             case Suspend():

@@ -3,7 +3,7 @@
 import os
 import threading
 
-from watchrun.core.lifecycle.state import StdinSpent
+from watchrun.core.lifecycle.inputs import StdinSpent
 from watchrun.relay.inbox import Inbox
 from watchrun.relay.link import KeeperLink
 from watchrun.relay.pump import CHUNK

@@ -8,12 +8,16 @@ import msgspec
 from msgspec.structs import replace
 
 from watchrun.core.errors import UserError
+from watchrun.core.events import Event
 from watchrun.core.lifecycle import machine
-from watchrun.core.lifecycle.state import Command, Lifecycle, Note, Phase, Refuse
+from watchrun.core.lifecycle.effects import Note, Refuse
+from watchrun.core.lifecycle.inputs import Command
+from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.messages import Reply, Typed
-from watchrun.core.model import Event
+from watchrun.core.model import Phase
+from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Guards
-from watchrun.core.report import iso
+from watchrun.core.report import iso, outcome_of
 from watchrun.runs import sockets
 from watchrun.runs.directory import Run
 from watchrun.runs.events import append_event
@@ -90,15 +94,18 @@ def _step_stored(run: Run, command: Command) -> Reply:
     stored = run.snapshot()
     if stored.phase is not Phase.ENDED and stored.exit_code is None:
         return Reply(f'cannot {command.verb}: "{run.name}" is lost, so its processes are not known')
-    life = Lifecycle(Phase.ENDED, stored.generation, stored.attempt, review=stored.review)
-    stale = bool(machine.staleness(life, command, clock.moment()))
+    ending = Ending(outcome_of(stored, held=False), stored.note)
+    life = Lifecycle(Phase.ENDED, stored.generation, stored.attempt, ending=ending)
+    life.current.review = stored.review
     after, effects = machine.step(life, command, clock.now(), clock.moment(), Guards())
-    if after.review is not stored.review:
-        note = f"{stored.note}; then {after.note}"
-        run.store(replace(stored, review=after.review, note=note, generation=after.generation))
+    if after.ending and after.current.review is not stored.review:
+        decided = replace(stored, review=after.current.review, generation=after.generation)
+        if ending.outcome is not Outcome.LOST:
+            decided = replace(decided, outcome=after.ending.outcome, note=after.ending.why)
+        run.store(decided)
     for effect in effects:
         if isinstance(effect, Note):
             about = run.name, run.id, after.generation, life.attempt
             append_event(run, Event(iso(time.time()), effect.kind, effect.message, *about))
-    error = next((effect.message for effect in effects if isinstance(effect, Refuse)), "")
-    return Reply(error, stale, after.generation)
+    refusal = next((effect for effect in effects if isinstance(effect, Refuse)), Refuse(""))
+    return Reply(refusal.message, refusal.stale, after.generation)

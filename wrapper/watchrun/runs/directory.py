@@ -9,8 +9,8 @@ from typing import TypeVar
 import msgspec
 
 from watchrun.core.errors import UserError
-from watchrun.core.lifecycle.state import Phase
-from watchrun.core.model import Moment
+from watchrun.core.migration import read_state
+from watchrun.core.model import Moment, Phase
 from watchrun.core.records import Kind, Record, pack_size
 from watchrun.core.stored import FORMAT, KeptEvidence, Keyframe, Mark, Meta, Pids, Snapshot
 from watchrun.runs.log import LogReader
@@ -45,7 +45,9 @@ class Run:
         """None if the file is missing or damaged."""
         try:
             with open(f"{self.path}/{_FILES[kind]}", "rb", buffering=0) as file:
-                return msgspec.json.decode(file.read(), type=kind)
+                data = file.read()
+            found = read_state(data) if kind is Snapshot else msgspec.json.decode(data, type=kind)
+            return found if isinstance(found, kind) else None
         except FileNotFoundError:
             return None
         except (OSError, msgspec.DecodeError, UnicodeError) as error:

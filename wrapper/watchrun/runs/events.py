@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from watchrun.core.model import Event
+from watchrun.core.events import Event
 from watchrun.runs.directory import Run
 from watchrun.system.debug import suppress
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from watchrun.core.errors import UserError, did_you_mean
-from watchrun.core.lifecycle.state import Phase
+from watchrun.core.model import Phase
 from watchrun.core.policy import Launch
 from watchrun.core.stored import FORMAT, Meta, Pids, Snapshot, terms_of
 from watchrun.core.text import printable

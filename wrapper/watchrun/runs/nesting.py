@@ -9,7 +9,7 @@ import socket
 from pathlib import Path
 from typing import NamedTuple
 
-from watchrun.core.lifecycle.state import Phase
+from watchrun.core.model import Phase
 from watchrun.core.text import excerpt
 from watchrun.runs.directory import Run
 from watchrun.runs.sockets import ATTACH, INNER, NOTIFY

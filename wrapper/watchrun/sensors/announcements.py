@@ -1,10 +1,8 @@
-"""The waits that a program announces, and usage limits."""
+"""The waits that a program announces, the reset of a usage limit among them."""
 
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from watchrun.core import thresholds
 from watchrun.core.model import Cue
@@ -12,7 +10,7 @@ from watchrun.core.policy import ANNOUNCED, REMOTE
 from watchrun.core.samples import Sample
 from watchrun.core.text import quote
 from watchrun.core.verdict.facts import Basis, Case, Doubt, Fact, Rank, Wait
-from watchrun.sensors.content.deadlines import end_of, end_of_limit
+from watchrun.sensors.content.deadlines import end_of
 from watchrun.sensors.content.words import READ, Words
 from watchrun.sensors.context import Context, Sensor
 from watchrun.sensors.frames import essence
@@ -39,7 +37,7 @@ class AnnouncementSensor(Sensor):
         self._in_a_row, self._counted_from = 0, context.progress_at
         self._previous, self._lines_since = "", 0
         self._ended_at: float | None = None
-        self._reset: tuple[float, float] | None = None  # a limit's statement, and its end
+        self._reset: float | None = None  # the last that a limit's statement named
 
     def fold(self, sample: Sample) -> None:
         run = self.run
@@ -49,21 +47,12 @@ class AnnouncementSensor(Sensor):
             if any(map(str.isdigit, line.text)):
                 self._read(line, wrapped[-READ:])
             self._previous = "" if any(map(str.isdigit, line.text[-12:])) else line.text[-40:]
-        wait, said = self._wait, run.said
-        if said and said.cue is Cue.LIMIT:
-            near = wait.until if wait and wait.at > run.said_at - thresholds.AFTERMATH else None
-            if not self._reset or self._reset[0] != said.at:
-                wall = said.at + run.clock.wall_offset
-                until = said.until or end_of_limit(said.text, wall) or near
-                self._reset = (said.at, until) if until else None
-                if until:
-                    self._wait = _Announced(said.text, run.said_at, until - wall, until)
-            run.said = replace(said, until=self._reset[1] if self._reset else None)
-        if (
-            (wait := self._wait)
-            and not (said and said.cue is Cue.LIMIT)
-            and self._has_gone_on(wait)
-        ):
+        limit = run.said if run.said and run.said.cue is Cue.LIMIT else None
+        if limit and limit.until and limit.until != self._reset:
+            length = limit.until - limit.at - run.clock.wall_offset
+            self._wait = _Announced(limit.text, run.said_at, length, limit.until)
+        self._reset = limit.until if limit else None
+        if (wait := self._wait) and not limit and self._has_gone_on(wait):
             self._wait = None
         elif wait and run.clock.wall >= wait.until:
             self._wait, self._ended_at = None, run.now if wait.length >= run.window else None

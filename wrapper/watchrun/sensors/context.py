@@ -36,9 +36,11 @@ class Context:
         self.active: set[Source] = set()
         self.released: Progress | None = None
         self.typed_at: float | None = None  # by anyone
+        self.sent_at: float | None = None  # by a person, or as the end of a message of ours
         self.person_at: float | None = None
         self.said: Statement | None = None
         self.said_at = started
+        self.asks_anew = False  # it shows another prompt than when it said so
         self.cost: float | None = None
         self.busy = False  # it works a CPU hard
         self.requests = 0  # since the last progress

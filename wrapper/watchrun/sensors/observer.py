@@ -4,9 +4,9 @@ import math
 from typing import TypeVar
 
 from watchrun.core import thresholds
-from watchrun.core.model import Evidence, Prompt, Source
+from watchrun.core.model import Evidence, Obstacle, Prompt, Source
 from watchrun.core.policy import Policy
-from watchrun.core.records import Kind, Record
+from watchrun.core.records import OWN_ASIDE, Kind, Record
 from watchrun.core.samples import Sample
 from watchrun.core.units import MAX_WALL_TIME
 from watchrun.core.verdict.facts import Cause, Doubt, Fact, Facts, Progress, Repetition, Wait
@@ -18,6 +18,7 @@ from watchrun.sensors.context import Context, Sensor
 from watchrun.sensors.gpu import GpuSensor
 from watchrun.sensors.messages import MessageSensor
 from watchrun.sensors.network import NetworkSensor
+from watchrun.sensors.obstacles import ObstacleSensor
 from watchrun.sensors.output import Output
 from watchrun.sensors.processes import ProcessSensor
 from watchrun.sensors.prompts import PromptSensor
@@ -40,6 +41,7 @@ SENSORS: tuple[type[Sensor], ...] = (
     StatementSensor,
     AnnouncementSensor,
     PromptSensor,
+    ObstacleSensor,
     ScreenSensor,  # last, since it clears the lines that the others have read
 )
 _SOURCES = list(Source)
@@ -73,6 +75,7 @@ class Observer:
             self._begin(at)
         elif record.kind is Kind.INPUT:
             self.run.typed_at = at
+            self.run.sent_at = self.run.sent_at if record.data == OWN_ASIDE else at
             self.run.person_at = self.run.person_at if record.data else at
 
     def sample(self, time: float, sample: Sample) -> Facts:
@@ -119,6 +122,7 @@ class Observer:
             prompt=next(iter(only(Prompt)), None),
             said=run.said,
             cost=run.cost,
+            obstacle=next(iter(only(Obstacle)), None),
         )
 
     def _is_steady(self) -> bool:

@@ -104,7 +104,8 @@ class PromptSensor(Sensor):
         asking = self._evident(question) or self._likely(question)
         limit: float | None = run.policy.timeout(HUMAN_CONFIRM)
         choices = read_choices(output.emulator, text) if asking or said else ()
-        if said and not (choices and said.cue is not Cue.ASKS):
+        is_other = choices or (run.asks_anew and asking)
+        if said and not (is_other and said.cue is not Cue.ASKS):
             if said.until and said.until > run.clock.wall:
                 return  # it waits for the reset
             if asking or said.cue not in (Cue.LIMIT, Cue.FATAL):

@@ -45,6 +45,11 @@ def read_question(emulator: Emulator) -> Question:
     return Question(here if prompting else "", prompting)
 
 
+def asks_something(row: str) -> bool:
+    """Whether it ends as a question or a prompt does."""
+    return bool(re.search(r"[:?>»›❯：？]\s*$", row) or _YES_NO.search(row[-60:]))
+
+
 def _cursor_awaits(emulator: Emulator) -> bool:
     """A status line leaves the cursor at its start, or hard against a bracket or a percentage."""
     before = emulator.before_cursor()

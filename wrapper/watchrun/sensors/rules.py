@@ -1,5 +1,6 @@
 """The user's own patterns. One that backtracks without end is stopped, and not tried again."""
 
+import contextlib
 import re
 import signal
 from collections.abc import Iterator, Sequence
@@ -10,34 +11,40 @@ from watchrun.core.policy import Rule
 SECONDS_A_LINE = 0.25  # of CPU
 
 
-class _TooSlow(Exception):
+class TooSlow(Exception):
     pass
 
 
 def _interrupt(*_: object) -> NoReturn:
-    raise _TooSlow
+    raise TooSlow
+
+
+@contextlib.contextmanager
+def time_limit() -> Iterator[None]:
+    """`re` has no time limit but heeds signals, so use this in the main thread."""
+    signal.signal(signal.SIGVTALRM, _interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_A_LINE)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 class Rules:
-    """`re` has no time limit but heeds signals, so use this in the main thread."""
-
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._patterns = {rule: re.compile(rule.pattern) for rule in rules}
         self.stopped: list[str] = []
-        if rules:
-            signal.signal(signal.SIGVTALRM, _interrupt)
 
     def matches(self, text: str) -> Iterator[tuple[Rule, re.Match[str]]]:
         if not self._patterns:
             return
         found, rule = [], next(iter(self._patterns))
         try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_A_LINE)
-            for rule, pattern in self._patterns.items():
-                if match := pattern.search(text):
-                    found.append((rule, match))
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        except _TooSlow:
+            with time_limit():
+                for rule, pattern in self._patterns.items():
+                    if match := pattern.search(text):
+                        found.append((rule, match))
+        except TooSlow:
             del self._patterns[rule]
             self.stopped.append(rule.pattern)
         yield from found

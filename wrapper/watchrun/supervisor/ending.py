@@ -1,4 +1,7 @@
-"""A short-lived process that reads a worker's last words, which came too late for any verdict."""
+"""A short-lived process that reads a worker's last words, which came too late for any verdict.
+
+Its stdin has what the worker declared, so that the same sensors weigh that with its last output.
+"""
 
 import sys
 import time
@@ -6,6 +9,8 @@ from pathlib import Path
 
 import msgspec
 
+from watchrun.core.declared import Declared
+from watchrun.core.lifecycle.inputs import Exited
 from watchrun.core.records import Kind, Record
 from watchrun.core.samples import Sample
 from watchrun.core.thresholds import AFTERMATH
@@ -17,20 +22,27 @@ from watchrun.system import clock
 TAIL = 64 << 10
 
 
-def last_facts(run: Run) -> Facts:
+def last_facts(run: Run, declared: Declared) -> Facts:
     with run.reader() as reader:
         skipped = reader.skip_to_last(TAIL)
         records = list(reader)
-    latest = records[0].time if records else clock.now()
+    said_at = declared.said.at if declared.said else clock.now()
+    latest = records[0].time if records else said_at
     observer = Observer(run.meta().policy, latest)
     observer.record(Record(Kind.CLOCK, clock.now(), b"%f" % time.time()))
+    sample = Sample()
     for record in [Record(Kind.GAP, latest)] * skipped + records:
+        if record.time >= said_at and sample.declared != declared:
+            observer.sample(latest := max(latest, said_at), sample := Sample(declared=declared))
         if record.time > latest + AFTERMATH:
-            observer.sample(latest := record.time, Sample())
+            observer.sample(latest := record.time, sample)
         observer.record(record)
-    return observer.sample(latest + 2 * AFTERMATH, Sample())
+    if sample.declared != declared:
+        observer.sample(latest := max(latest, said_at), sample := Sample(declared=declared))
+    return observer.sample(latest + 2 * AFTERMATH, sample)
 
 
 if __name__ == "__main__":
-    facts = last_facts(Run(Path(sys.argv[1])))
-    sys.stdout.buffer.write(msgspec.json.encode({"said": facts.said, "cost": facts.cost}))
+    heard = msgspec.json.decode(sys.stdin.buffer.read(), type=Declared)
+    facts = last_facts(Run(Path(sys.argv[1])), heard)
+    sys.stdout.buffer.write(msgspec.json.encode(Exited(0, said=facts.said, cost=facts.cost)))

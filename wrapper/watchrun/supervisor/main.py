@@ -6,8 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from watchrun.core.lifecycle.episodes import is_undecided
-from watchrun.core.lifecycle.state import Report
+from watchrun.core.lifecycle.inputs import Report
 from watchrun.core.messages import RunUpdate, Setup
 from watchrun.core.model import VERDICT_LIFETIME, Assessment, State, Verdict
 from watchrun.core.records import Kind, Record
@@ -18,6 +17,7 @@ from watchrun.runs.log import LogReader
 from watchrun.runs.samples import SampleWriter, read_samples
 from watchrun.sensors.observer import Observer
 from watchrun.supervisor.follower import Follower
+from watchrun.supervisor.known_answers import first_fit
 from watchrun.supervisor.replay import interleave
 from watchrun.supervisor.sampler import Sampler
 from watchrun.supervisor.timeline import TimelineWriter
@@ -36,7 +36,7 @@ class Supervisor:
         self, run: Run, keeper: Channel[Setup | RunUpdate], setup: Setup, update: RunUpdate
     ):
         self._keeper, self._update, self._policy = keeper, update, setup.policy
-        self._sampler = Sampler(run, setup)
+        self._sampler, self._answers = Sampler(run, setup), setup.answers
         self._observer, self._follower = _take_over(run, setup, update)
         self._samples = SampleWriter(run, setup.log_size)
         self._timeline = TimelineWriter(run, setup.log_size)
@@ -80,7 +80,7 @@ class Supervisor:
         found = assess(self._observer.sample(now, sample), self._policy)
         if self._is_news(found, now):
             verdict = Verdict(found, update.generation, made.after(VERDICT_LIFETIME))
-            self._keeper.send(Report(verdict))
+            self._keeper.send(Report(verdict, *first_fit(self._answers, found.prompt)))
             self._reported = update.generation, now
         self._last = found
         self._samples.append(now, sample)
@@ -96,7 +96,7 @@ class Supervisor:
 
 def _gist(found: Assessment) -> object:
     fresh = [item.fresh for item in found.evidence]
-    told = found.prompt, found.said, found.cost, is_undecided(found)
+    told = found.prompt, found.said, found.obstacle, found.cost, found.is_undecided
     return found.state, found.activity, found.transport, found.actionable, found.rule, fresh, told
 
 

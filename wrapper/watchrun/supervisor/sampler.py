@@ -5,9 +5,8 @@ import os
 import time
 from collections.abc import Iterator
 
-from watchrun.core.lifecycle.state import Phase
 from watchrun.core.messages import NO_KEEPER, RELAY_BEAT, Pulse, RunUpdate, Setup
-from watchrun.core.model import Source
+from watchrun.core.model import Phase, Source
 from watchrun.core.samples import Change, On, Sample, Tty
 from watchrun.core.text import excerpt
 from watchrun.runs.directory import Run

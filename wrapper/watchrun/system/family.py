@@ -12,6 +12,7 @@ from watchrun.system.platform import PLATFORM
 # worker's. Its value is the keeper's pid, which keeps nested runs apart.
 HELPER_VARIABLE = "WATCHRUN_HELPER"
 MARKER_VARIABLE = "WATCHRUN_SOCKET"
+GATE_VARIABLE = "WATCHRUN_GATE_OF"  # the run's folder, by which a gate's orphans are known
 SEEN = "members"  # a file beside the run's sockets
 _PR_SET_CHILD_SUBREAPER = 36
 CAN_LIST_CHILDREN = PLATFORM.has_proc and os.path.exists(f"/proc/self/task/{os.getpid()}/children")
@@ -149,6 +150,13 @@ class Family:
                     notes.write(" ".join(identities))
                 os.replace(draft, self._notes)
         self._seen = identities
+
+
+def of_gate(mark: str, gate: int | None) -> list[int]:
+    """For the keeper: its gate, while that runs, and whatever a run of the gate has started."""
+    table = _started_since(os.getpid())
+    found = [pid for pid in table if pid == gate or environment(pid).get(GATE_VARIABLE) == mark]
+    return _with_descendants(found, table)
 
 
 class _Entry(NamedTuple):

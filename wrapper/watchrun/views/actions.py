@@ -5,8 +5,10 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from watchrun.core.errors import UserError
-from watchrun.core.lifecycle.state import Command, Phase, Verb
-from watchrun.core.model import Gate
+from watchrun.core.events import EventKind
+from watchrun.core.lifecycle.inputs import Command, Verb
+from watchrun.core.model import Gate, Phase
+from watchrun.core.outcome import Outcome
 from watchrun.core.report import RunReport
 from watchrun.core.text import printable
 from watchrun.runs.control import Refused, ask
@@ -39,17 +41,17 @@ _OFFERED = {
     Phase.REVIEWING: (Verb.RESTART, Verb.STOP),
 }
 _MOVES = {
-    "paused": "was paused",
-    "resumed": "was paused and resumed",
-    "restarted": "was restarted",
-    "restart_requested": "was told to restart",
-    "stop_requested": "was told to stop",
-    "approved": "was approved",
-    "supervisor_replaced": "got a new supervisor",
+    EventKind.PAUSED: "was paused",
+    EventKind.RESUMED: "was paused and resumed",
+    EventKind.RESTARTED: "was restarted",
+    EventKind.RESTART_REQUESTED: "was told to restart",
+    EventKind.STOP_REQUESTED: "was told to stop",
+    EventKind.APPROVED: "was approved",
+    EventKind.SUPERVISOR_REPLACED: "got a new supervisor",
 }
 
 
-class Outcome(Struct, frozen=True):
+class ActionResult(Struct, frozen=True):
     """`stale` means that the run had moved on from what the view showed."""
 
     done: bool
@@ -60,8 +62,8 @@ class Outcome(Struct, frozen=True):
 def offered(run: RunReport) -> tuple[Verb, ...]:
     if run.adopted:
         return (Verb.STOP,) * run.live
-    undecided = run.review is Gate.PENDING and run.gate is not Gate.FAILED
-    review = (Verb.APPROVE, Verb.REJECT) if undecided and (run.live or run.exit_code == 0) else ()
+    undecided = run.live and run.review is Gate.PENDING and run.gate is not Gate.FAILED
+    review = (Verb.APPROVE, Verb.REJECT) * (undecided or run.outcome is Outcome.NEEDS_REVIEW)
     return review + (_OFFERED[run.phase] if run.live else ())
 
 
@@ -72,7 +74,7 @@ def perform(
     generation: int,
     reason: str = "",
     seen: Situation | None = None,
-) -> Outcome:
+) -> ActionResult:
     """Blocks until the keeper has done it, which for a stop can take `--kill-after`."""
     try:
         run = home.by_id(number)
@@ -89,17 +91,19 @@ def perform(
     except UserError as error:
         return failure(error)
     watching = " watching" * bool(before.adopted)
-    return Outcome(True, f"{DONE[verb]}{watching} {printable(run.name)}")
+    return ActionResult(True, f"{DONE[verb]}{watching} {printable(run.name)}")
 
 
-def failure(error: UserError) -> Outcome:
+def failure(error: UserError) -> ActionResult:
     message = printable(str(error))
-    return Outcome(False, message[:1].upper() + message[1:])
+    return ActionResult(False, message[:1].upper() + message[1:])
 
 
-def _too_late(run: RunReport, change: str) -> Outcome:
+def _too_late(run: RunReport, change: str) -> ActionResult:
     advice = "Check the run, and try again if you still want to."
-    return Outcome(False, printable(f"Nothing was done: {run.name} {change}. {advice}"), stale=True)
+    return ActionResult(
+        False, printable(f"Nothing was done: {run.name} {change}. {advice}"), stale=True
+    )
 
 
 def _last_move(run: Run, generation: int) -> str:

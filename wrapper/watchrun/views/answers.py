@@ -13,7 +13,7 @@ from watchrun.runs.control import Refused, ask
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
 from watchrun.sensors.choices import MAX_LABEL, read_choices
-from watchrun.views.actions import Generation, Outcome, failure
+from watchrun.views.actions import ActionResult, Generation, failure
 from watchrun.views.fleet import own_report
 from watchrun.views.mirror import ScreenMirror
 
@@ -41,7 +41,7 @@ class Answer(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a prompt's id is never empty")
 
 
-def send(home: Home, number: int, answer: Answer) -> Outcome:
+def send(home: Home, number: int, answer: Answer) -> ActionResult:
     try:
         run = home.by_id(number)
         whole = _type(run, answer)
@@ -50,11 +50,13 @@ def send(home: Home, number: int, answer: Answer) -> Outcome:
             return failure(refusal)
         name = printable(run.name)
         moved = "that question no longer waits" if answer.prompt else f"{name} has moved on"
-        return Outcome(False, f"Nothing was typed: {moved}. Look at its screen again.", stale=True)
+        return ActionResult(
+            False, f"Nothing was typed: {moved}. Look at its screen again.", stale=True
+        )
     except UserError as error:
         return failure(error)
     without = "" if whole else ", which went on without waiting for Enter"
-    return Outcome(True, f"Sent to {printable(run.name)}{without}")
+    return ActionResult(True, f"Sent to {printable(run.name)}{without}")
 
 
 def _type(run: Run, answer: Answer) -> bool:

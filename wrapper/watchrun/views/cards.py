@@ -10,8 +10,18 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchrun.core.lifecycle.state import Phase, Verb
-from watchrun.core.model import Activity, Gate, Process, Prompt, Source, State, Timeout, Transport
+from watchrun.core.lifecycle.inputs import Verb
+from watchrun.core.model import (
+    Activity,
+    Gate,
+    Phase,
+    Process,
+    Prompt,
+    Source,
+    State,
+    Timeout,
+    Transport,
+)
 from watchrun.core.policy import UNDECIDED
 from watchrun.core.report import RunReport
 from watchrun.core.text import excerpt, printable

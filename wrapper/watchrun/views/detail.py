@@ -7,8 +7,9 @@ from collections import deque
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchrun.core.events import Event, EventKind, Trait, having
 from watchrun.core.gate_output import LAST_LINES, failure_in_view
-from watchrun.core.model import Event, Evidence, Gate
+from watchrun.core.model import Evidence, Gate
 from watchrun.core.report import RunReport
 from watchrun.core.stored import KeptEvidence
 from watchrun.core.text import printable
@@ -36,10 +37,10 @@ TIMELINE_REDRAWS = 60  # in the time that it shows
 ECHO_EVERY, ECHO_FOR = 0.06, 1.5  # the screen is read this often, this long after a key
 _EVENT_TONES: dict[str, Tone] = {
     **{state.value: tone for state, tone in STATE_TONES.items()},
-    **dict.fromkeys(("gate_failed", "gave_up", "over_budget"), Tone.BAD),
-    **dict.fromkeys(("needs_input", "needs_review"), Tone.ASKING),
-    **dict.fromkeys(("recovered", "gate_passed", "approved"), Tone.GOOD),
-    "undecided": Tone.UNKNOWN,
+    **dict.fromkeys(having(Trait.FINAL), Tone.BAD),
+    **dict.fromkeys(having(Trait.QUESTION), Tone.ASKING),
+    **dict.fromkeys(having(Trait.GOOD_NEWS), Tone.GOOD),
+    EventKind.UNDECIDED: Tone.UNKNOWN,
 }
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import zip_longest
 
+from watchrun.core.events import EventKind
 from watchrun.core.gate_output import failure_in_view
 from watchrun.core.model import Evidence, State
 from watchrun.core.report import RunReport
@@ -22,13 +23,13 @@ _CAUSES = {
     "stall": "it stalled",
     "failure": "it failed and left processes behind",
     "restart": "a restart was asked for",
-    "stop": "a stop was asked for",
-    "budget": "it went over its budget",
+    **dict.fromkeys(("stopped", "stop"), "a stop was asked for"),
+    **dict.fromkeys(("over_budget", "budget"), "it went over its budget"),
     "memory": "it held too much memory",
     "limit": "it hit a usage limit",
     "gate": "its gate failed, and the next attempt was to hear of it",
     "finish": "its gate had settled the run",
-    "give_up": "watchrun gave up",
+    **dict.fromkeys(("gave_up", "give_up"), "watchrun gave up"),
 }
 
 
@@ -123,8 +124,12 @@ def listed(processes: Iterable[NamedProcess]) -> str:
 
 
 def _undelivered(run: Run) -> Facts:
-    told = [e for e in EventReader(run).read() if e.kind in ("alert_failed", "alert_delivered")]
-    if told and told[-1].kind == "alert_failed":
+    told = [
+        e
+        for e in EventReader(run).read()
+        if e.kind in (EventKind.ALERT_FAILED, EventKind.ALERT_DELIVERED)
+    ]
+    if told and told[-1].kind == EventKind.ALERT_FAILED:
         yield "alerts", told[-1].message
 
 

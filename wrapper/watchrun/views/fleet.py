@@ -8,8 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from watchrun.core.errors import UserError
-from watchrun.core.lifecycle.state import Phase
-from watchrun.core.model import Gate
+from watchrun.core.model import Gate, Phase
 from watchrun.core.report import RunReport, report
 from watchrun.core.stored import Meta
 from watchrun.runs.directory import Run

@@ -8,12 +8,13 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from watchrun.core.events import LASTS_UNTIL, Event, EventKind, Trait, having
 from watchrun.core.gate_output import failure_in_view
-from watchrun.core.history import LASTS_UNTIL, ROUTINE, Entry
-from watchrun.core.lifecycle.state import Phase
-from watchrun.core.model import Event, Gate, Process, State
-from watchrun.core.report import RunReport, report
-from watchrun.core.stored import MARK_SPAN, NamedProcess, Snapshot
+from watchrun.core.history import ROUTINE, Entry
+from watchrun.core.model import Gate, Phase, State
+from watchrun.core.outcome import Outcome
+from watchrun.core.report import report
+from watchrun.core.stored import MARK_SPAN, NamedProcess
 from watchrun.core.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import read_history
@@ -24,18 +25,13 @@ from watchrun.views.changes import ChangedFile, Commit, changes
 
 MAX_COMMITS, MAX_FILES, LAST_LINES = 500, 1000, 15
 LOST_WITHIN = 10.0  # a lost run may have worked this long after its state was last written
-INTERVENTIONS = frozenset({
-    "nudged", "interrupted", "answered", "continued", "gate_returned", "restarting", "restarted",
-    "gave_up", "over_budget", "paused", "suspended", "resumed", "stop_requested",
-    "restart_requested", "approved", "limit_wait",
-})  # fmt: skip
-GATE_RESULTS = frozenset({"gate_passed", "gate_returned", "gate_failed"})
+INTERVENTIONS, GATE_RESULTS = having(Trait.INTERVENTION), having(Trait.GATE_RESULT)
 
 
 class Summary(Struct, frozen=True, kw_only=True):
     """The JSON of `report`. docs/report.md describes each field."""
 
-    outcome: str
+    outcome: Outcome
     reason: str
     id: int
     name: str
@@ -87,7 +83,7 @@ def summarise(run: Run) -> Summary:
     left_out.subtract(entry.event.kind for entry in entries)
     failed = status.gate is not Gate.PASSED and stored.check is not Gate.PASSED
     return Summary(
-        outcome=outcome(status, stored),
+        outcome=status.outcome,
         reason=status.verdict.reason,
         id=status.id,
         name=status.name,
@@ -106,7 +102,7 @@ def summarise(run: Run) -> Summary:
         cost=stored.cost,
         max_cost=meta.terms.max_cost or None,
         gate_command=status.gate_command,
-        gate_rounds=stored.rounds or history.counts.get("gate_started", 0),
+        gate_rounds=stored.rounds or history.counts.get(EventKind.GATE_STARTED, 0),
         gate_results=[entry.event for entry in entries if entry.event.kind in GATE_RESULTS],
         gate_output=failure_in_view(run.gate_output()) if failed else [],
         waits=[entry for entry in entries if entry.event.kind in LASTS_UNTIL],
@@ -124,25 +120,6 @@ def summarise(run: Run) -> Summary:
 
 
 _ALWAYS = [state.value for state in State if state is not State.DEAD]
-
-
-def outcome(run: RunReport, stored: Snapshot) -> str:
-    """`passed` needs a gate or a review: a worker that only says that it is done has `finished`."""
-    worst_first = (
-        ("not_watched", stored.released),
-        ("lost", run.process is Process.LOST),
-        ("needs_review", run.attention == "needs review"),
-        ("running", run.live),
-        ("over_budget", stored.over_budget),
-        ("stopped", run.stopped),
-        ("rejected", stored.review is Gate.FAILED),
-        ("gave_up", stored.gave_up and run.exit_status != 0),
-        ("gate_failed", stored.check is Gate.FAILED),
-        ("ended", run.exit_status is None),
-        ("failed", run.exit_status != 0),
-        ("passed", run.gate is Gate.PASSED),
-    )
-    return next((word for word, holds in worst_first if holds), "finished")
 
 
 def _last_output(run: Run) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from watchrun.core.history import Entry
+from watchrun.core.outcome import Outcome
 from watchrun.core.text import excerpt, printable
 from watchrun.core.units import format_duration, plural
 from watchrun.views.changes import ChangedFile
@@ -13,17 +14,17 @@ from watchrun.views.explanation import listed
 from watchrun.views.summary import Summary
 
 HEADLINES = {
-    "passed": "passed its gate",
-    "finished": "finished, with no gate to pass",
-    "gate_failed": "failed its gate",
-    "rejected": "was rejected",
-    "gave_up": "was given up on",
-    "over_budget": "went over its budget",
-    "stopped": "was stopped",
-    "lost": "was lost",
-    "running": "is still running",
-    "needs_review": "waits for your review",
-    "not_watched": "is no longer watched",
+    Outcome.PASSED: "passed its gate",
+    Outcome.FINISHED: "finished, with no gate to pass",
+    Outcome.GATE_FAILED: "failed its gate",
+    Outcome.REJECTED: "was rejected",
+    Outcome.GAVE_UP: "was given up on",
+    Outcome.OVER_BUDGET: "went over its budget",
+    Outcome.STOPPED: "was stopped",
+    Outcome.LOST: "was lost",
+    Outcome.RUNNING: "is still running",
+    Outcome.NEEDS_REVIEW: "waits for your review",
+    Outcome.NOT_WATCHED: "is no longer watched",
 }
 STATE_LABELS = {
     "gating": "in its gate",

@@ -3,8 +3,7 @@
 from collections import Counter
 from datetime import datetime
 
-from watchrun.core.lifecycle.episodes import ALERTS
-from watchrun.core.model import Event
+from watchrun.core.events import ALERTS, Event
 from watchrun.core.report import RunReport
 from watchrun.core.text import printable
 from watchrun.core.units import format_duration, plural

@@ -1,9 +1,8 @@
 """Plain words for what the JSON names in its own terms."""
 
-import signal
-
-from watchrun.core.lifecycle.state import Phase
-from watchrun.core.model import Event, Gate, Process, State
+from watchrun.core.events import Event, EventKind
+from watchrun.core.model import Phase, Process, State
+from watchrun.core.outcome import Outcome
 from watchrun.core.policy import ANNOUNCED, HUMAN_CONFIRM, M2M_EXTERNAL, REMOTE, UNDECIDED
 from watchrun.core.report import RunReport
 from watchrun.core.text import excerpt, printable
@@ -25,20 +24,24 @@ _WITHOUT_A_WORKER = {
     Phase.REVIEWING: "finished",
     Phase.BACKOFF: "restarting",
 }
-_ASKED_TO_END = {128 + number for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)}
+_ENDINGS = {
+    Outcome.PASSED: "finished",
+    Outcome.FINISHED: "finished",
+    Outcome.NEEDS_REVIEW: "finished",
+    Outcome.STOPPED: "stopped",
+    Outcome.ENDED: "ended",
+}
 
 
 def state_word(run: RunReport) -> str:
     """The verdict's state, except that a worker that has exited is said to have ended how."""
-    if run.adopted and not run.live:  # its exit status is told only to its parent
-        return "ended" if run.verdict.state is State.DEAD else "not watched"
+    if run.adopted and run.outcome in (Outcome.NOT_WATCHED, Outcome.LOST):
+        return "not watched"
     if run.verdict.state is not State.DEAD:
         return run.verdict.state.value
     if run.live:
         return _WITHOUT_A_WORKER.get(run.phase, "ending")
-    if run.stopped or run.exit_status in _ASKED_TO_END:
-        return "stopped"
-    return "failed" if run.exit_status or run.gate is Gate.FAILED else "finished"
+    return _ENDINGS.get(run.outcome, "failed")
 
 
 def process_word(run: RunReport) -> str:
@@ -54,4 +57,4 @@ def timeout_label(kind: str) -> str:
 
 def event_word(event: Event) -> str:
     """A change of verdict is named after the state that it changed to."""
-    return printable(event.state if event.kind == "verdict" and event.state else event.kind)
+    return printable(event.state if event.kind is EventKind.VERDICT and event.state else event.kind)

@@ -11,7 +11,7 @@ from watchrun.cli.checkup import workers
 from watchrun.cli.checkup.findings import BROKEN, LIMITED, OK, Finding, finding
 from watchrun.cli.checkup.stage import Job, Stage, until
 from watchrun.core.errors import UserError
-from watchrun.core.lifecycle.state import Command, Verb
+from watchrun.core.lifecycle.inputs import Command, Verb
 from watchrun.core.model import State
 from watchrun.core.report import VerdictReport
 from watchrun.runs import control

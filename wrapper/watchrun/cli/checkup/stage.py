@@ -15,7 +15,7 @@ import pexpect
 
 from watchrun.cli.checkup import workers
 from watchrun.core.errors import UserError
-from watchrun.core.lifecycle.state import Command, Verb
+from watchrun.core.lifecycle.inputs import Command, Verb
 from watchrun.core.report import RunReport
 from watchrun.core.samples import Sample
 from watchrun.core.text import excerpt

@@ -2,130 +2,152 @@
 
 import signal
 
-from msgspec.structs import replace
-
-from watchrun.core.exits import GAVE_UP, OVER_BUDGET, describe_exit, shell_status
-from watchrun.core.lifecycle import budgets, gates, moves, outages, restarts, statements
-from watchrun.core.lifecycle.moves import enter, fenced, then
-from watchrun.core.lifecycle.state import (
-    Action,
-    Context,
-    Exited,
-    Intent,
-    Lifecycle,
-    Note,
-    Phase,
-    Step,
-)
-from watchrun.core.model import Cue, Gate, Statement
+from watchrun.core.agent import CARRY_ON
+from watchrun.core.events import EventKind
+from watchrun.core.exits import describe_exit, shell_status
+from watchrun.core.lifecycle import budgets, endings, outages, restarts, verdicts
+from watchrun.core.lifecycle.draft import Draft
+from watchrun.core.lifecycle.effects import Action, Advice, Start
+from watchrun.core.lifecycle.inputs import Exited
+from watchrun.core.lifecycle.state import Attempt, GateRun, Intent, Ladder, OutageStage
+from watchrun.core.model import Gate, Phase, combined_gate
+from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Restart
 from watchrun.core.units import format_duration
 
 KILL_AGAIN = 1.0
 _NO_INPUT = "not restarted, since its piped input cannot be read again"
+_ASKED_TO_END = {128 + number for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)}
+_CAUSES = {Intent.STALL: "stalled", Intent.MEMORY: "held too much memory"}
 
 
-def note_exit(life: Lifecycle, exited: Exited, at: Context) -> Step:
-    note = Note("exited", f"attempt {life.attempt} {describe_exit(exited.code)}")
-    unread = life.advice or life.untold
-    life = replace(budgets.charge(life, exited.cost), exit_code=exited.code, advice=unread)
-    return then([note], budgets.doubt_the_cap(life, at))
+def launch(run: Draft, resumes: bool = False) -> None:
+    life, guards, agent = run.life, run.guards, run.guards.described
+    resumes = (resumes or life.attempt > 0) and run.attempt.exit_code not in agent.lost_statuses
+    resumed = resumes and bool(agent.resuming(life.session))
+    must_be_typed = resumed and guards.converses and not agent.resume_takes_message
+    run.do(Start(life.advice, resumes))
+    life.advice = (life.advice or Advice(CARRY_ON)) if must_be_typed else None
+    life.generation += bool(life.attempt)
+    life.attempt += 1
+    life.planned += life.intent in (Intent.LIMIT, Intent.GATE)
+    life.earlier_cost, life.intent = life.cost, None
+    life.gate, life.ladder = GateRun(), Ladder(rung=life.ladder.rung)
+    life.current = Attempt(
+        run.now,
+        check=Gate.PENDING if guards.gate else Gate.NONE,
+        review=Gate.PENDING if guards.review else Gate.NONE,
+        needs_telling=must_be_typed,
+    )
+    if life.outage.stage is not OutageStage.CLEAR:
+        outages.move(run, OutageStage.CLEAR, tried=True)
+    run.enter(Phase.RUNNING)
+    if life.attempt == 1:
+        return run.note(EventKind.STARTED, "attempt 1 started")
+    how = ", resuming its conversation" if resumed else ""
+    if life.stdin_spent and not resumed:
+        how = ", without the input that was piped to the last"
+    run.note(EventKind.RESTARTED, f"attempt {life.attempt} started{how}")
 
 
-def exited(life: Lifecycle, event: Exited, at: Context) -> Step:
-    life, dropped = gates.drop(replace(life, intent=None), "the worker has exited")
-    life, effects = then(dropped, note_exit(life, event, at))
-    said = statements.last_words(life, event.said, at)
-    life = statements.remember(life, said)
-    standing = life.fatal if life.fatal_is_declared or event.code else None  # 0 outweighs a verdict
-    fatal = next((s for s in (standing, event.said) if s and s.cue is Cue.FATAL), None)
-    paused = life.phase is Phase.PAUSED
-    life, following = _follow_exit(replace(life, fatal=fatal), event, said, at)
-    if paused and life.phase is not Phase.HELD:
-        effects.append(Action.THAW)
-    return life, [*effects, *following]
+def note_exit(run: Draft, event: Exited) -> None:
+    run.attempt.exit_code = event.code
+    run.note(EventKind.EXITED, f"attempt {run.life.attempt} {describe_exit(event.code)}")
+    budgets.charge(run, event.cost)
+    budgets.doubt_the_cap(run)
 
 
-def _give_up(life: Lifecycle, status: int, why: str) -> Step:
-    life, effects = moves.give_up(life, why)
-    return then(effects, moves.end(life, status, why))
+def exited_in_capture(run: Draft, event: Exited) -> None:
+    """A restart that watchrun itself decided on must not run finished work again."""
+    intent = run.life.intent
+    is_off = intent is Intent.STALL or (intent is Intent.MEMORY and not event.code)
+    (exited if is_off else note_exit)(run, event)
 
 
-def _follow_exit(life: Lifecycle, event: Exited, said: Statement | None, at: Context) -> Step:
-    code, how = event.code, describe_exit(event.code)
-    if life.leaving:
-        return moves.end_early(life, signal.SIGTERM, how)
-    if why := budgets.cost_excess(life, at):
-        life, effects = budgets.overspent(life, why)
-        return then(effects, moves.terminate(life, at))
-    by_person = restarts.ended_by_person(life, at.now)
-    if life.fatal and not by_person and (code or not at.guards.gate):
-        return _give_up(life, code, f"{how}; {outages.dead_end(life.fatal)}")
-    if shell_status(code) in at.guards.no_restart_on:
-        return _give_up(life, code, f"{how}, which --no-restart-on lists")
-    if said and not by_person and not life.fatal and outages.ended_on_a_limit(life, said, at):
-        return _after_limit(life, said, at)
-    if code == 0:
-        return gates.start(life, at) if at.guards.gate else moves.conclude(life)
-    if at.guards.restart is Restart.NO or by_person:
-        return moves.end(life, code, how)
-    return _after_failure(life, event, at)
+def exited(run: Draft, event: Exited) -> None:
+    paused, run.life.intent = run.phase is Phase.PAUSED, None
+    note_exit(run, event)
+    verdicts.remember(run, event.said)
+    _follow_exit(run, event)
+    if paused and run.phase is not Phase.HELD:
+        run.do(Action.THAW)
 
 
-def _after_limit(life: Lifecycle, said: Statement, at: Context) -> Step:
-    code = life.exit_code or 0
-    planned, refusal = outages.plan_next_attempt(life, said, at)
-    if refusal or not restarts.can_start_again(life, at.guards):
-        return _give_up(life, code or GAVE_UP, f"{describe_exit(code)}; {refusal or _NO_INPUT}")
-    if life.phase is Phase.PAUSED:
-        return enter(planned, Phase.HELD), []
-    return moves.terminate(replace(fenced(planned), intent=Intent.LIMIT), at)
+def _follow_exit(run: Draft, event: Exited) -> None:
+    attempt, guards, code, how = run.attempt, run.guards, event.code, describe_exit(event.code)
+    fatal, by_person = outages.dead_end(run, event.said), restarts.ended_by_person(run)
+    is_unchecked = combined_gate(attempt.check, attempt.review) not in (Gate.NONE, Gate.PASSED)
+    was_abandoned = run.life.outage.stage is OutageStage.ABANDONED
+    if attempt.leaving and (code or fatal or is_unchecked):
+        endings.end(run, endings.stopped(how))
+    elif why := budgets.cost_excess(run):
+        endings.wind_up(run, Ending(Outcome.OVER_BUDGET, why))
+    elif fatal and not (code and by_person):
+        _give_up(run, outages.no_restart_helps(fatal))
+    elif shell_status(code) in guards.no_restart_on:
+        endings.end(run, Ending(Outcome.GAVE_UP, f"{how}, which --no-restart-on lists", code))
+    elif not (by_person or attempt.leaving) and outages.exited_on_a_limit(run, event.said):
+        assert event.said
+        _try_again(run, Intent.LIMIT, outages.plan(run, event.said))
+    elif code == 0 and was_abandoned:
+        _give_up(run, f"it {outages.describe(run.life.outage.said)}, and has done nothing since")
+    elif code == 0:
+        run.enter(Phase.GATING) if guards.gate else endings.conclude(run)
+    elif guards.restart is Restart.NO or by_person:
+        outcome = Outcome.STOPPED if shell_status(code) in _ASKED_TO_END else Outcome.FAILED
+        endings.end(run, Ending(outcome, how, code))
+    else:
+        refusal = "" if run.phase is Phase.PAUSED else restarts.refusal(run)
+        _try_again(run, Intent.FAILURE, refusal, event.leftovers)
 
 
-def _after_failure(life: Lifecycle, event: Exited, at: Context) -> Step:
-    how = describe_exit(event.code)
-    life = replace(life, outage=replace(life.outage, said=None))
-    if not restarts.can_start_again(life, at.guards):
-        return _give_up(life, event.code, f"{how}; {_NO_INPUT}")
-    if life.phase is Phase.PAUSED:
-        return enter(life, Phase.HELD), []
-    if not restarts.within_limit(life, at.now, at.guards):
-        return _give_up(life, event.code, f"{how}; {restarts.limit_reached(at.guards)}")
-    life = replace(fenced(life), intent=Intent.FAILURE)
-    return moves.capture(life, Intent.FAILURE, at) if event.leftovers else moves.terminate(life, at)
+def _give_up(run: Draft, why: str) -> None:
+    code = run.attempt.exit_code or 0
+    endings.end(run, Ending(Outcome.GAVE_UP, f"{describe_exit(code)}; {why}", code))
 
 
-def kill(life: Lifecycle, _: object, at: Context) -> Step:
-    return replace(life, deadline=at.now + KILL_AGAIN), [Action.KILL_TREE]
+def _try_again(run: Draft, intent: Intent, refusal: str, has_evidence: bool = False) -> None:
+    if refusal or not restarts.can_start_again(run):
+        _give_up(run, refusal or _NO_INPUT)
+    elif run.phase is Phase.PAUSED:
+        run.life.intent = intent
+        run.enter(Phase.HELD)
+    else:
+        run.fence()
+        (endings.capture if has_evidence else endings.terminate)(run, intent)
 
 
-def tree_gone(life: Lifecycle, _: object, at: Context) -> Step:
-    match life.intent:
-        case Intent.GIVE_UP:
-            return moves.end(life, GAVE_UP, life.note)
-        case Intent.BUDGET:
-            return moves.end(life, OVER_BUDGET, life.note)
-        case Intent.FINISH if life.ending:
-            return moves.end(life, life.ending, life.note)
-        case Intent.FINISH if not (life.leaving and life.review is Gate.PENDING):
-            return moves.conclude(life)
-    if life.intent is Intent.STOP or life.leaving:
-        return moves.end_early(life, signal.SIGTERM, "was stopped")
-    life, effects = budgets.enforce(life, at)  # no attempt starts that would be ended at once
-    if life.intent is Intent.BUDGET:
-        return then(effects, moves.end(life, OVER_BUDGET, life.note))
-    if life.intent in (Intent.RESTART, Intent.GATE):
-        return moves.launch(life, at)
-    if life.intent is Intent.LIMIT and life.outage.said:
-        return outages.sit_out(life, at)
-    causes = {Intent.STALL: "stalled", Intent.MEMORY: "held too much memory"}
-    cause = causes.get(life.intent or Intent.FAILURE) or describe_exit(life.exit_code or 0)
-    life, delay = restarts.back_off(life, at.now, at.guards)
-    note = Note("backoff", f"{cause}; attempt {life.attempt + 1} in {format_duration(delay)}")
-    return enter(life, Phase.BACKOFF, at.now + delay), [note]
+def kill(run: Draft, _: object) -> None:
+    run.enter(Phase.TERMINATING, KILL_AGAIN)
+    run.do(Action.KILL_TREE)
 
 
-def relaunch(life: Lifecycle, _: object, at: Context) -> Step:
-    if life.intent is Intent.LIMIT:
-        return outages.relaunch(life, at)
-    return moves.launch(restarts.charge(life, at.now, at.guards), at)
+def tree_gone(run: Draft, _: object) -> None:
+    life = run.life
+    budgets.enforce(run)  # no attempt starts that would be ended at once
+    if life.ending:
+        endings.end(run, life.ending)
+    elif life.intent is Intent.FINISH:
+        endings.conclude(run)
+    elif run.attempt.leaving:
+        endings.end(run, endings.stopped())
+    elif life.intent in (Intent.RESTART, Intent.GATE):
+        launch(run)
+    elif life.intent is Intent.LIMIT:
+        run.enter(Phase.BACKOFF, life.outage.until - run.moment.wall)
+        outages.announce_wait(run)
+    else:
+        cause = _CAUSES.get(
+            life.intent or Intent.FAILURE, describe_exit(run.attempt.exit_code or 0)
+        )
+        run.enter(Phase.BACKOFF, delay := restarts.back_off(run))
+        when = f"attempt {life.attempt + 1} in {format_duration(delay)}"
+        run.note(EventKind.BACKOFF, f"{cause}; {when}")
+
+
+def relaunch(run: Draft, _: object) -> None:
+    if run.life.intent is Intent.LIMIT:
+        run.note(EventKind.CONTINUED, "the wait for the limit is over")
+    else:
+        restarts.charge(run)
+    launch(run)

@@ -4,136 +4,135 @@ import signal
 
 from msgspec.structs import replace
 
+from watchrun.core.events import EventKind
 from watchrun.core.exits import describe_exit
-from watchrun.core.lifecycle import moves
-from watchrun.core.lifecycle.moves import enter, fenced, then
-from watchrun.core.lifecycle.state import (
-    FINAL,
-    Action,
-    Command,
-    Context,
-    Effect,
-    Forward,
-    Intent,
-    Interrupted,
-    Lifecycle,
-    Note,
-    Phase,
-    Refuse,
-    Signalled,
-    Step,
-    Verb,
-)
-from watchrun.core.model import Gate
+from watchrun.core.lifecycle import endings
+from watchrun.core.lifecycle.draft import Draft
+from watchrun.core.lifecycle.effects import Action, Forward, Refuse
+from watchrun.core.lifecycle.inputs import Command, Interrupted, Signalled, Verb
+from watchrun.core.lifecycle.state import HALTED, Intent, Remedy
+from watchrun.core.model import Gate, Phase
+from watchrun.core.outcome import Ending, Outcome
 
 ENDING_SIGNALS = {signal.SIGHUP, signal.SIGTERM}
 KEYBOARD_SIGNALS = {signal.SIGINT, signal.SIGQUIT}
 
 
-def pause(life: Lifecycle, *_: object) -> Step:
-    dropped = [Note("stale_dropped", "a pending restart was dropped by the pause")]
-    between = life.phase is Phase.BACKOFF
-    paused = enter(life, Phase.HELD if between else Phase.PAUSED, intent=None, nudged_at=None)
-    return fenced(paused), [
-        *([] if between else [Action.FREEZE]),
-        *(dropped if life.intent and life.intent is not Intent.LIMIT else []),
-        Note("paused", "paused"),
-    ]
+def _halt(run: Draft, phase: Phase) -> None:
+    life = run.life
+    life.intent = life.intent if life.intent is Intent.LIMIT else None
+    if life.ladder.remedy is Remedy.NUDGED:  # it has not had its window to recover in
+        life.ladder = replace(life.ladder, remedy=Remedy.NONE)
+    run.enter(phase)
+    run.fence()
 
 
-def resume(life: Lifecycle, *_: object) -> Step:
-    return fenced(enter(life, Phase.RUNNING)), [Action.THAW, Note("resumed", "resumed")]
+def pause(run: Draft, _: Command) -> None:
+    if run.phase is not Phase.BACKOFF:
+        run.do(Action.FREEZE)
+    if run.life.intent not in (None, Intent.LIMIT):
+        run.note(EventKind.STALE_DROPPED, "a pending restart was dropped by the pause")
+    _halt(run, Phase.HELD if run.phase is Phase.BACKOFF else Phase.PAUSED)
+    run.note(EventKind.PAUSED, "paused")
 
 
-def resume_held(life: Lifecycle, _: Command, at: Context) -> Step:
-    intent = Intent.LIMIT if life.outage.said else Intent.RESTART
-    resumed = replace(fenced(life), intent=intent)
-    return then([Note("resumed", "resumed")], moves.terminate(resumed, at))
-
-
-def _asked(life: Lifecycle, command: Command) -> Step:
-    intent = Intent.STOP if command.verb is Verb.STOP else Intent.RESTART
-    note = Note(f"{command.verb}_requested", command.reason or f"{command.verb} was asked for")
-    return replace(fenced(life), intent=intent), [note]
-
-
-def end_worker(life: Lifecycle, command: Command, at: Context) -> Step:
-    life, effects = _asked(life, command)
-    assert life.intent
-    return then(effects, moves.capture(life, life.intent, at))
-
-
-def end_leftovers(life: Lifecycle, command: Command, at: Context) -> Step:
-    """The worker is gone, but what it left behind may not be."""
-    life, asked = _asked(life, command)
-    life, effects = moves.abandon_gate(life)
-    return then([*asked, *effects], moves.terminate(life, at))
-
-
-def stop_instead(life: Lifecycle, command: Command, *_: object) -> Step:
-    return (life, []) if life.intent in (Intent.STOP, *FINAL) else _asked(life, command)
-
-
-def reload(life: Lifecycle, *_: object) -> Step:
-    return life, [Action.REPLACE_SUPERVISOR]
-
-
-def decide(life: Lifecycle, command: Command, *_: object) -> Step:
-    """The new generation shuts out a decision that was made without knowing of this one."""
-    if life.review is Gate.NONE:
-        return life, [Refuse(f"cannot {command.verb}: the run was not started with --review")]
-    approved = command.verb is Verb.APPROVE
-    if life.phase is Phase.ENDED and life.review is not Gate.PENDING:
-        return life, [Refuse(f"cannot {command.verb}: the run has ended, and its review is closed")]
-    note = ("approved" if approved else "rejected") + (command.reason and f": {command.reason}")
-    decided = replace(fenced(life), review=Gate.PASSED if approved else Gate.FAILED, note=note)
-    effects: list[Effect] = [Note("approved" if approved else "gate_failed", note)]
-    if life.phase is Phase.REVIEWING:
-        return then(effects, moves.conclude(decided))
-    return decided, effects
-
-
-def suspend(life: Lifecycle, *_: object) -> Step:
-    suspended = fenced(enter(life, Phase.SUSPENDED, intent=None, nudged_at=None))
-    return suspended, [Action.SUSPEND_RELAY, Note("suspended", "suspended by job control")]
-
-
-def pause_again(life: Lifecycle, *_: object) -> Step:
-    """A CONT to the job also wakes a worker that is in the job's process group."""
-    return life, [Action.FREEZE]
-
-
-def carry_on(life: Lifecycle, *_: object) -> Step:
-    effects: list[Effect] = [Forward(signal.SIGCONT), Note("resumed", "continued")]
-    return fenced(enter(life, Phase.RUNNING)), effects
-
-
-def signalled(life: Lifecycle, event: Signalled | Interrupted, at: Context) -> Step:
-    """A signal that asks for an end must be able to arrive, so it wakes a paused worker."""
-    effects: list[Effect] = [Forward(event.number)] if isinstance(event, Signalled) else []
-    if event.number in ENDING_SIGNALS:
-        life = replace(life, leaving=True)
-    elif event.number in KEYBOARD_SIGNALS:
-        life = replace(life, interrupted_at=at.now)
-    elif event.number == signal.SIGTSTP and life.phase is Phase.PAUSED:
-        return life, [Action.SUSPEND_RELAY]  # the worker cannot stop twice to ask for it
+def resume(run: Draft, *_: object) -> None:
+    run.fence()
+    if run.phase is Phase.HELD:
+        endings.terminate(run, Intent.LIMIT if run.life.intent is Intent.LIMIT else Intent.RESTART)
     else:
-        return life, effects
-    if life.phase in (Phase.PAUSED, Phase.SUSPENDED):
-        return then(effects, resume(life))
-    if life.phase is Phase.TERMINATING and life.intent not in FINAL:
-        return replace(life, intent=Intent.STOP), effects
-    if life.intent in (Intent.FAILURE, Intent.MEMORY):
-        return replace(life, intent=Intent.STOP), effects
-    return life, effects
+        run.enter(Phase.RUNNING)
+        run.do(Action.THAW)
+    run.note(EventKind.RESUMED, "resumed")
 
 
-def signalled_between(life: Lifecycle, event: Signalled | Interrupted, *_: object) -> Step:
-    waits_long = life.phase in (Phase.REVIEWING, Phase.HELD) or life.intent is Intent.LIMIT
+def suspend(run: Draft, _: object) -> None:
+    _halt(run, Phase.SUSPENDED)
+    run.do(Action.SUSPEND_RELAY)
+    run.note(EventKind.SUSPENDED, "suspended by job control")
+
+
+def carry_on(run: Draft, _: object) -> None:
+    run.enter(Phase.RUNNING)
+    run.fence()
+    run.do(Forward(signal.SIGCONT))
+    run.note(EventKind.RESUMED, "continued")
+
+
+def stop(run: Draft, command: Command) -> None:
+    if endings.is_settled(run):
+        return
+    run.note(EventKind.STOP_REQUESTED, command.reason or "stop was asked for")
+    if run.guards.adopted:
+        release(run, "stop was asked for")
+    else:
+        endings.wind_up(run, endings.stopped())
+
+
+def release(run: Draft, why: str) -> None:
+    endings.end(run, Ending(Outcome.NOT_WATCHED, f"no longer watched, and left running: {why}"))
+
+
+def restart(run: Draft, command: Command) -> None:
+    if run.life.ending:
+        return run.do(Refuse("cannot restart: the run is already being stopped"))
+    run.note(EventKind.RESTART_REQUESTED, command.reason or "restart was asked for")
+    endings.clear_tree(run, Intent.RESTART)
+
+
+def decide(run: Draft, command: Command) -> None:
+    """The new generation shuts out a decision that was made without knowing of this one."""
+    attempt, ending, approved = run.attempt, run.life.ending, command.verb is Verb.APPROVE
+    if attempt.review is Gate.NONE:
+        return run.do(Refuse(f"cannot {command.verb}: the run was not started with --review"))
+    if run.phase is Phase.ENDED and attempt.review is not Gate.PENDING:
+        return run.do(Refuse(f"cannot {command.verb}: the run has ended, and its review is closed"))
+    run.fence()
+    attempt.review = Gate.PASSED if approved else Gate.FAILED
+    attempt.decision = "approved" if approved else "rejected"
+    attempt.decision += command.reason and f": {command.reason}"
+    run.note(EventKind.APPROVED if approved else EventKind.GATE_FAILED, attempt.decision)
+    if run.phase is Phase.REVIEWING:
+        endings.conclude(run)
+    elif ending and run.phase is Phase.ENDED:
+        decided = Outcome.PASSED if approved else Outcome.REJECTED
+        outcome = decided if ending.outcome is Outcome.NEEDS_REVIEW else ending.outcome
+        run.life.ending = Ending(outcome, f"{ending.why}; then {attempt.decision}", ending.code)
+
+
+def signalled(run: Draft, event: Signalled | Interrupted) -> None:
+    """A signal that asks for an end must be able to arrive, so it wakes a paused worker."""
+    if run.guards.adopted:
+        return release(run, "its watcher was told to end")
+    if isinstance(event, Signalled):
+        run.do(Forward(event.number))
+    if event.number in ENDING_SIGNALS:
+        run.attempt.leaving = True
+    elif event.number in KEYBOARD_SIGNALS:
+        run.attempt.interrupted_at = run.now
+    else:
+        if event.number == signal.SIGTSTP and run.phase is Phase.PAUSED:
+            run.do(Action.SUSPEND_RELAY)  # the worker cannot stop twice to ask for it
+        return
+    is_lost = run.phase is Phase.TERMINATING or run.life.intent in (Intent.FAILURE, Intent.MEMORY)
+    if run.phase in HALTED:
+        resume(run)
+    elif is_lost and not endings.is_settled(run):
+        endings.decide(run, _cut_short(run, "was stopped", signal.SIGTERM))
+
+
+def signalled_between(run: Draft, event: Signalled | Interrupted) -> None:
+    waits_long = run.phase in (Phase.REVIEWING, Phase.HELD) or run.life.intent is Intent.LIMIT
     if event.number == signal.SIGTSTP and waits_long:
-        return life, [Action.SUSPEND_RELAY]  # the person needs a shell for the next command
-    if event.number not in ENDING_SIGNALS | KEYBOARD_SIGNALS:
-        return life, []
-    thaw: list[Effect] = [Action.THAW] if life.phase is Phase.HELD else []
-    why = f"{describe_exit(life.exit_code or 0)}; then interrupted"
-    return then(thaw, moves.end_early(life, event.number, why))
+        run.do(Action.SUSPEND_RELAY)  # the person needs a shell for the next command
+    elif event.number in ENDING_SIGNALS | KEYBOARD_SIGNALS and not run.life.ending:
+        if run.phase is Phase.HELD:
+            run.do(Action.THAW)
+        why = f"{describe_exit(run.attempt.exit_code or 0)}; then interrupted"
+        endings.end(run, _cut_short(run, why, event.number))
+
+
+def _cut_short(run: Draft, why: str, number: int) -> Ending:
+    """Work that lacks nothing but its review can still be approved afterwards."""
+    is_done = run.phase is Phase.REVIEWING or run.life.intent is Intent.FINISH
+    return Ending(Outcome.NEEDS_REVIEW if is_done else Outcome.STOPPED, why, -number)

@@ -1,196 +1,165 @@
 """The gate: after an exit with 0, and with --gate-rounds at the end of each turn too.
 
 At a turn's end the worker lives on, and so may go back to work or be typed into while the gate
-runs. The result therefore counts only once a later verdict shows the same turn still over.
+runs. The result therefore counts only once a later verdict shows the same turn still over. Nothing
+follows a gate until its processes are gone, since one that is ended may have files to put back.
 """
 
 from msgspec.structs import replace
 
+from watchrun.core.events import EventKind
 from watchrun.core.exits import TIMED_OUT, describe_exit, shell_status
-from watchrun.core.lifecycle import keyboard, moves, outages, restarts
-from watchrun.core.lifecycle.moves import enter, fenced, then
-from watchrun.core.lifecycle.state import (
-    Action,
-    Advice,
-    Context,
-    Effect,
-    GateFinished,
-    Intent,
-    Lifecycle,
-    Note,
-    Phase,
-    Step,
-    Turn,
-)
-from watchrun.core.model import Cue, Gate, Statement, Verdict
+from watchrun.core.lifecycle import endings, keyboard, restarts
+from watchrun.core.lifecycle.draft import Draft
+from watchrun.core.lifecycle.effects import Action, Advice, Note
+from watchrun.core.lifecycle.inputs import GateFinished, Report
+from watchrun.core.lifecycle.state import GateRun, GateStage, Intent, Purpose
+from watchrun.core.model import Cue, Gate, Obstacle, Phase
+from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.text import quote
 from watchrun.core.units import format_duration
 
 LEFT_ALONE = 60.0  # a person who has typed since a turn ended has the worker for this long
 TURN_SETTLES = 2.0  # for a worker to tidy up and exit, or to put up a menu
-MENU_CLOSES = 6.0  # by then it shows whether an answer to a menu has set the worker going
 
 
-def _started(life: Lifecycle, at: Context) -> list[Effect]:
-    return [Action.RUN_GATE, Note("gate_started", f"running the gate{_round(life.rounds + 1, at)}")]
+def advance(run: Draft) -> None:
+    """Whatever has become due. It is called after every input."""
+    life, gate = run.life, run.life.gate
+    if why := _overtaken(run):
+        _drop(run, why)
+    elif gate.stage is GateStage.RUNNING and run.now >= gate.since + run.guards.gate_timeout:
+        life.gate = replace(gate, stage=GateStage.OVERDUE)
+        run.do(Action.END_GATE)
+    elif gate.stage is GateStage.RETURNING and not run.keyboard.typing:
+        life.gate = GateRun()  # the keys were held back, so the turn is still to be gated
+    if run.phase is Phase.GATING and life.gate.stage is GateStage.JUDGED:
+        _settle(run)
+    elif run.phase is Phase.GATING and life.gate.stage is GateStage.IDLE:
+        endings.end(run, life.ending) if life.ending else _start(run, None)
 
 
-def _round(number: int, at: Context) -> str:
-    most = at.guards.gate_rounds
-    return f", round {number} of {max(number, most)}" if most else ""
-
-
-def _describe(status: int) -> tuple[int, str]:
-    verb = "could not run" if status in (126, 127) else "failed"
-    return shell_status(status), f"{verb} ({describe_exit(status)})"
-
-
-def _timed_out(at: Context) -> tuple[int, str]:
-    return TIMED_OUT, f"timed out after {format_duration(at.guards.gate_timeout)}"
-
-
-def _advice(life: Lifecycle, how: str, at: Context) -> Advice:
-    check = f"The check {quote(at.guards.gate, 200)} {how}{_round(life.rounds, at)}"
-    return Advice(f"{check}. Fix the cause, without weakening the check.", gate=True)
-
-
-def _returned(life: Lifecycle, how: str, whither: str, at: Context) -> Note:
-    return Note("gate_returned", f"the gate {how}{_round(life.rounds, at)}; {whither}")
-
-
-def _to_next_attempt(life: Lifecycle, how: str, at: Context) -> Step:
-    life = replace(fenced(life), intent=Intent.GATE, advice=_advice(life, how, at))
-    note = _returned(life, how, "its output goes to the next attempt", at)
-    return then([note], moves.terminate(replace(life, check=Gate.PENDING), at))
-
-
-def _failed(life: Lifecycle, how: str, at: Context) -> Step:
-    after = f" in the last of {life.rounds} rounds" if life.rounds > 1 else ""
-    if life.rounds < at.guards.gate_rounds and not restarts.can_start_again(life, at.guards):
-        after = ", and there is no further round, since the piped input cannot be read again"
-    why = f"the gate {how}{after}"
-    life = replace(life, check=Gate.FAILED, note=f"{moves.did_finish(life)}, but {why}")
-    return life, [Note("gate_failed", why)]
-
-
-def _passed(life: Lifecycle) -> Step:
-    return replace(life, check=Gate.PASSED), [Note("gate_passed", "the gate passed")]
-
-
-# After an exit.
-
-
-def start(life: Lifecycle, at: Context) -> Step:
-    gating = enter(life, Phase.GATING, at.now + at.guards.gate_timeout, check=Gate.RUNNING)
-    return gating, _started(life, at)
-
-
-def finished(life: Lifecycle, gate: GateFinished, at: Context) -> Step:
-    return _settle(life, *_describe(gate.status), at)
-
-
-def timed_out(life: Lifecycle, _: object, at: Context) -> Step:
-    dropped = replace(life, gates_dropped=life.gates_dropped + 1)
-    return then([Action.KILL_GATE], _settle(dropped, *_timed_out(at), at))
-
-
-def _settle(life: Lifecycle, status: int, how: str, at: Context) -> Step:
-    life = replace(life, rounds=life.rounds + 1)
-    if status == 0:
-        life, effects = _passed(life)
-        return then(effects, moves.conclude(life))
-    goes_on = restarts.can_start_again(life, at.guards) and not restarts.interrupted(life, at.now)
-    if life.rounds < at.guards.gate_rounds and goes_on and not life.fatal:
-        return _to_next_attempt(life, how, at)
-    life, effects = _failed(life, how, at)
-    if life.fatal:
-        life, said = moves.give_up(life, f"{life.note}; {outages.dead_end(life.fatal)}")
-        effects += said
-    return then(effects, moves.end(life, status, life.note))
-
-
-# At the end of a turn.
-
-
-def on_verdict(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
-    said, turn = verdict.assessment.said, life.turn
+def on_verdict(run: Draft, report: Report) -> None:
+    gate, keys, said = run.life.gate, run.keyboard, keyboard.unanswered(run, report)
     done = said if said and said.cue is Cue.DONE else None
-    if turn.began is None:
-        if not done or not _is_due(life, done, at):
-            return life, []
-        turn = Turn(done.at, at.now, at.now + at.guards.gate_timeout)
-        return replace(life, turn=turn, check=Gate.RUNNING), _started(life, at)
-    if not done or done.at != turn.ended_at:
-        return drop(life, "the worker has gone on")
-    just_answered = life.keyboard.under_menu and at.now - life.keyboard.own_at < MENU_CLOSES
-    if turn.due is not None or keyboard.is_attended(life, at) or just_answered:
-        return life, []
-    if keyboard.made_at(verdict, at) - done.at < TURN_SETTLES:
-        return life, []
-    return _settle_turn(life, verdict, at)
+    if gate.stage is GateStage.IDLE:
+        is_wanted = run.guards.gate_rounds and run.guards.described.interactive
+        is_free = done and (keys.person_at < done.at or run.now - keys.person_at >= LEFT_ALONE)
+        if (
+            done
+            and is_wanted
+            and is_free
+            and not (run.attempt.leaving or run.attempt.needs_telling)
+        ):
+            _start(run, done.at)
+    elif not done or done.at != gate.turn:
+        _drop(run, "the worker has gone on")
+    elif gate.stage is GateStage.JUDGED and not keyboard.is_attended(run):
+        still_for = run.made_at(report.verdict) - max(done.at, keys.own_at)
+        if still_for >= TURN_SETTLES:
+            _settle(run, report)
 
 
-def _is_due(life: Lifecycle, done: Statement, at: Context) -> bool:
-    guards, keys = at.guards, life.keyboard
-    if not guards.gate_rounds or not guards.described.interactive or life.leaving or life.untold:
-        return False
-    is_latest = not life.said or life.said.at <= done.at
-    is_free = keys.person_at < done.at or at.now - keys.person_at >= LEFT_ALONE
-    return done.at > max(life.turn.ended_at, life.turn.told_at) and is_latest and is_free
+def finished(run: Draft, event: GateFinished) -> None:
+    gate = run.life.gate
+    if gate.stage is GateStage.DROPPED:
+        run.life.gate = GateRun()
+    elif gate.has_processes:
+        # The brackets also make a message that holds these words a syntax error in any shell.
+        verb = "could not run" if event.status in (126, 127) else "failed"
+        status, how = shell_status(event.status), f"{verb} ({describe_exit(event.status)})"
+        if gate.stage is GateStage.OVERDUE:
+            status = TIMED_OUT
+            how = f"failed (timed out after {format_duration(run.guards.gate_timeout)})"
+        run.life.gate = GateRun(GateStage.JUDGED, run.now, gate.turn, status, how)
+        if gate.turn is not None:
+            run.fence()  # no verdict that was begun before now can settle it
 
 
-def turn_finished(life: Lifecycle, gate: GateFinished, _: Context) -> Step:
-    return _await_verdict(life, *_describe(gate.status)), []
+def returned(run: Draft) -> None:
+    """The worker has read the gate's output."""
+    run.life.gate = GateRun()
+    run.life.rounds += 1
 
 
-def on_tick(life: Lifecycle, at: Context) -> Step:
-    if life.turn.due is None or at.now < life.turn.due:
-        return life, []
-    dropped = replace(life, gates_dropped=life.gates_dropped + 1)
-    return _await_verdict(dropped, *_timed_out(at)), [Action.KILL_GATE]
+def _round(run: Draft) -> str:
+    most = run.guards.gate_rounds
+    return f", round {run.life.rounds + 1} of {max(run.life.rounds + 1, most)}" if most else ""
 
 
-def _await_verdict(life: Lifecycle, status: int, how: str) -> Lifecycle:
-    """The new generation shuts out any verdict that was begun before the gate had ended."""
-    if life.turn.due is None:
-        return life
-    return replace(fenced(life), turn=replace(life.turn, due=None, status=status, how=how))
+def _start(run: Draft, turn: float | None) -> None:
+    run.life.gate, run.attempt.check = GateRun(GateStage.RUNNING, run.now, turn), Gate.RUNNING
+    run.do(Action.RUN_GATE)
+    run.note(EventKind.GATE_STARTED, f"running the gate{_round(run)}")
 
 
-def _settle_turn(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
-    status, how = life.turn.status, life.turn.how
-    counted = replace(life, rounds=life.rounds + 1, turn=Turn(life.turn.ended_at))
-    if status and counted.rounds < at.guards.gate_rounds:
-        if at.guards.converses:
-            if not keyboard.may_tell(life, verdict, at):
-                return life, []
-            counted = replace(counted, check=Gate.PENDING, turn=Turn(told_at=at.now))
-            life, effects = keyboard.tell(counted, _advice(counted, how, at), at)
-            return life, [*effects, _returned(life, how, "typed its output to the worker", at)]
-        if restarts.can_start_again(life, at.guards):
-            return _to_next_attempt(counted, how, at)
-    life = replace(fenced(counted), intent=Intent.FINISH, ending=status)
-    life, effects = _failed(life, how, at) if status else _passed(life)
-    return then(effects, moves.terminate(life, at))
+def _overtaken(run: Draft) -> str:
+    gate, attempt = run.life.gate, run.attempt
+    if run.life.ending or attempt.leaving:
+        return "the run is ending"
+    if gate.turn is not None and attempt.exit_code is not None:
+        return "the worker has exited"
+    if run.phase is not (Phase.GATING if gate.turn is None else Phase.RUNNING):
+        return f"the run is {run.phase}"
+    if gate.turn is not None and attempt.keyboard.person_at > gate.since:
+        return "a person has typed"
+    has_spoken = gate.turn is not None and attempt.told and attempt.told.at > gate.turn
+    return "the worker has gone on" if has_spoken else ""
 
 
-def drop(life: Lifecycle, why: str) -> Step:
+def _drop(run: Draft, why: str) -> None:
     """The round does not count, and the same turn may be gated again."""
-    if life.turn.began is None:
-        return life, []
-    kill: list[Effect] = [Action.KILL_GATE] if life.turn.due is not None else []
-    dropped = replace(life, turn=Turn(), check=Gate.PENDING, gates_dropped=life.gates_dropped + 1)
-    return dropped, [*kill, Note("gate_dropped", f"this run of the gate does not count: {why}")]
+    gate = run.life.gate
+    if gate.stage is GateStage.RETURNING and not run.keyboard.typing:
+        run.life.gate = GateRun()
+    if gate.stage not in (GateStage.RUNNING, GateStage.OVERDUE, GateStage.JUDGED):
+        return
+    if gate.stage is GateStage.RUNNING:
+        run.do(Action.END_GATE)
+    run.life.gate = GateRun(GateStage.DROPPED if gate.has_processes else GateStage.IDLE)
+    run.attempt.check = Gate.PENDING
+    run.note(EventKind.GATE_DROPPED, f"this run of the gate does not count: {why}")
 
 
-def drop_if_overtaken(life: Lifecycle) -> Step:
-    turn = life.turn
-    if turn.began is None:
-        return life, []
-    if life.phase is not Phase.RUNNING or life.leaving:
-        return drop(life, f"the run is {'ending' if life.leaving else life.phase}")
-    if life.keyboard.person_at > turn.began:
-        return drop(life, "a person has typed")
-    if life.said and life.said.at > turn.ended_at:
-        return drop(life, "the worker has gone on")
-    return life, []
+def _settle(run: Draft, report: Report | None = None) -> None:
+    """`report` is the verdict that shows the worker still waiting, if it lives."""
+    life, gate, guards = run.life, run.life.gate, run.guards
+    has_rounds = gate.status != 0 and life.rounds + 1 < guards.gate_rounds
+    check = f"The check {quote(guards.gate, 200)} {gate.how}{_round(run)}"
+    advice = Advice(f"{check}. Fix the cause, without weakening the check.", gate=True)
+    returning = f"the gate {gate.how}{_round(run)}"
+    if report and has_rounds and guards.converses and not _never_reads(run, report):
+        note = Note(EventKind.GATE_RETURNED, f"{returning}; typed its output to the worker")
+        if keyboard.press(run, report, Purpose.HAND_BACK, keyboard.message(run, advice), note):
+            life.gate, life.advice = replace(gate, stage=GateStage.RETURNING), advice
+            run.attempt.check = Gate.PENDING
+        return
+    life.gate, life.rounds = GateRun(), life.rounds + 1
+    if has_rounds and restarts.can_start_again(run) and not restarts.interrupted(run):
+        run.note(EventKind.GATE_RETURNED, f"{returning}; its output goes to the next attempt")
+        life.advice, run.attempt.check = advice, Gate.PENDING
+        run.fence()
+        return endings.terminate(run, Intent.GATE)
+    run.attempt.check = Gate.FAILED if gate.status else Gate.PASSED
+    ending = _failure(run, gate, has_rounds) if gate.status else None
+    if not ending:
+        run.note(EventKind.GATE_PASSED, "the gate passed")
+    if report:
+        life.ending = ending
+        run.fence()
+        endings.terminate(run, None if ending else Intent.FINISH)
+    else:
+        endings.end(run, ending) if ending else endings.conclude(run)
+
+
+def _never_reads(run: Draft, report: Report) -> bool:
+    is_deaf = report.verdict.assessment.obstacle is Obstacle.DEAF
+    return is_deaf and run.now - run.life.gate.since >= run.guards.patience
+
+
+def _failure(run: Draft, gate: GateRun, has_rounds: bool) -> Ending:
+    after = f" in the last of {run.life.rounds} rounds" if run.life.rounds > 1 else ""
+    if has_rounds and not restarts.can_start_again(run):
+        after = ", and there is no further round, since the piped input cannot be read again"
+    run.note(EventKind.GATE_FAILED, why := f"the gate {gate.how}{after}")
+    return Ending(Outcome.GATE_FAILED, f"{endings.did_finish(run)}, but {why}", gate.status)

@@ -1,43 +1,147 @@
-"""When it is safe to type, and which prompt can still be answered.
+"""The one arbiter of typing: every key of watchrun's own goes through `press`.
 
 Verdicts lag behind the screen. So keys spend the prompt that waited when they were typed, and a
-verdict that was begun before they could have had their effect is no ground for typing more.
+verdict that was begun before they could have had their effect is no ground for typing more. The
+relay looks once more before each stroke, and says when the keys have arrived. Only then are they
+logged, and only then does what they were for count as done.
 """
 
 from msgspec.structs import replace
 
-from watchrun.core.lifecycle.state import (
-    Advice,
-    Context,
-    Lifecycle,
-    Note,
-    Phase,
-    Press,
-    Step,
-    Touched,
-    Turn,
-    Withheld,
-)
-from watchrun.core.model import VERDICT_LIFETIME, Moment, Prompt, Statement, Verdict
+from watchrun.core.events import EventKind
+from watchrun.core.lifecycle.draft import Draft
+from watchrun.core.lifecycle.effects import Advice, Flow, Note, Press
+from watchrun.core.lifecycle.inputs import Report, Touched
+from watchrun.core.lifecycle.state import AT_WORK, HALTED, Lifecycle, Purpose, Typing
+from watchrun.core.model import Cue, Moment, Obstacle, Phase, Prompt, Statement, Verdict
 
 PERSON_IS_TYPING = 10.0  # for so long after a key
 KEYS_ARE_LOGGED = 0.3
-OWN_KEYS_TAKE = 1.5  # with the pauses between them
 OWN_EFFECT = 3.0  # what is drawn this soon after our keys is the program taking them
-_AT_WORK = (Phase.RUNNING, Phase.CAPTURING, Phase.CONFIRMING)
+TRY_AGAIN_AFTER = 30.0  # keys that the relay held back
+_REPLIES = (Purpose.CONTINUE, Purpose.HAND_BACK, Purpose.RESUME)  # to a worker that waits
+_IN_THE_WAY = {
+    Obstacle.QUESTION: "it has asked something else since",
+    Obstacle.DEAF: "it is not reading its terminal",
+}
 
 
-def made_at(verdict: Verdict, at: Context) -> float:
-    return at.now - (VERDICT_LIFETIME - at.moment.until(verdict.expires))
+def press(
+    run: Draft, report: Report, purpose: Purpose, keys: Press, note: Note, is_users: bool = False
+) -> bool:
+    """Type, if that is safe now. The user's own keys may be meant for a menu or a shell."""
+    keyboard = run.keyboard
+    if run.phase is not Phase.RUNNING or run.attempt.leaving or keyboard.typing:
+        return False
+    is_gating = run.life.gate.has_processes and purpose is not Purpose.ANSWER
+    if is_gating or is_attended(run) or _is_behind(run, report.verdict):
+        return False
+    if why := _objection(run, report, purpose, is_users):
+        keyboard.blocked = why
+        return False
+    keyboard.typing, keyboard.own_at = Typing(purpose, run.now, note), run.now
+    _spend(run, run.now)
+    run.do(keys)
+    return True
 
 
-def progress_at(verdict: Verdict, at: Context) -> float:
-    return made_at(verdict, at) - (verdict.assessment.progress_age or 0.0)
+def message(run: Draft, advice: Advice, interrupt: bool = False) -> Press:
+    """The input box is emptied first, since an interrupt may put the last message back in it."""
+    keys = run.guards.described.interrupt_keys if interrupt else b""
+    return Press(keys + run.guards.clear_keys, advice)
+
+
+def _objection(run: Draft, report: Report, purpose: Purpose, is_users: bool) -> str:
+    found, reader, keyboard = report.verdict.assessment, report.reader, run.keyboard
+    if found.prompt and found.prompt.secret:
+        return "it asks for a password"
+    if run.now - keyboard.refused[0] < TRY_AGAIN_AFTER:
+        return keyboard.refused[1]
+    if purpose is Purpose.ANSWER:
+        return ""
+    if found.prompt and found.prompt.choices and not (is_users and purpose is Purpose.CONTINUE):
+        return "it shows a menu, where Enter would choose"
+    if reader and reader.shell and not (is_users and purpose is Purpose.NUDGE):
+        return f"{reader.shell} has the keyboard, and would take the text for commands"
+    if found.said and reader and keyboard.reader:
+        then, now = keyboard.reader[1].programs, reader.programs
+        if not now <= then or bool(now) != bool(then):
+            return "another program has taken the keyboard"
+    is_deaf_and_hung = found.obstacle is Obstacle.DEAF and purpose not in _REPLIES
+    return _IN_THE_WAY[found.obstacle] if found.obstacle and not is_deaf_and_hung else ""
+
+
+def take_in(run: Draft, report: Report) -> None:
+    """Keep the verdict, without a prompt that may have been answered, and note who reads."""
+    verdict, keyboard = report.verdict, run.keyboard
+    prompt, said = verdict.assessment.prompt, verdict.assessment.said
+    doubtful = prompt and (prompt.id == keyboard.spent or _is_behind(run, verdict))
+    run.attempt.verdict = _without_prompt(verdict) if doubtful else verdict
+    if said and report.reader and (not keyboard.reader or keyboard.reader[0] != said.at):
+        keyboard.reader = said.at, report.reader
+
+
+def unanswered(run: Draft, report: Report) -> Statement | None:
+    """The verdict's statement, unless it has been dealt with or a later message overtakes it."""
+    said, told = report.verdict.assessment.said, run.attempt.told
+    is_latest = said and (not told or told.at <= said.at)
+    return said if said and is_latest and said.at > run.keyboard.replied_at else None
+
+
+def arrived(run: Draft, at: float, read: bool) -> Purpose | None:
+    """Gives what the keys were for. A hung worker may never read its nudge."""
+    keyboard, typing = run.keyboard, run.keyboard.typing
+    if not typing or typing.at != at or not (read or typing.purpose is Purpose.NUDGE):
+        return None
+    keyboard.typing, keyboard.own_at = None, run.now
+    keyboard.answered_at = run.now
+    if typing.purpose is not Purpose.ANSWER:
+        keyboard.replied_at = typing.at
+    run.do(typing.note)
+    return typing.purpose
+
+
+def withheld(run: Draft, at: float, why: str) -> None:
+    keyboard, typing = run.keyboard, run.keyboard.typing
+    if typing and typing.at == at:
+        keyboard.typing = None
+        if typing.flow is not Flow.DROP and not is_attended(run):
+            keyboard.refused = run.now, why
+    run.note(EventKind.NOT_TYPED, f"held back its keys: {why}")
+
+
+def steer(run: Draft) -> None:
+    """Half a message would spoil the next, so keys that a pause holds up are finished later."""
+    if not (typing := run.keyboard.typing) or typing.flow is Flow.DROP:
+        return
+    flow = Flow.HOLD if run.phase in HALTED else Flow.GO
+    told = run.attempt.told
+    has_moved = (
+        told and told.at > typing.at and (told.cue is Cue.ASKS or typing.purpose in _REPLIES)
+    )
+    if has_moved or run.attempt.leaving or run.phase not in (Phase.RUNNING, *HALTED):
+        flow = Flow.DROP
+    if flow is not typing.flow:
+        run.keyboard.typing = replace(typing, flow=flow)
+        run.do(flow)
+
+
+def touched(run: Draft, event: Touched) -> None:
+    verdict = run.attempt.verdict
+    if verdict and verdict.assessment.prompt:
+        run.keyboard.draft = verdict.assessment.prompt.text
+    run.keyboard.person_at = event.at
+    if event.answer:
+        _spend(run, event.at)
+
+
+def is_attended(run: Draft) -> bool:
+    return run.now - run.keyboard.person_at < PERSON_IS_TYPING
 
 
 def waiting_prompt(life: Lifecycle, moment: Moment) -> Prompt | None:
-    verdict = life.verdict
-    if verdict and life.phase in _AT_WORK and moment.until(verdict.expires) > 0:
+    verdict = life.current.verdict
+    if verdict and life.phase in AT_WORK and moment.until(verdict.expires) > 0:
         return verdict.assessment.prompt
     return None
 
@@ -46,75 +150,13 @@ def _without_prompt(verdict: Verdict) -> Verdict:
     return replace(verdict, assessment=replace(verdict.assessment, prompt=None))
 
 
-def _is_behind(life: Lifecycle, verdict: Verdict, at: Context) -> bool:
-    return made_at(verdict, at) < life.keyboard.answered_at + KEYS_ARE_LOGGED
+def _is_behind(run: Draft, verdict: Verdict) -> bool:
+    return run.made_at(verdict) < run.keyboard.answered_at + KEYS_ARE_LOGGED
 
 
-def screened(life: Lifecycle, verdict: Verdict, at: Context) -> Verdict:
-    """The verdict, without a prompt that may have been answered."""
-    prompt = verdict.assessment.prompt
-    doubtful = prompt and (prompt.id == life.keyboard.spent or _is_behind(life, verdict, at))
-    return _without_prompt(verdict) if doubtful else verdict
-
-
-def _spend(life: Lifecycle, when: float, at: Context) -> Lifecycle:
-    keyboard, verdict = replace(life.keyboard, answered_at=when), life.verdict
+def _spend(run: Draft, when: float) -> None:
+    run.keyboard.answered_at, verdict = when, run.attempt.verdict
     if verdict and (prompt := verdict.assessment.prompt):
-        if made_at(verdict, at) <= when:  # else it may be the next one, and is only in doubt
-            keyboard = replace(keyboard, spent=prompt.id)
-        verdict = _without_prompt(verdict)
-    return replace(life, keyboard=keyboard, verdict=verdict)
-
-
-def touched(life: Lifecycle, event: Touched, at: Context) -> Step:
-    prompt = life.verdict and life.verdict.assessment.prompt
-    draft = prompt.text if prompt else life.keyboard.draft
-    life = replace(life, keyboard=replace(life.keyboard, person_at=event.at, draft=draft))
-    return (_spend(life, event.at, at) if event.answer else life), []
-
-
-def cut_short(life: Lifecycle, at: Context) -> Lifecycle:
-    """A gate's output that may not have been typed whole leaves its turn to be gated again."""
-    was_typing = at.now - life.turn.told_at < OWN_KEYS_TAKE
-    return replace(life, turn=Turn()) if was_typing else life
-
-
-def withheld(life: Lifecycle, event: Withheld, at: Context) -> Step:
-    return cut_short(life, at), [Note("not_typed", f"held back its keys: {event.why}")]
-
-
-def is_attended(life: Lifecycle, at: Context) -> bool:
-    return at.now - life.keyboard.person_at < PERSON_IS_TYPING
-
-
-def may_press(life: Lifecycle, verdict: Verdict, at: Context) -> bool:
-    """`verdict` is as the supervisor sent it, with its prompt whether spent or not."""
-    prompt = verdict.assessment.prompt
-    if life.phase is not Phase.RUNNING or life.leaving or (prompt and prompt.secret):
-        return False
-    return not is_attended(life, at) and not _is_behind(life, verdict, at)
-
-
-def may_tell(life: Lifecycle, verdict: Verdict, at: Context) -> bool:
-    """A message ends with Enter, which in a menu would choose whatever is selected."""
-    prompt = verdict.assessment.prompt
-    return may_press(life, verdict, at) and not (prompt and prompt.choices)
-
-
-def press(
-    life: Lifecycle,
-    keys: bytes,
-    at: Context,
-    advice: Advice | None = None,
-    under_menu: Statement | None = None,
-) -> Step:
-    takes = OWN_KEYS_TAKE if advice or len(keys) > 2 else 0.0
-    life = _spend(life, at.now + takes, at)
-    keyboard = replace(life.keyboard, own_at=at.now, under_menu=under_menu)
-    return replace(life, keyboard=keyboard), [Press(keys, advice)]
-
-
-def tell(life: Lifecycle, advice: Advice, at: Context, interrupt: bool = False) -> Step:
-    """The input box is emptied first, since an interrupt may put the last message back in it."""
-    keys = at.guards.described.interrupt_keys if interrupt else b""
-    return press(life, keys + at.guards.clear_keys, at, advice)
+        if run.made_at(verdict) <= when:  # else it may be the next one, and is only in doubt
+            run.keyboard.spent = prompt.id
+        run.attempt.verdict = _without_prompt(verdict)

@@ -2,11 +2,7 @@
 
 import signal
 
-from msgspec.structs import replace
-
-from watchrun.core.lifecycle.state import Lifecycle
-from watchrun.core.model import Assessment
-from watchrun.core.policy import Guards
+from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.units import format_duration, plural
 
 INTERRUPT_MEMORY = 60.0  # a failure this soon after Ctrl-C is the person's doing
@@ -14,45 +10,41 @@ INTERRUPT_MEMORY = 60.0  # a failure this soon after Ctrl-C is the person's doin
 _WISHED = {code for n in (signal.SIGINT, signal.SIGQUIT, signal.SIGPIPE) for code in (-n, 128 + n)}
 
 
-def interrupted(life: Lifecycle, now: float) -> bool:
-    return life.interrupted_at is not None and now - life.interrupted_at < INTERRUPT_MEMORY
+def interrupted(run: Draft) -> bool:
+    return run.now - run.attempt.interrupted_at < INTERRUPT_MEMORY
 
 
-def ended_by_person(life: Lifecycle, now: float) -> bool:
-    return life.exit_code in _WISHED or interrupted(life, now)
+def ended_by_person(run: Draft) -> bool:
+    return run.attempt.exit_code in _WISHED or interrupted(run)
 
 
-def can_start_again(life: Lifecycle, guards: Guards) -> bool:
+def can_start_again(run: Draft) -> bool:
     """Piped input cannot be read twice, but a conversation that is resumed has it already."""
-    return not life.stdin_spent or bool(guards.described.resuming(life.session))
+    return not run.life.stdin_spent or bool(run.guards.described.resuming(run.life.session))
 
 
-def stall_allows_action(life: Lifecycle, assessment: Assessment, now: float) -> bool:
-    return assessment.actionable and not life.leaving and not interrupted(life, now)
+def _recent(run: Draft) -> tuple[float, ...]:
+    return tuple(at for at in run.life.history if run.now - at < run.guards.restart_window)
 
 
-def _recent(life: Lifecycle, now: float, guards: Guards) -> tuple[float, ...]:
-    return tuple(at for at in life.history if now - at < guards.restart_window)
-
-
-def within_limit(life: Lifecycle, now: float, guards: Guards) -> bool:
-    return len(_recent(life, now, guards)) < guards.max_restarts
-
-
-def limit_reached(guards: Guards) -> str:
-    if not guards.max_restarts:
+def refusal(run: Draft) -> str:
+    """Why the rate limit allows no restart now, if it does not."""
+    most, window = run.guards.max_restarts, format_duration(run.guards.restart_window)
+    if len(_recent(run)) < most:
+        return ""
+    if not most:
         return "gave up, with no restart allowed"
-    window = format_duration(guards.restart_window)
-    return f"gave up after {plural(guards.max_restarts, 'restart')} in {window}"
+    return f"gave up after {plural(most, 'restart')} in {window}"
 
 
-def back_off(life: Lifecycle, now: float, guards: Guards) -> tuple[Lifecycle, float]:
+def back_off(run: Draft) -> float:
     """Gives the delay until the next attempt."""
-    streak = life.streak if now - life.launched_at < guards.restart_window else 0
-    delay = min(guards.backoff * 2.0 ** min(streak, 64), guards.backoff_max)
-    return replace(life, streak=streak + 1), delay
+    guards = run.guards
+    streak = run.life.streak if run.now - run.attempt.launched_at < guards.restart_window else 0
+    run.life.streak = streak + 1
+    return min(guards.backoff * 2.0 ** min(streak, 64), guards.backoff_max)
 
 
-def charge(life: Lifecycle, now: float, guards: Guards) -> Lifecycle:
+def charge(run: Draft) -> None:
     """Count a restart as it happens, which can be long after it was due."""
-    return replace(life, history=(*_recent(life, now, guards), now))
+    run.life.history = (*_recent(run), run.now)

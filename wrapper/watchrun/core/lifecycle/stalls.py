@@ -6,19 +6,15 @@ it repeats, then restarted and told again, and then given up on.
 
 from msgspec.structs import replace
 
+from watchrun.core.events import EventKind
 from watchrun.core.keys import with_clearing
-from watchrun.core.lifecycle import keyboard, moves, restarts
-from watchrun.core.lifecycle.moves import fenced, then
-from watchrun.core.lifecycle.state import (
-    Advice,
-    Context,
-    Intent,
-    Ladder,
-    Lifecycle,
-    Note,
-    Step,
-)
-from watchrun.core.model import Activity, Assessment, State, Verdict
+from watchrun.core.lifecycle import endings, keyboard, outages, restarts
+from watchrun.core.lifecycle.draft import Draft
+from watchrun.core.lifecycle.effects import Advice, Note, Press
+from watchrun.core.lifecycle.inputs import Report
+from watchrun.core.lifecycle.state import Intent, Ladder, OutageStage, Purpose, Remedy, Rung
+from watchrun.core.model import Activity, Assessment, Phase, State, Verdict
+from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Guards, Restart
 from watchrun.core.text import excerpt
 from watchrun.core.units import format_duration
@@ -26,25 +22,37 @@ from watchrun.core.units import format_duration
 MAX_NUDGES = 3
 NUDGES_FORGOTTEN, LOOP_FORGOTTEN = 60.0, 600.0  # seconds of real work
 LONGEST_CREDIT = 3.0  # for one verdict that has new progress
-TOLD, RESTARTED = 1, 2
 
 
-def is_own_effect(life: Lifecycle, verdict: Verdict, at: Context) -> bool:
-    if verdict.assessment.state is not State.PROGRESSING or life.nudged_at is None:
-        return False
-    return keyboard.progress_at(verdict, at) < life.nudged_at + keyboard.OWN_EFFECT
+def _progress_at(run: Draft, verdict: Verdict) -> float:
+    return run.made_at(verdict) - (verdict.assessment.progress_age or 0.0)
 
 
-def credit_work(life: Lifecycle, verdict: Verdict, at: Context) -> Lifecycle:
-    """A little progress earns another nudge. Only a stretch of it wipes the count."""
-    ladder, progress_at = life.ladder, keyboard.progress_at(verdict, at)
-    if verdict.assessment.state is not State.PROGRESSING or is_own_effect(life, verdict, at):
-        return life
-    if ladder.nudges or ladder.rung:
-        worked = ladder.worked + min(max(0.0, progress_at - ladder.counted_at), LONGEST_CREDIT)
-        nudges = ladder.nudges if worked < NUDGES_FORGOTTEN else 0
-        ladder = Ladder(nudges, ladder.rung if worked < LOOP_FORGOTTEN else 0, worked, progress_at)
-    return replace(life, ladder=ladder, nudged_at=None, gave_up=False)
+def is_real_work(run: Draft, verdict: Verdict) -> bool:
+    """Progress, other than the program drawing the keys that we typed."""
+    is_later = _progress_at(run, verdict) >= run.keyboard.own_at + keyboard.OWN_EFFECT
+    return verdict.assessment.state is State.PROGRESSING and is_later
+
+
+def credit_work(run: Draft, verdict: Verdict) -> None:
+    """A little work earns another nudge. Only a stretch of it wipes the count."""
+    ladder, progress_at = run.life.ladder, _progress_at(run, verdict)
+    worked = ladder.worked + min(max(0.0, progress_at - ladder.counted_at), LONGEST_CREDIT)
+    rung = ladder.rung if worked < LOOP_FORGOTTEN else Rung.NONE
+    nudges = ladder.nudges if worked < NUDGES_FORGOTTEN else 0
+    run.life.ladder = Ladder(Remedy.NONE, rung, nudges, worked, progress_at)
+    run.keyboard.answers = ()
+    if run.life.outage.stage is OutageStage.ABANDONED:
+        outages.move(run, OutageStage.CLEAR)
+
+
+def give_time(run: Draft) -> None:
+    """Keys have been typed to set it going, so it gets one window before anything more is done."""
+    run.life.ladder = replace(run.life.ladder, remedy=Remedy.NUDGED)
+
+
+def _allows_action(run: Draft, found: Assessment) -> bool:
+    return found.actionable and not run.attempt.leaving and not restarts.interrupted(run)
 
 
 def _is_looked_after(guards: Guards) -> bool:
@@ -60,70 +68,74 @@ def _repeated(found: Assessment) -> str:
 
 
 def _loop_advice(found: Assessment) -> Advice:
-    what = f"Your work keeps repeating {_repeated(found)}."
+    # The brackets make it a syntax error in any shell, before the worker's own text begins.
+    what = f"Your work (as seen from outside) keeps repeating {_repeated(found)}."
     return Advice(f"{what} Doing it again will not help. Work out why, and try another way.")
 
 
-def _nudge_keys(life: Lifecycle, guards: Guards) -> bytes:
+def _nudge_keys(run: Draft) -> bytes:
+    guards = run.guards
     agent, keys = guards.described, guards.nudge
     if not keys and _is_looked_after(guards) and guards.converses and agent.interrupt_keys:
-        keys = agent.interrupt_keys + guards.continue_keys
-    return with_clearing(keys, guards.clear_keys) if life.ladder.nudges < MAX_NUDGES else b""
+        keys = agent.interrupt_keys + (guards.continue_keys or agent.continue_keys)
+    return with_clearing(keys, guards.clear_keys) if run.life.ladder.nudges < MAX_NUDGES else b""
 
 
-def _first_aid(life: Lifecycle, verdict: Verdict, at: Context) -> Step | None:
-    """None if there is nothing left to type."""
-    found, guards, ladder = verdict.assessment, at.guards, life.ladder
-    looping = _is_on_ladder(found, guards)
-    listens = guards.converses and (guards.described.interrupt_keys or life.has_turns)
-    tells = looping and listens and not guards.nudge
-    keys = _nudge_keys(life, guards)
-    if life.nudged_at is not None or (looping and ladder.rung) or not (tells or keys):
-        return None
-    if found.prompt and (found.prompt.secret or found.prompt.choices):
-        return None
-    if not keyboard.may_press(life, verdict, at):
-        return life, []
-    tried = Ladder(ladder.nudges + 1, TOLD if looping else ladder.rung)
-    life = replace(life, nudged_at=at.now, ladder=tried)
+def _first_aid(run: Draft, report: Report) -> bool:
+    """False if there is nothing left to type."""
+    found, guards, ladder = report.verdict.assessment, run.guards, run.life.ladder
+    looping, keys = _is_on_ladder(found, guards), _nudge_keys(run)
+    listens = guards.converses and (guards.described.interrupt_keys or run.attempt.has_turns)
+    if ladder.remedy is not Remedy.NONE or (looping and ladder.rung is not Rung.NONE):
+        return False
     waiting = f"waiting {format_duration(guards.patience)}"
-    if tells:
-        life, effects = keyboard.tell(life, _loop_advice(found), at, interrupt=True)
+    if looping and listens and not guards.nudge:
         told = f"told the worker that its work keeps repeating {_repeated(found)}; {waiting}"
-        return life, [*effects, Note("interrupted", told)]
-    life, effects = keyboard.press(life, keys, at)
-    again = f" again ({tried.nudges} of {MAX_NUDGES})" if ladder.nudges else ""
-    return life, [*effects, Note("nudged", f"typed the nudge{again}; {waiting}")]
-
-
-def on_verdict(life: Lifecycle, verdict: Verdict, at: Context) -> Step:
-    guards = at.guards
-    if not restarts.stall_allows_action(life, verdict.assessment, at.now):
-        return life, []
-    if not life.gave_up and (aid := _first_aid(life, verdict, at)):
-        return aid
-    nudging = life.nudged_at is not None and at.now - life.nudged_at < guards.patience
-    if guards.restart is not Restart.ON_STALL or nudging or life.gave_up:
-        return life, []
-    if not restarts.can_start_again(life, guards):
-        note = Note("gave_up", "stalled, and left running: its piped input cannot be read again")
-        return replace(life, gave_up=True), [note]
-    return moves.capture(life, Intent.STALL, at)
-
-
-def confirm(life: Lifecycle, found: Assessment, at: Context) -> Step:
-    guards, looping = at.guards, _is_on_ladder(found, at.guards)
-    still = restarts.stall_allows_action(life, found, at.now)
-    if not still or not restarts.can_start_again(life, guards):
-        return moves.call_off(life, f"checked again before acting: {found.reason}")
-    refusal = "" if restarts.within_limit(life, at.now, guards) else restarts.limit_reached(guards)
-    if looping and life.ladder.rung == RESTARTED:
-        refusal = "gave up on a loop that a restart did not break"
-    if refusal:
-        ending = replace(life, intent=Intent.GIVE_UP)
-        life, effects = moves.give_up(ending, f"{refusal}: {found.reason}")
+        press = keyboard.message(run, _loop_advice(found), interrupt=True)
+        typed = keyboard.press(run, report, Purpose.LOOP, press, Note(EventKind.INTERRUPTED, told))
+    elif keys and guards.takes_input:
+        again = f" again ({ladder.nudges + 1} of {MAX_NUDGES})" if ladder.nudges else ""
+        note = Note(EventKind.NUDGED, f"typed the nudge{again}; {waiting}")
+        typed = keyboard.press(run, report, Purpose.NUDGE, Press(keys), note, bool(guards.nudge))
     else:
-        if looping:
-            life = replace(life, ladder=Ladder(rung=RESTARTED), advice=_loop_advice(found))
-        effects = [Note("restarting", f"checked again, and still stalled: {found.reason}")]
-    return then(effects, moves.terminate(fenced(life), at))
+        return False
+    if typed:
+        rung = Rung.TOLD if looping else ladder.rung
+        run.life.ladder = Ladder(Remedy.NUDGED, rung, ladder.nudges + 1)
+    return typed or not run.keyboard.blocked
+
+
+def on_verdict(run: Draft, report: Report) -> None:
+    guards, remedy = run.guards, run.life.ladder.remedy
+    is_left = remedy is Remedy.ABANDONED or run.life.outage.stage is OutageStage.ABANDONED
+    if is_left or not _allows_action(run, report.verdict.assessment) or _first_aid(run, report):
+        return
+    nudging = remedy is Remedy.NUDGED and run.now - run.keyboard.own_at < guards.patience
+    if guards.restart is not Restart.ON_STALL or nudging:
+        return
+    if restarts.can_start_again(run):
+        return endings.capture(run, Intent.STALL)
+    run.life.ladder = replace(run.life.ladder, remedy=Remedy.ABANDONED)
+    run.note(EventKind.GAVE_UP, "stalled, and left running: its piped input cannot be read again")
+
+
+def call_off(run: Draft, why: str) -> None:
+    run.life.intent = None
+    run.enter(Phase.RUNNING)
+    run.note(EventKind.RESTART_CANCELLED, why)
+
+
+def confirm(run: Draft, found: Assessment) -> None:
+    if not _allows_action(run, found) or not restarts.can_start_again(run):
+        return call_off(run, f"checked again before acting: {found.reason}")
+    looping, refusal = _is_on_ladder(found, run.guards), restarts.refusal(run)
+    if looping and run.life.ladder.rung is Rung.RESTARTED:
+        refusal = "gave up on a loop that a restart did not break"
+    run.fence()
+    if refusal:
+        endings.decide(run, Ending(Outcome.GAVE_UP, f"{refusal}: {found.reason}"))
+        return endings.terminate(run, None)
+    if looping:
+        run.life.ladder, run.life.advice = Ladder(rung=Rung.RESTARTED), _loop_advice(found)
+    run.note(EventKind.RESTARTING, f"checked again, and still stalled: {found.reason}")
+    endings.terminate(run, Intent.STALL)

@@ -1,332 +1,193 @@
-"""Where a run is in its life, what can happen to it, and what the keeper must then do."""
+"""Where a run is in its life: the run's own state, its attempt's, and their small machines.
+
+Times are on the monotonic clock, unless they are called wall times. Exit codes are negative for
+death by a signal.
+"""
 
 import math
 from enum import StrEnum, auto
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from watchrun.core.model import Gate, Moment, Statement, Verdict
-from watchrun.core.policy import Guards
+from watchrun.core.events import EventKind
+from watchrun.core.lifecycle.effects import Advice, Flow, Note
+from watchrun.core.model import Gate, Phase, Reader, Statement, Verdict
+from watchrun.core.outcome import Ending
 
-NEVER = -math.inf
-
-
-class Phase(StrEnum):
-    RUNNING = auto()
-    PAUSED = auto()
-    SUSPENDED = auto()  # by Ctrl-Z
-    CAPTURING = auto()  # evidence is being kept, before a kill
-    CONFIRMING = auto()  # a stall must still hold in a verdict made after that
-    TERMINATING = auto()  # TERM, then KILL, until the whole tree is gone
-    BACKOFF = auto()
-    HELD = auto()  # paused between two attempts
-    GATING = auto()
-    REVIEWING = auto()
-    ENDED = auto()
+NEVER = -math.inf  # as the time of something that has not happened
+HALTED = (Phase.PAUSED, Phase.SUSPENDED)
+AT_WORK = (Phase.RUNNING, Phase.CAPTURING, Phase.CONFIRMING)
 
 
 class Intent(StrEnum):
-    """Why the tree is being ended."""
+    """Why the tree is being ended, while the run's own ending is still open."""
 
     STALL = auto()
     FAILURE = auto()
-    GIVE_UP = auto()
     RESTART = auto()
-    STOP = auto()
-    BUDGET = auto()  # the run ends
-    MEMORY = auto()  # the worker is restarted
+    MEMORY = auto()
     LIMIT = auto()  # it has exited on a usage limit, which is sat out
     GATE = auto()  # a failed gate goes to the next attempt
-    FINISH = auto()  # the gate has settled a run whose worker would never exit
+    FINISH = auto()  # the gate has passed a worker that would never exit
 
 
-# Once one of these is decided, neither a request nor a signal changes how the run ends.
-FINAL = (Intent.GIVE_UP, Intent.BUDGET, Intent.FINISH)
+class GateStage(StrEnum):
+    """IDLE → RUNNING → JUDGED → RETURNING → IDLE, if nothing comes between."""
+
+    IDLE = auto()
+    RUNNING = auto()
+    OVERDUE = auto()  # it is being ended, and will count as failed
+    DROPPED = auto()  # it is being ended, and will not count
+    JUDGED = auto()  # its result waits to be acted on
+    RETURNING = auto()  # its output is being typed
 
 
-class Advice(Struct, frozen=True):
-    """A message for the worker. With `gate`, the gate's output follows the text."""
+class GateRun(Struct, frozen=True):
+    """`turn` is the time of the statement that ended the turn, or None after an exit."""
 
-    text: str
-    gate: bool = False
-
-
-class Keyboard(Struct, frozen=True):
-    """Who has typed into this attempt, and when."""
-
-    person_at: float = NEVER
-    own_at: float = NEVER
-    answered_at: float = NEVER  # by either, with keys that could answer a prompt
-    spent: str = ""  # the id of the prompt that waited then
-    draft: str = ""  # the text of the prompt at which a person last typed
-    under_menu: Statement | None = None  # what the worker had said when we answered a menu
-
-
-class Turn(Struct, frozen=True):
-    """The gate at the end of a turn, which runs while the worker lives."""
-
-    ended_at: float = NEVER  # the time of the latest statement that was gated
-    began: float | None = None  # set until its result has been acted on
-    due: float | None = None  # set while it runs
+    stage: GateStage = GateStage.IDLE
+    since: float = 0.0  # when it began, and from JUDGED on, when it ended
+    turn: float | None = None
     status: int = 0
     how: str = ""
-    told_at: float = NEVER  # a turn that ended before a failure was typed is no new one
+
+    @property
+    def has_processes(self) -> bool:
+        return self.stage in (GateStage.RUNNING, GateStage.OVERDUE, GateStage.DROPPED)
+
+
+class OutageStage(StrEnum):
+    """CLEAR → WAITING → RESET → CLEAR, or CLEAR → ABANDONED until there is real work again."""
+
+    CLEAR = auto()
+    WAITING = auto()
+    RESET = auto()  # the worker has its chance to go on by itself
+    ABANDONED = auto()
 
 
 class Outage(Struct, frozen=True):
-    """A series of usage limits or errors, with no time of real work between them."""
+    """A series of usage limits or errors, with no stretch of real work between them."""
 
-    said: Statement | None = None  # what is being sat out now
+    stage: OutageStage = OutageStage.CLEAR
+    changed_at: float = NEVER
+    said: Statement | None = None  # the latest of the series
     since: float = 0.0  # wall time
     until: float = 0.0  # wall time
-    due: float = math.inf  # when a worker that lives is told to go on
     tries: int = 0
-    settled_at: float = NEVER  # the time of the latest statement that was dealt with
-    over_at: float = NEVER
+
+    @property
+    def is_sat_out(self) -> bool:
+        return self.stage in (OutageStage.WAITING, OutageStage.RESET)
+
+
+class Remedy(StrEnum):
+    """What has been done about the present stall."""
+
+    NONE = auto()
+    NUDGED = auto()
+    ABANDONED = auto()  # it is left running, since no attempt could follow
+
+
+class Rung(StrEnum):
+    """What has been done about a loop, which outlives an attempt."""
+
+    NONE = auto()
+    TOLD = auto()
+    RESTARTED = auto()
 
 
 class Ladder(Struct, frozen=True):
     """What has been tried against stalls, and the seconds of real work since."""
 
+    remedy: Remedy = Remedy.NONE
+    rung: Rung = Rung.NONE
     nudges: int = 0
-    rung: int = 0  # against a loop: 1 once it has been told, 2 once it has been restarted
     worked: float = 0.0
     counted_at: float = NEVER
 
 
-class Spending(Struct, frozen=True):
-    """Each is None until a cost has been reported."""
+class Purpose(StrEnum):
+    """Why watchrun types."""
 
-    earlier: float | None = None
-    attempt: float | None = None
-    doubted: bool = False  # it has been said that the cap has nothing to go by
-
-    @property
-    def total(self) -> float | None:
-        known = [cost for cost in (self.earlier, self.attempt) if cost is not None]
-        return round(sum(known), 9) if known else None
+    ANSWER = auto()
+    NUDGE = auto()
+    LOOP = auto()
+    CONTINUE = auto()
+    HAND_BACK = auto()
+    RESUME = auto()  # a resumed agent is told to carry on
 
 
-class Lifecycle(Struct, frozen=True):
-    """Exit codes are negative for death by a signal. Times are on the monotonic clock."""
+class Typing(Struct, frozen=True):
+    """Keys of ours that are on their way. `note` is logged once they have arrived."""
+
+    purpose: Purpose
+    at: float
+    note: Note
+    flow: Flow = Flow.GO
+
+
+class Keyboard(Struct):
+    """Who has typed into this attempt, and when."""
+
+    typing: Typing | None = None
+    person_at: float = NEVER
+    own_at: float = NEVER
+    answered_at: float = NEVER  # by either, with keys that could answer a prompt
+    spent: str = ""  # the id of the prompt that waited then
+    draft: str = ""  # the text of the prompt at which a person last typed
+    replied_at: float = NEVER  # statements up to this time have been dealt with
+    reader: tuple[float, Reader] | None = None  # who had the keyboard at that statement
+    refused: tuple[float, str] = (NEVER, "")  # when the relay last held keys back, and why
+    blocked: str = ""  # why keys that are due cannot be typed
+    answers: tuple[str, ...] = ()  # the prompts that were answered since the last real work
+
+
+class Attempt(Struct):
+    """What ends with one worker."""
+
+    launched_at: float = 0.0
+    exit_code: int | None = None
+    was_ended: bool = False  # by watchrun
+    check: Gate = Gate.NONE
+    review: Gate = Gate.NONE
+    decision: str = ""  # the review's, in words
+    verdict: Verdict | None = None
+    told: Statement | None = None  # by its messages, which reach the keeper before the judge
+    has_turns: bool = False
+    needs_telling: bool = False  # it was resumed, and must be typed its message
+    cost: float | None = None
+    interrupted_at: float = NEVER
+    leaving: bool = False  # told to end by a signal: nothing more is started
+    keyboard: Keyboard = field(default_factory=Keyboard)
+
+
+class Lifecycle(Struct):
+    """Once there is an `ending`, neither a request nor a signal changes it."""
 
     phase: Phase = Phase.RUNNING
     generation: int = 1
     attempt: int = 1
-    launched_at: float = 0.0
-    deadline: float | None = None
+    current: Attempt = field(default_factory=Attempt)
+    deadline: float | None = None  # of the phase
     intent: Intent | None = None
-    history: tuple[float, ...] = ()  # automatic restarts inside the window
-    streak: int = 0  # restarts since an attempt outlived the window
-    exit_code: int | None = None  # this attempt's
-    status: int | None = None  # watchrun's, once ended
-    check: Gate = Gate.NONE
-    review: Gate = Gate.NONE
-    note: str = ""  # why the gate or the run ended as it did
-    verdict: Verdict | None = None
-    episode: str = ""  # the alert in force
-    nudged_at: float | None = None
-    interrupted_at: float | None = None
-    leaving: bool = False  # told to end by a signal: nothing more is started
-    stdin_spent: bool = False
-    gave_up: bool = False
-    over_budget: bool = False
-    subject: str = ""  # what the `needs_input` in force was about
-    ending: int | None = None  # the gate's status, while the tree is ended for `FINISH`
-    said: Statement | None = None  # from this attempt's latest message
-    fatal: Statement | None = None
-    fatal_is_declared: bool = False  # by a message, which no later output takes back
-    message: str = ""  # what the worker said when a turn last ended
-    session: str = ""
-    advice: Advice | None = None  # for the next attempt
-    untold: Advice | None = None  # for this one, to be typed when it waits
-    has_turns: bool = False
-    rounds: int = 0  # results of the gate that counted
-    gates_dropped: int = 0
-    planned: int = 0  # attempts that were not restarts
-    keyboard: Keyboard = Keyboard()
-    turn: Turn = Turn()
+    ending: Ending | None = None
+    gate: GateRun = GateRun()
     outage: Outage = Outage()
     ladder: Ladder = Ladder()
-    spending: Spending = Spending()
-
-
-class Context(Struct, frozen=True):
-    """When a step is taken, and under which guards."""
-
-    now: float
-    moment: Moment
-    guards: Guards
-
-
-def combined_gate(check: Gate, review: Gate) -> Gate:
-    """A run has passed only when everything that gates it has."""
-    worst_first = (Gate.FAILED, Gate.RUNNING, Gate.PENDING, Gate.PASSED)
-    return next((gate for gate in worst_first if gate in (check, review)), Gate.NONE)
-
-
-class Verb(StrEnum):
-    PAUSE = auto()
-    RESUME = auto()
-    STOP = auto()
-    RESTART = auto()
-    RELOAD = auto()
-    APPROVE = auto()
-    REJECT = auto()
-
-
-class Input(Struct, frozen=True, tag=True):
-    """An input of the machine."""
-
-
-class Command(Input, frozen=True):
-    """A person's request. Without a generation it means "whatever runs now".
-
-    With the id of a `prompt`, it holds only while that prompt waits.
-    """
-
-    verb: Verb
-    generation: int | None = None
-    reason: str = ""
-    prompt: str = ""
-
-
-class Report(Input, frozen=True):
-    verdict: Verdict
-
-
-class Timer(Input, frozen=True):
-    generation: int
-
-
-class Captured(Input, frozen=True):
-    attempt: int
-
-
-class Exited(Input, frozen=True):
-    """`said` and `cost` are from its last output, which no verdict may have covered."""
-
-    code: int
-    leftovers: bool = False
-    said: Statement | None = None
-    cost: float | None = None
-
-
-class Heard(Input, frozen=True):
-    """News from the worker's messages."""
-
-    said: Statement | None = None
-    cost: float | None = None
+    rounds: int = 0  # results of the gate that counted
+    history: tuple[float, ...] = ()  # automatic restarts inside the window
+    streak: int = 0  # restarts since an attempt outlived the window
+    planned: int = 0  # attempts that were not restarts
+    answered: int = 0
+    episode: tuple[EventKind | None, str] = (None, "")  # the alert in force, and its subject
+    stdin_spent: bool = False
     session: str = ""
+    message: str = ""  # what the worker said when a turn last ended
+    advice: Advice | None = None  # what it must hear, until a turn starts on it
+    earlier_cost: float | None = None
+    cost_doubted: bool = False  # it has been said that the cap has nothing to go by
 
-
-class Tick(Input, frozen=True):
-    """Time has passed, perhaps in sleep. `memory` is the tree's, if it was measured."""
-
-    memory: int = 0
-
-
-class Touched(Input, frozen=True):
-    """A person has typed, or asks to. Keys that only move in a menu are no `answer`."""
-
-    at: float
-    answer: bool = True
-    generation: int | None = None
-    prompt: str = ""
-
-
-class Withheld(Input, frozen=True):
-    """The relay found it unsafe to type what the lifecycle had decided on."""
-
-    why: str
-
-
-class TreeGone(Input, frozen=True):
-    pass
-
-
-class GateFinished(Input, frozen=True):
-    """`dropped` is the number of gates that had been dropped when this one began."""
-
-    attempt: int
-    status: int
-    dropped: int = 0
-
-
-class Suspended(Input, frozen=True):
-    """The worker was stopped by job control."""
-
-
-class Continued(Input, frozen=True):
-    pass
-
-
-class Interrupted(Input, frozen=True):
-    """The terminal's key for this signal was typed. The PTY itself delivers the signal."""
-
-    number: int
-
-
-class Signalled(Input, frozen=True):
-    """The relay was sent a signal that is meant for the worker."""
-
-    number: int
-
-
-class StdinSpent(Input, frozen=True):
-    pass
-
-
-class SupervisorReplaced(Input, frozen=True):
-    pass
-
-
-class Action(StrEnum):
-    """An effect that needs no argument."""
-
-    FREEZE = auto()
-    THAW = auto()
-    CAPTURE = auto()
-    TERM_TREE = auto()
-    KILL_TREE = auto()
-    RUN_GATE = auto()
-    KILL_GATE = auto()
-    SUSPEND_RELAY = auto()
-    REPLACE_SUPERVISOR = auto()
-
-
-class Start(Struct, frozen=True):
-    """Start the worker. One that `resumes` goes on from an earlier attempt, or an earlier run."""
-
-    advice: Advice | None = None
-    resumes: bool = False
-
-
-class Forward(Struct, frozen=True):
-    """Send a signal to the worker."""
-
-    number: int
-
-
-class Press(Struct, frozen=True):
-    """Type these keys, and then the message, if there is one, as text and one Enter."""
-
-    keys: bytes
-    advice: Advice | None = None
-
-
-class Note(Struct, frozen=True):
-    """Add an event to the history."""
-
-    kind: str
-    message: str
-
-
-class Refuse(Struct, frozen=True):
-    """Answer the command with this error."""
-
-    message: str
-
-
-Effect = Action | Start | Forward | Press | Note | Refuse
-Step = tuple[Lifecycle, list[Effect]]
+    @property
+    def cost(self) -> float | None:
+        known = [cost for cost in (self.earlier_cost, self.current.cost) if cost is not None]
+        return round(sum(known), 9) if known else None

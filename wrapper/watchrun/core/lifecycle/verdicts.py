@@ -1,57 +1,98 @@
-"""Taking in a verdict, and letting each part that acts on verdicts have its say."""
+"""News of the worker: its verdicts, its messages, and that our keys have reached it."""
 
-from msgspec.structs import replace
-
-from watchrun.core.lifecycle import answers, budgets, episodes, gates, keyboard, outages, stalls
-from watchrun.core.lifecycle.moves import then
-from watchrun.core.lifecycle.state import Context, Effect, Lifecycle, Phase, Report, Step
-from watchrun.core.lifecycle.statements import remember
-from watchrun.core.model import Verdict
+from watchrun.core.lifecycle import (
+    budgets,
+    episodes,
+    gates,
+    keyboard,
+    known_prompts,
+    outages,
+    stalls,
+)
+from watchrun.core.lifecycle.draft import Draft
+from watchrun.core.lifecycle.inputs import Heard, Report, Struck
+from watchrun.core.lifecycle.state import GateStage, Lifecycle, OutageStage, Purpose, Remedy
+from watchrun.core.model import Cue, Obstacle, Phase, State, Statement
 
 # In this order, so that a known menu is out of the way before any message is typed.
-_RESPONSES = (answers.answer, answers.tell_resumed, outages.on_verdict, gates.on_verdict)
+_RESPONSES = (
+    known_prompts.answer,
+    known_prompts.tell_resumed,
+    outages.on_verdict,
+    gates.on_verdict,
+)
 
 
-def _take_in(life: Lifecycle, verdict: Verdict, at: Context) -> Lifecycle:
-    found = verdict.assessment
-    life = remember(outages.seen(budgets.charge(life, found.cost), found.said), found.said)
-    life = stalls.credit_work(life, verdict, at)
-    return replace(life, verdict=keyboard.screened(life, verdict, at))
+def remember(run: Draft, said: Statement | None) -> None:
+    if said and said.cue in (Cue.WORKING, Cue.DONE, Cue.ASKS):
+        run.attempt.has_turns = True
+        if said.text and said.cue is not Cue.WORKING:
+            run.life.message = said.text
 
 
-def _is_in_hand(life: Lifecycle) -> bool:
-    """Whether the worker waits for something that the keeper is about to do."""
-    return bool(life.fatal or life.outage.said or life.turn.began is not None)
+def heard(run: Draft, news: Heard) -> None:
+    budgets.charge(run, news.cost)
+    run.life.session = news.session or run.life.session
+    if said := news.said:
+        run.attempt.told = said
+        remember(run, said)
+        if said.cue is Cue.WORKING:  # a turn has started, so any message has been delivered
+            run.life.advice, run.attempt.needs_telling = None, False
 
 
-def _announce(before: Lifecycle, life: Lifecycle, verdict: Verdict, at: Context) -> Step:
-    found = verdict.assessment
-    in_the_way = bool(found.prompt and (found.prompt.choices or found.prompt.secret))
-    held_up = in_the_way and not (life.outage.said and at.now < life.outage.due)
-    in_hand = (_is_in_hand(life) and not held_up) or life.phase is Phase.TERMINATING
-    quiet = in_hand or at.now - life.keyboard.own_at < keyboard.OWN_EFFECT
-    old = before.verdict.assessment if before.verdict else None
-    doubtful = stalls.is_own_effect(before, verdict, at)
-    return episodes.follow(life, old, found, quiet=quiet, doubtful=doubtful)
+def struck(run: Draft, event: Struck) -> None:
+    match keyboard.arrived(run, event.at, event.read):
+        case Purpose.HAND_BACK:
+            gates.returned(run)
+        case Purpose.CONTINUE:
+            outages.move(run, OutageStage.CLEAR, tried=True)
+            stalls.give_time(run)
+        case Purpose.RESUME:
+            run.attempt.needs_telling = False
 
 
-def judge(before: Lifecycle, report: Report, at: Context) -> Step:
-    before, verdict = answers.see_past_menu(before, report.verdict, at)
-    life, effects = budgets.enforce(_take_in(before, verdict, at), at)
+def is_in_hand(life: Lifecycle, wall: float) -> bool:
+    """Whether the worker waits for something that the keeper is about to do, and can do."""
+    found = life.current.verdict.assessment if life.current.verdict else None
+    if life.outage.is_sat_out and wall < life.outage.until:
+        return True
+    prompt = found and found.prompt
+    asks = (prompt and (prompt.choices or prompt.secret)) or (
+        found and found.obstacle is Obstacle.QUESTION
+    )
+    return _has_plans(life) and not asks and not life.current.keyboard.blocked
+
+
+def _has_plans(life: Lifecycle) -> bool:
+    is_typing = life.current.keyboard.typing is not None
+    return is_typing or life.outage.is_sat_out or life.gate.stage is not GateStage.IDLE
+
+
+def judged(run: Draft, report: Report) -> None:
+    life, verdict, found = run.life, report.verdict, report.verdict.assessment
+    old = run.attempt.verdict.assessment if run.attempt.verdict else None
+    start = len(run.effects)
+    keyboard.take_in(run, report)
+    budgets.charge(run, found.cost)
+    remember(run, found.said)
+    works = stalls.is_real_work(run, verdict)
+    if works:
+        stalls.credit_work(run, verdict)
+        life.advice = life.advice if run.attempt.needs_telling else None
+    budgets.enforce(run)
+    run.keyboard.blocked, is_fatal = "", outages.dead_end(run, found.said) is not None
     for respond in _RESPONSES:
-        if life.phase is Phase.RUNNING and not life.fatal:
-            life, effects = then(effects, respond(life, verdict, at))
-    life, news = _announce(before, life, verdict, at)
-    told: list[Effect] = [*news, *effects]
-    if life.phase is not Phase.RUNNING or _is_in_hand(life):
-        return life, told
-    return then(told, stalls.on_verdict(life, verdict, at))
+        if run.phase is Phase.RUNNING and not is_fatal and not run.keyboard.typing:
+            respond(run, report)
 
+    is_ending = (is_fatal and not run.guards.adopted) or run.phase is Phase.TERMINATING
+    just_typed = run.now - run.keyboard.own_at < keyboard.OWN_EFFECT
+    is_waiting = outages.is_patient(run) or is_in_hand(life, run.moment.wall)
+    is_echo = found.state is State.PROGRESSING and not works and life.ladder.remedy is Remedy.NUDGED
+    quiet = is_ending or just_typed or is_waiting
+    run.effects[start:start] = episodes.follow(life, old, found, quiet, is_echo)
 
-def record(before: Lifecycle, report: Report, at: Context) -> Step:
-    return _announce(before, _take_in(before, report.verdict, at), report.verdict, at)
-
-
-def confirm(before: Lifecycle, report: Report, at: Context) -> Step:
-    life, effects = record(before, report, at)
-    return then(effects, stalls.confirm(life, report.verdict.assessment, at))
+    if run.phase is Phase.CONFIRMING:
+        stalls.confirm(run, found)
+    elif run.phase is Phase.RUNNING and not is_fatal and not _has_plans(life):
+        stalls.on_verdict(run, report)

@@ -29,5 +29,6 @@ def assess(facts: Facts, policy: Policy) -> Assessment:
         prompt=facts.prompt if doing is Activity.WAITING_INPUT else None,
         said=facts.said,
         cost=facts.cost,
+        obstacle=facts.obstacle,
         repeats=decision.about.what if isinstance(decision.about, Repetition) else "",
     )

@@ -4,7 +4,7 @@ from enum import IntEnum, StrEnum, auto
 
 from msgspec import Struct
 
-from watchrun.core.model import Activity, Evidence, Prompt, Source, Statement, Transport
+from watchrun.core.model import Activity, Evidence, Obstacle, Prompt, Source, Statement, Transport
 
 
 class Basis(StrEnum):
@@ -109,7 +109,7 @@ class Doubt(Struct, frozen=True):
     spares: Case
 
 
-Fact = Wait | Repetition | Cause | Doubt | Evidence | Prompt
+Fact = Wait | Repetition | Cause | Doubt | Evidence | Prompt | Obstacle
 
 
 class Facts(Struct, frozen=True):
@@ -137,3 +137,4 @@ class Facts(Struct, frozen=True):
     prompt: Prompt | None = None
     said: Statement | None = None
     cost: float | None = None
+    obstacle: Obstacle | None = None

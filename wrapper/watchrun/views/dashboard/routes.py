@@ -18,10 +18,10 @@ from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket
 
 from watchrun.core.errors import UserError
-from watchrun.core.lifecycle.state import Verb
+from watchrun.core.lifecycle.inputs import Verb
 from watchrun.runs.directory import Run
 from watchrun.runs.home import NoSuchRun
-from watchrun.views.actions import DONE, MAX_REASON, Generation, Outcome, perform
+from watchrun.views.actions import DONE, MAX_REASON, ActionResult, Generation, perform
 from watchrun.views.answers import Answer, send
 from watchrun.views.board import Board
 from watchrun.views.dashboard.guard import ASSETS
@@ -160,7 +160,7 @@ def _json(value: object, status: int = 200) -> Response:
 
 async def _failure(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        response = _json(Outcome(False, error.detail), error.status_code)
+        response = _json(ActionResult(False, error.detail), error.status_code)
         response.headers.update(error.headers or {})
         return response
-    return _json(Outcome(False, str(error)), 404 if isinstance(error, NoSuchRun) else 500)
+    return _json(ActionResult(False, str(error)), 404 if isinstance(error, NoSuchRun) else 500)

@@ -15,10 +15,10 @@ from textual.theme import Theme
 from textual.widgets import Footer, Input
 
 from watchrun.core.errors import UserError
-from watchrun.core.lifecycle.state import Verb
+from watchrun.core.lifecycle.inputs import Verb
 from watchrun.core.text import printable
 from watchrun.runs.home import Home
-from watchrun.views.actions import Outcome, failure, perform
+from watchrun.views.actions import ActionResult, failure, perform
 from watchrun.views.answers import Answer, send
 from watchrun.views.board import REFRESH, Board, Reading
 from watchrun.views.cards import Card, as_of, in_order
@@ -218,7 +218,7 @@ class Overview(Screen[None]):
         await self._read()
         self._tell(outcome)
 
-    def _tell(self, outcome: Outcome) -> None:
+    def _tell(self, outcome: ActionResult) -> None:
         if outcome.done:
             self.notify(outcome.message, markup=False)
         else:
@@ -285,7 +285,7 @@ class Overview(Screen[None]):
             argv = sys.executable, "-P", "-m", "watchrun.views.attach", folder
             result = subprocess.run(argv, stderr=subprocess.PIPE, text=True)
         said = printable(result.stderr.strip().removeprefix("watchrun: "))
-        self._tell(Outcome(not result.returncode, said[:1].upper() + said[1:]))
+        self._tell(ActionResult(not result.returncode, said[:1].upper() + said[1:]))
 
 
 class Top(App[None]):

@@ -8,7 +8,7 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Static
 
-from watchrun.core.lifecycle.state import Verb
+from watchrun.core.lifecycle.inputs import Verb
 from watchrun.views.actions import MAX_REASON
 from watchrun.views.cards import Card
 

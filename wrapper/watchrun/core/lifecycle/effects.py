@@ -1,0 +1,71 @@
+"""What the lifecycle has the keeper do."""
+
+from enum import StrEnum, auto
+
+from msgspec import Struct
+
+from watchrun.core.events import EventKind
+
+
+class Action(StrEnum):
+    FREEZE = auto()
+    THAW = auto()
+    CAPTURE = auto()
+    TERM_TREE = auto()
+    KILL_TREE = auto()
+    RUN_GATE = auto()
+    END_GATE = auto()  # TERM, then KILL; `GateFinished` follows once all of it is gone
+    SUSPEND_RELAY = auto()
+    REPLACE_SUPERVISOR = auto()
+
+
+class Flow(StrEnum):
+    """What the relay is to do with keys of ours that it has yet to type."""
+
+    GO = auto()
+    HOLD = auto()
+    DROP = auto()
+
+
+class Advice(Struct, frozen=True):
+    """A message for the worker. With `gate`, the gate's output follows the text."""
+
+    text: str
+    gate: bool = False
+
+
+class Start(Struct, frozen=True):
+    """Start the worker. One that `resumes` goes on from an earlier attempt, or an earlier run."""
+
+    advice: Advice | None = None
+    resumes: bool = False
+
+
+class Forward(Struct, frozen=True):
+    """Send a signal to the worker."""
+
+    number: int
+
+
+class Press(Struct, frozen=True):
+    """Type these keys, and then the message, if there is one, as text and one Enter."""
+
+    keys: bytes
+    advice: Advice | None = None
+
+
+class Note(Struct, frozen=True):
+    """Add an event to the history."""
+
+    kind: EventKind
+    message: str
+
+
+class Refuse(Struct, frozen=True):
+    """Answer the request with this error. It is `stale` if the fence has stopped it."""
+
+    message: str
+    stale: bool = False
+
+
+Effect = Action | Flow | Start | Forward | Press | Note | Refuse
