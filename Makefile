@@ -16,6 +16,7 @@ lint: $(VENV)/.lints
 	$(BIN)/mypy
 	$(BIN)/mypy --platform darwin
 	$(BIN)/lint-imports
+	$(BIN)/python .ci/check-cycles watchrun
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "watchrun needs Python 3.11 or newer; try make PYTHON=python3.12")'

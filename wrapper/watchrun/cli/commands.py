@@ -160,7 +160,7 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add("--older-than", metavar="DUR", type=checked(parse_duration), help="keep the younger")
     add("--keep", metavar="N", type=int, help="keep the newest N")
     add("-n", "--dry-run", **switch, help="only list them")
-    add = command("doctor", "notifying.doctor", "which sensors work on this machine", "", None)
+    add = command("doctor", "doctor.doctor", "which sensors work on this machine", "", None)
     add("--json", **switch, help="for programs")
     add("--full", **switch, help="also run a dozen real workers, for a report to send us")
     add_options(made["doctor"], ("notify-url", "webhook"), "instead, send a test notification")

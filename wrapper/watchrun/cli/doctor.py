@@ -1,4 +1,4 @@
-"""`doctor`: try each sensor on a real run, and say which work."""
+"""`doctor`: try each sensor on a real run, and say which work; or try the notifications."""
 
 import os
 import shutil
@@ -8,10 +8,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain
 
-from watchrun.cli.checkup import full, sensors
+from watchrun.cli import config
+from watchrun.cli.checkup import full, notifications, sensors
 from watchrun.cli.checkup.findings import BROKEN, LIMITED, OK, Finding, finding
 from watchrun.cli.checkup.stage import stage
-from watchrun.cli.reading import print_json
+from watchrun.cli.options import Settings
+from watchrun.cli.printing import print_json
 from watchrun.core.errors import UserError
 from watchrun.core.text import printable
 from watchrun.runs.home import Home
@@ -68,6 +70,26 @@ def _without_home(text: str) -> str:
 
 
 def doctor(found: Namespace) -> int:
+    """With a URL it sends a test there, and without one it tries the sensors."""
+    given = {key: value for key in ("notify-url", "webhook") if (value := getattr(found, key))}
+    if found.configured or found.profile:
+        return _try_notifications(config.settings(Home(), given, None, found.profile), found.json)
+    return _try_notifications(given, found.json) if given else _try_sensors(found)
+
+
+def _try_notifications(given: Settings, as_json: bool) -> int:
+    findings, style = notifications.send_tests(Home(), given), Style.of(sys.stdout)
+    if not findings:
+        raise UserError("no config file here sets notify-url or webhook")
+    if as_json:
+        print_json(findings, indent=2)
+    else:
+        for each in findings:
+            print(f"{each.name}: {style.paint(each.state, _COLOURS[each.state])}: {each.detail}")
+    return int(any(each.state == BROKEN for each in findings))
+
+
+def _try_sensors(found: Namespace) -> int:
     """Each line is printed as it is found, so that a hang still leaves a report."""
     findings, style = [], Style.of(sys.stdout)
     if found.full and not found.json:

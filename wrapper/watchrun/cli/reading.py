@@ -9,6 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from watchrun.cli.flags import UsageError
+from watchrun.cli.printing import print_json
 from watchrun.core.errors import UserError
 from watchrun.core.exits import TIMED_OUT
 from watchrun.core.model import Process, State
@@ -24,12 +25,6 @@ from watchrun.views.style import Style
 POLL = 0.1
 LOOK = 5.0
 Item = TypeVar("Item")
-
-
-def print_json(value: object, indent: int = 0) -> None:
-    data = msgspec.json.format(msgspec.json.encode(value), indent=indent)
-    sys.stdout.buffer.write(data + b"\n")
-    sys.stdout.buffer.flush()
 
 
 def status(found: Namespace) -> int:

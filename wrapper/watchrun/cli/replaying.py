@@ -8,7 +8,7 @@ from pathlib import Path
 
 from watchrun.cli import config, flags
 from watchrun.cli.options import policy_from
-from watchrun.cli.reading import print_json
+from watchrun.cli.printing import print_json
 from watchrun.core.errors import UserError
 from watchrun.core.text import printable
 from watchrun.formats import cast, probe_samples

@@ -41,12 +41,6 @@ def replay(found: Namespace) -> int:
     return replay(found)
 
 
-def doctor(found: Namespace) -> int:
-    from watchrun.cli.doctor import doctor
-
-    return doctor(found)
-
-
 def prune(found: Namespace) -> int:
     """With no limit given, every finished run goes."""
     if found.keep is not None and found.keep < 0:

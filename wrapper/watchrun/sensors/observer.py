@@ -19,7 +19,6 @@ from watchrun.sensors.gpu import GpuSensor
 from watchrun.sensors.messages import MessageSensor
 from watchrun.sensors.network import NetworkSensor
 from watchrun.sensors.obstacles import ObstacleSensor
-from watchrun.sensors.output import Output
 from watchrun.sensors.processes import ProcessSensor
 from watchrun.sensors.prompts import PromptSensor
 from watchrun.sensors.screen import ScreenSensor
@@ -57,8 +56,7 @@ class Observer:
         self._begin(0.0)
 
     def _begin(self, at: float) -> None:
-        self.run = run = Context(self._policy, self._clock, at)
-        run.output = Output(run, self.emulator)
+        self.run = run = Context(self._policy, self._clock, at, self.emulator)
         self._sensors = [sensor(run) for sensor in SENSORS]
         self._budget = Budget(run)
         self._woke_at: float | None = None

@@ -19,8 +19,8 @@ from watchrun.sensors.content.slots import News
 from watchrun.sensors.content.status import Ticker
 from watchrun.sensors.content.tokens import tokenize
 from watchrun.sensors.content.words import CALLS, TIP, Words
-from watchrun.sensors.context import Context
 from watchrun.sensors.frames import Frames, essence
+from watchrun.sensors.ledger import Ledger
 from watchrun.sensors.rules import Rules
 from watchrun.terminal.emulator import Emulator, Line, Signal, SignalKind
 
@@ -56,10 +56,10 @@ class _Trial(NamedTuple):
 class Output:
     """The sensors find in `shown` and `signals` what has come since the last sample."""
 
-    def __init__(self, context: Context, emulator: Emulator) -> None:
-        self.run = context
+    def __init__(self, ledger: Ledger, emulator: Emulator) -> None:
+        self.run = ledger
         self.emulator, self.frames = emulator, Frames(emulator, self._judge_frame)
-        self.rules, self._novelty = Rules(context.policy.rules), Novelty()
+        self.rules, self._novelty = Rules(ledger.policy.rules), Novelty()
         self.loops, self.ticker, self._tenor = Loops(), Ticker(), Tenor()
         self._drawn: LRUCache[int, bool] = LRUCache(ROWS)
         self._on_trial: dict[int, _Trial] = {}
@@ -70,7 +70,7 @@ class Output:
         self.claims_working = False
         self.bare_prompt = self._title = self._percent = self.last_said = ""
         self.relearns_until = self._bare_prompt_at = self._title_at = -thresholds.SLEPT_GAP
-        self._counted_from = context.progress_at, context.work_at
+        self._counted_from = ledger.progress_at, ledger.work_at
         self.bytes, self._typed_on = 0, -1
 
     @property
