@@ -1,9 +1,19 @@
+import os
 import signal
+import sys
+import tempfile
+import time
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from harness import Box
+
+# Of the caller's environment, only what finds programs and what steers the tests themselves.
+INHERITED = (
+    "PATH", "PYTHONPATH", "TMPDIR", "LD_", "DYLD_", "PYTEST_", "COV", "FAKETIME", "WATCHRUN_TEST_",
+    "WATCHRUN_REQUIRE_TOOLS", "WATCHRUN_BENCH_TOOLS", "WATCHRUN_PORTABLE",
+)  # fmt: skip
 
 settings.register_profile(
     "seeded",
@@ -22,7 +32,31 @@ def box(tmp_path):
     box.close()
 
 
-def pytest_configure():
+def pytest_configure(config):
+    _restore_signals()
+    _isolate(config)
+
+
+def _isolate(config):
+    """No test sees the home, settings, language or time zone of whoever runs it."""
+    home = tempfile.TemporaryDirectory(prefix="watchrun-tests-", ignore_cleanup_errors=True)
+    config.add_cleanup(home.cleanup)
+    for name in [name for name in os.environ if not name.startswith(INHERITED)]:
+        del os.environ[name]
+    os.environ.update(
+        HOME=home.name,
+        LANG="en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        TZ="UTC0",
+        TERM="xterm-256color",
+        SHELL="/bin/sh",
+        GIT_CONFIG_NOSYSTEM="1",
+        GIT_CEILING_DIRECTORIES=tempfile.gettempdir(),
+    )
+    time.tzset()
+    os.umask(0o022)
+
+
+def _restore_signals():
     """`nohup make test &` starts us with HUP, INT and QUIT ignored, and children inherit that.
 
     A handler that does nothing keeps us as deaf, and gives each child the default.

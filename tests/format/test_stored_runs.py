@@ -101,8 +101,10 @@ def test_format_2(box):
     stored = STORED.with_name("2")
     shutil.rmtree(box.home / "runs")
     shutil.copytree(stored / "1-totals", box.home / "runs" / "1-totals")
-    for name, words in (("status", ()), ("report", ("totals",))):
-        found = json.loads(box.watchrun(name, *words, "--json").stdout)
-        assert covers(found, json.loads((stored / f"{name}.json").read_bytes())), found
+    status, report = (json.loads((stored / f"{n}.json").read_bytes()) for n in ("status", "report"))
+    for key in ("commits", "files", "changes_unknown"):
+        del report[key]  # not stored: git is asked, in the folder in which the run was recorded
+    assert covers(found := json.loads(box.watchrun("status", "--json").stdout), status), found
+    assert covers(found := json.loads(box.tell("report", "--json", name="totals")), report), found
     assert "rounded the totals" in box.tell("logs", name="totals")
     assert "The totals are right." in box.tell("replay", name="totals")

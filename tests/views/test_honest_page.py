@@ -172,10 +172,13 @@ def test_back_goes_to_the_previous_run(stage, dashboard, page):
 
 
 def test_events_have_their_state_and_date(stage, dashboard, window):
-    stage.add("job").note("verdict", "new content", 86400, state=State.PROGRESSING).end()
+    noon = (time.time() // 86400 - 1.5) * 86400  # far from midnight, whenever this runs
+    stage.add("job").note(
+        "verdict", "new content", time.time() - noon, state=State.PROGRESSING
+    ).end()
     page = window(locale="en-US", timezone_id="UTC")
     page.goto(dashboard.url)
-    then = time.gmtime(time.time() - 86400)
+    then = time.gmtime(noon)
     day = f"{time.strftime('%b', then)} {then.tm_mday}"
     expect(page.locator("#events li")).to_have_text(re.compile(f"{day}, .*progressing new content"))
 
