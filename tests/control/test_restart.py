@@ -36,13 +36,17 @@ def test_a_stall_is_restarted_and_why_shows_what_was_kept(box):
 
 def test_python_stacks_are_kept(box):
     source = "def wait_for_ever(): print('up'); input()\nwait_for_ever()"
-    box.start(source, python=True).shows("up")
+    (terminal := box.start(source, python=True)).shows("up")
     argv = ["dump", "--nonblocking", "--pid", str(box.status()["pids"]["worker"])]
     if box.run("py-spy", *argv).returncode:
         pytest.skip("py-spy may not read other processes here")
-    box.tell("stop")
-    stacks = box.tell("why").partition("Python stacks of")[2]
-    assert "wait_for_ever (" in stacks or "did not finish" in stacks
+    for attempt in range(1, 6):  # on a busy machine py-spy may run out of time, but not always
+        terminal.shows("up", attempt)
+        box.tell("restart")
+        stacks = box.tell("why").partition("Python stacks of")[2]
+        if "timed out" not in stacks:
+            break
+    assert "wait_for_ever (" in stacks
 
 
 def test_a_crash_loop_backs_off_and_gives_up(box):

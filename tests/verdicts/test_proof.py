@@ -5,12 +5,15 @@ import pytest
 from scene import Scene, spinner, word
 from watchrun.core.policy import Meaning, Rule
 from watchrun.core.samples import Gpu, Network, On, Traffic
+from watchrun.core.verdict.measured import MEASURED
 
 
 def stalled(frame, on=On.SLEEP, seconds=40, **options):
     scene = Scene(**options).blocked_on(on).play(frame, seconds)
     assert scene.verdict.state == "stalled", scene.verdict.reason
-    assert not scene.verdict.actionable or scene.verdict.confidence >= 0.8
+    for verdict in scene.verdicts:
+        if verdict.state == "stalled":  # a suspicion must never be shown as sure
+            assert (verdict.confidence >= 0.8) == verdict.actionable, verdict
     return scene
 
 
@@ -27,6 +30,12 @@ def stalled(frame, on=On.SLEEP, seconds=40, **options):
 )
 def test_proof(frame, on):
     assert stalled(frame, on).verdict.actionable
+
+
+@pytest.mark.parametrize(("record", "kills"), [((3, 3), True), ((2, 2), False), ((70, 100), False)])
+def test_a_proof_kills_only_if_its_kind_has_been_right_often_enough(monkeypatch, record, kills):
+    monkeypatch.setitem(MEASURED, stalled(spinner).verdict.rule, record)
+    assert stalled(spinner).kills() == kills
 
 
 @pytest.mark.parametrize(
