@@ -9,6 +9,7 @@ from watchrun.system.debug import swallowed
 
 MAX_LINE = 2 << 20
 MAX_BACKLOG = 8 << 20
+NOT_UNDERSTOOD = "a message was not understood"  # by these words another version knows the cause
 Incoming = TypeVar("Incoming")
 
 
@@ -64,6 +65,6 @@ class Channel(Generic[Incoming]):
         try:
             messages.extend(msgspec.json.decode(line, type=self._incoming) for line in lines)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            self.complaint = f"a message was not understood: {str(error)[:200]}"
+            self.complaint = f"{NOT_UNDERSTOOD}: {str(error)[:200]}"
         self.closed |= not data or bool(self.complaint)
         return messages

@@ -18,13 +18,20 @@ from watchrun.core.model import Phase
 from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Guards
 from watchrun.core.report import iso, outcome_of
+from watchrun.core.stored import Pids
 from watchrun.runs import sockets
+from watchrun.runs.channel import NOT_UNDERSTOOD
 from watchrun.runs.directory import Run
 from watchrun.runs.events import append_event
 from watchrun.system import clock
+from watchrun.system.debug import suppress
 
 ANSWER_WITHIN = 10.0  # a keeper that is still at work on the request says so more often
 MAX_KEYS = 1 << 20
+
+
+class _WithPids(msgspec.Struct):
+    pids: Pids
 
 
 class Refused(UserError):
@@ -37,7 +44,10 @@ class Refused(UserError):
 
 def ask(run: Run, request: Command | Typed) -> int:
     """Return the run's generation once the request is carried out, or raise `Refused`."""
-    run.meta()
+    try:
+        run.meta()
+    except UserError as error:  # it is stored in a newer format
+        raise _of_another_version(run) if run.is_held() else error from None
     if isinstance(request, Typed) and len(request.keys) > MAX_KEYS:
         raise Refused(f"cannot send more than {MAX_KEYS >> 20} MB at once")
     reply = _ask_keeper(run, request) if run.is_held() else None
@@ -63,18 +73,49 @@ def _ask_keeper(run: Run, request: Command | Typed) -> Reply | None:
             connection.sendall(msgspec.json.encode(request) + b"\n")
             with connection.makefile("rb") as lines:
                 for line in lines:
-                    if not (reply := msgspec.json.decode(line, type=Reply)).pending:
+                    if not (reply := _understood(run, line)).pending:
                         return reply
     except TimeoutError:
-        raise Refused(f'the keeper of "{run.name}" does not answer; is it stopped?') from None
+        raise Refused(f"{_keeper_of(run)} does not answer; is it stopped?") from None
     except OSError:
         pass
     deadline = time.monotonic() + 2  # a keeper that hangs up is about to let go of the lock
     while run.is_held():
         if time.monotonic() > deadline:
-            raise Refused(f'the control socket of "{run.name}" cannot be reached')
+            raise Refused(f"{_keeper_of(run)} cannot be reached on its control socket")
         time.sleep(0.02)
     return None
+
+
+def _understood(run: Run, line: bytes) -> Reply:
+    """A reply that lacks fields would pass for a success, since each has a default."""
+    with suppress(msgspec.DecodeError, UnicodeError):
+        reply = msgspec.json.decode(line, type=Reply)
+        is_whole = msgspec.to_builtins(reply).keys() <= msgspec.json.decode(line).keys()
+        if is_whole and not reply.error.startswith(NOT_UNDERSTOOD):
+            return reply
+    raise _of_another_version(run)
+
+
+def _of_another_version(run: Run) -> Refused:
+    pids = _pids(run)
+    pid = pids.relay or pids.keeper
+    return Refused(
+        f"{_keeper_of(run)} is of another version of watchrun, and the two do not understand each"
+        f" other; use the version that started it{f', or end it with `kill {pid}`' if pid else ''}"
+    )
+
+
+def _keeper_of(run: Run) -> str:
+    pid = _pids(run).keeper
+    return f'the keeper of "{run.name}"' + (f" (pid {pid})" if pid else "")
+
+
+def _pids(run: Run) -> Pids:
+    """Read by themselves, since the rest of another version's state may be unreadable."""
+    with suppress(OSError, msgspec.DecodeError, UnicodeError):
+        return msgspec.json.decode((run.path / "state.json").read_bytes(), type=_WithPids).pids
+    return Pids()
 
 
 def _after_the_end(run: Run, request: Command | Typed) -> Reply:
