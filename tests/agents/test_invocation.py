@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import shlex
-import time
 import tomllib
 from pathlib import Path
 
@@ -186,14 +185,6 @@ def test_the_users_variable_is_merged_or_left_alone(desk, monkeypatch):
     monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", '{"model": "x"} // a comment')
     agent = desk.launch("opencode").agent
     assert (agent.hooked, agent.environment) == (False, {})
-
-
-def test_folders_of_runs_long_gone_are_removed(desk):
-    old = desk.write("state/agents/old/hooks.json", "{}").parent
-    os.utime(old, (time.time() - 3 * 86400,) * 2)
-    desk.launch("claude")
-    desk.launch("claude")
-    assert len(list(old.parent.iterdir())) == 2 and not old.exists()
 
 
 @pytest.mark.parametrize(

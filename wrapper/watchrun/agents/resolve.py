@@ -144,7 +144,7 @@ def _prepare(agent: Description, home: Home, session: str, settings: dict[str, A
     )
     table = msgspec.json.encode(replace(agent.hooks, on=translations)).decode()
     files = {name: values.fill(content) for name, content in agent.files.items()}
-    workspace.write(home, folder, files | {workspace.TABLE: table})
+    workspace.write(home, folder, files | {workspace.TABLE: table}, workspace.named_by(agent))
     return values
 
 

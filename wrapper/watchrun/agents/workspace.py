@@ -1,18 +1,25 @@
-"""The private folder in which a launch keeps the files that its agent is pointed at."""
+"""The private folder in which a launch keeps the files that its agent is pointed at.
+
+Its mark is a list of lines: the folder's name, then the files that go when its run has gone.
+"""
 
 import os
+import re
 import shlex
-import shutil
 import sys
 import time
 from pathlib import Path
 
+from watchrun.agents.description import Description
 from watchrun.core.errors import UserError
 from watchrun.runs.home import Home
+from watchrun.runs.ownership import MARK
 from watchrun.system.debug import suppress
 
 TABLE = "hooks.json"
 SLACK = 86400.0  # a folder is made a little before its run
+_COSTS = r"cost-\d*\.json(\.\d+)?"  # the hook's own
+_IN_FOLDER = r"\$\{?folder(?:_url)?\}?/([\w./-]+)"
 
 
 def folder_for(home: Home, session: str) -> Path:
@@ -26,11 +33,18 @@ def hook_command(folder: Path) -> str:
     return f"{shlex.join(words)} 2>/dev/null || true"
 
 
-def write(home: Home, folder: Path, files: dict[str, str]) -> None:
+def named_by(agent: Description) -> list[str]:
+    """The files in the folder that the agent is told to use, and may write itself."""
+    added = (text for each in agent.add for text in (*each.args, each.json))
+    return re.findall(_IN_FOLDER, " ".join([*added, *agent.values.values()]))
+
+
+def write(home: Home, folder: Path, files: dict[str, str], named: list[str]) -> None:
     try:
         with home.locked():
             folder.parent.mkdir(0o700, exist_ok=True)
             folder.mkdir(0o700, exist_ok=True)
+            (folder / MARK).write_bytes(os.fsencode("\n".join([folder.name, *files, *named])))
             os.utime(folder)
             _prune(home, folder.parent)
         for name, content in files.items():
@@ -45,6 +59,21 @@ def _prune(home: Home, parent: Path) -> None:
     with suppress(OSError, UserError):
         runs = home.runs()
         oldest = runs[0].meta().started if runs else time.time()
-        for folder in parent.iterdir():
-            if folder.stat().st_mtime < oldest - SLACK:
-                shutil.rmtree(folder, ignore_errors=True)
+        for folder in parent.resolve().iterdir():
+            with suppress(OSError):
+                if folder.stat().st_mtime < oldest - SLACK and (folder / MARK).is_file():
+                    _remove(folder)
+
+
+def _remove(folder: Path) -> None:
+    """Only what the mark lists, and nothing that a link or a `..` leads to."""
+    name, *listed = os.fsdecode((folder / MARK).read_bytes()).split("\n")
+    if name != folder.name:
+        return
+    costs = [each for each in os.listdir(folder) if re.fullmatch(_COSTS, each)]
+    for path in (folder / each for each in (*listed, *costs, MARK)):
+        if path.is_relative_to(folder) and os.path.realpath(path.parent) == str(path.parent):
+            with suppress(OSError):
+                path.unlink(missing_ok=True)
+                while (path := path.parent) != folder.parent:
+                    path.rmdir()
