@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
@@ -8,11 +9,18 @@ import pytest
 from harness import HANGS, WATCHRUN, alive, until
 from watchrun.cli.options import OPTIONS
 from watchrun.cli.rerunning import restored
+from watchrun.core.errors import UserError
+from watchrun.core.policy import Launch
+from watchrun.runs.home import Home
 
 EXAMPLES = {
     "DUR": "90s", "SIZE": "2M", "N": "3", "WHEN": "on-stall", "KEYS": "go<Enter>", "CODES": "64,78",
     "URL": "https://box.example", "REGEX=KEYS": "^Sure=y<Enter>", "DUR|HH:MM": "07:30",
 }  # fmt: skip
+ENDS_OR_STAYS = (
+    'test -e stay || exit 0; trap "" HUP;'
+    ' exec env -i WATCHRUN_TEST_BOX="$WATCHRUN_TEST_BOX" sh -c "echo >stay; exec sleep 999"'
+)
 
 
 @pytest.mark.parametrize("option", OPTIONS.values(), ids=OPTIONS)
@@ -96,6 +104,68 @@ def test_a_lost_run_starts_again_but_never_beside_its_own_worker(box):
     until(lambda: not alive(pids["worker"]))
     assert box.watchrun("rerun", "job").stdout == b"job\n"
     assert box.until_lines("starts", 2) and box.status()["detached"]
+
+
+@pytest.fixture
+def ended(box):
+    """Run 1, `sh`, has ended. The same command lives on once there is a file `stay`."""
+    box.watchrun("--detach", "--", "sh", "-c", ENDS_OR_STAYS)
+    box.tell("wait", name="1")
+    return box
+
+
+def refusal(box, *words):
+    result = box.watchrun("rerun", *words)
+    assert result.returncode == 1 and b"starting" not in result.stderr, result.stderr
+    return result.stderr.decode()
+
+
+def test_no_run_of_a_series_starts_while_another_lives(ended):
+    ended.tell("rerun", "--name", "second", name="1")
+    ended.tell("wait", name="2")
+    (ended.work / "stay").touch()
+    ended.tell("rerun", "--name", "third", name="2")
+    for words in (["1"], ["sh"], ["2"], ["3"], ["1", "--name", "other"], ["second", "--fresh"]):
+        assert '"third" (run 3) is still running' in refusal(ended, *words)
+    ended.tell("stop", name="3")
+    assert ended.tell("rerun", name="1") == "sh\n"
+
+
+def test_of_reruns_at_once_one_starts(ended):
+    (ended.work / "stay").touch()
+    each = [["1"], ["sh"], ["1", "--name", "a"], ["1", "--name", "b"]]
+    with ThreadPoolExecutor(len(each)) as pool:
+        results = list(pool.map(lambda words: ended.watchrun("rerun", *words), each))
+    assert sorted(result.returncode for result in results) == [0, 1, 1, 1]
+    assert sum(b"(run 2) is still running" in result.stderr for result in results) == 3
+
+
+def test_the_lock_that_gives_ids_also_keeps_a_second_rerun_out(box):
+    again = Launch(("true",), "job", rerun_of=7)
+    _, lock = Home(box.home).create(again, "/")
+    with open(lock), pytest.raises(UserError, match=r"\(run 1\) is still running"):
+        Home(box.home).create(msgspec.structs.replace(again, name="other"), "/")
+
+
+def test_the_same_launch_typed_again_is_a_copy_unless_the_names_differ(ended):
+    (ended.work / "stay").touch()
+    ended.watchrun("--detach", "--", "sh", "-c", ENDS_OR_STAYS)
+    assert '"sh" (run 2) is still running' in refusal(ended, "1")
+    assert ended.tell("rerun", "--name", "twin", name="1") == "twin\n"
+
+
+def test_a_lost_reruns_worker_keeps_the_series_from_starting(ended):
+    (ended.work / "stay").touch()
+    ended.tell("rerun", "--name", "other", name="1")
+    ended.until_lines("stay")
+    pids = ended.until(lambda run: run["pids"]["worker"], "2")["pids"]
+    for part in ("relay", "keeper"):
+        os.kill(pids[part], signal.SIGKILL)
+    ended.until(lambda run: run["process"] == "lost", "2")
+    assert f'"other" (run 2) is still running, as pid {pids["worker"]}' in refusal(ended, "1")
+    os.kill(pids["worker"], signal.SIGKILL)
+    until(lambda: not alive(pids["worker"]))
+    assert ended.tell("rerun", name="1") == "sh\n"
 
 
 def test_what_cannot_be_started_again_says_why(box):

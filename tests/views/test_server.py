@@ -205,10 +205,10 @@ def test_the_public_url_is_one_more_host_and_is_known_to_notifications_while_it_
     ):
         assert dashboard.ask("/api/runs", Host=host, Origin=origin).status == status, (host, origin)
     assert dashboard.ask("/api/runs", Host="laptop.test", Authorization=None).status == 401
-    assert (box.home / "public-url").read_text() == "https://Laptop.test:443\n"
+    assert (box.home / server.DASHBOARD_ADDRESS).read_text() == "https://Laptop.test:443\n"
     dashboard.process.terminate()
     dashboard.process.wait()
-    assert not (box.home / "public-url").exists()
+    assert not (box.home / server.DASHBOARD_ADDRESS).exists()
 
 
 def test_the_public_url_may_come_from_the_user_s_own_config(box, serve):

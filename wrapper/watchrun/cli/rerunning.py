@@ -6,7 +6,7 @@ from argparse import Namespace
 from typing import Any, NoReturn, get_type_hints
 
 import msgspec
-import psutil
+from msgspec.structs import replace
 
 from watchrun.cli import config, flags, launch, saving
 from watchrun.cli.options import OPTIONS, Settings, merge
@@ -14,9 +14,9 @@ from watchrun.core.account import SavedLaunch
 from watchrun.core.errors import UserError
 from watchrun.core.policy import Launch, Rule
 from watchrun.core.text import printable
+from watchrun.runs import copies
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
-from watchrun.system.debug import suppress
 
 _TABLES: dict[str, Any] = {"timeouts": dict[str, float], "rules": tuple[Rule, ...]}
 
@@ -24,6 +24,11 @@ _TABLES: dict[str, Any] = {"timeouts": dict[str, float], "rules": tuple[Rule, ..
 def rerun(found: Namespace) -> NoReturn:
     home = Home()
     run = home.find(found.run)
+    if (meta := run.meta()).adopted:
+        raise UserError(f'"{run.name}" was adopted, so how it was started is not known')
+    # Asked before anything is prepared or said. `Home.create` asks again, under its lock.
+    name = flags.settings_of(found).get("name", meta.name)
+    copies.refuse_beside_a_copy(replace(meta, name=name), home.runs())
     before, session = _saved(run), "" if found.fresh else run.snapshot().session
     named = found.config and os.path.abspath(found.config)
     _enter(os.fsdecode(before.cwd))
@@ -34,41 +39,21 @@ def rerun(found: Namespace) -> NoReturn:
     again, program = launch.prepare(settings, command, saved, session)
     how = "" if found.fresh else _resumption(again, session)
     if how:
-        again = msgspec.structs.replace(again, resumes=True, session=session)
+        again = replace(again, resumes=True, session=session)
     _say(f'starting "{run.name}" again, {how or "from the beginning"}')
     if missing:
         listed = ", ".join(f"--{key}" for key in missing)
         _say(f"not carried over, as secrets are never stored: {listed}; rerun takes them as flags")
-    launch.begin(again, program, home)
+    launch.begin(replace(again, rerun_of=copies.first_of(meta)), program, home)
 
 
 def _saved(run: Run) -> SavedLaunch:
-    meta = run.meta()
-    if run.is_held():
-        raise UserError(f'"{run.name}" is still running; `watchrun restart` starts it again')
-    if meta.adopted:
-        raise UserError(f'"{run.name}" was adopted, so how it was started is not known')
-    if pid := _surviving_worker(run):
-        raise UserError(f'the worker of "{run.name}" is still running, as pid {pid}; end it first')
     try:
         return msgspec.json.decode((run.path / "launch.json").read_bytes(), type=SavedLaunch)
     except (OSError, msgspec.DecodeError, UnicodeError) as error:
         raise UserError(
             f'the settings of "{run.name}" are not stored; `watchrun why` shows its command'
         ) from error
-
-
-def _surviving_worker(run: Run) -> int | None:
-    """A lost run's worker may live on. Its environment tells it from a stranger with its pid."""
-    with suppress(psutil.Error):
-        pid = run.snapshot().pids.worker
-        environment = psutil.Process(pid).environ() if pid else {}
-        if (environment.get("WATCHRUN_ID"), environment.get("WATCHRUN_NAME")) == (
-            str(run.id),
-            run.name,
-        ):
-            return pid
-    return None
 
 
 def _enter(folder: str) -> None:

@@ -54,6 +54,8 @@ def prune(found: Namespace) -> int:
             print(f"{run.id}  {printable(run.name)}  {format_size(size)}")
         else:
             retention.remove(home, run)
+            if run.path.exists():
+                print(f"left {printable(str(run.path))}, which still holds other files")
     total = format_size(sum(size for _, size in surplus))
     print(
         f"{'would remove' if found.dry_run else 'removed'} {plural(len(surplus), 'run')}, {total}"

@@ -155,6 +155,7 @@ class Launch(Struct, frozen=True):
     agent: Agent | None = None
     implied: tuple[str, ...] = ()
     saved: SavedLaunch | None = None
+    rerun_of: int = 0
     resumes: bool = False
     session: str = ""
     spare: tuple[str, ...] = ()

@@ -49,6 +49,7 @@ class Meta(Struct, frozen=True):
     detached: bool = False
     terms: Terms = Terms()
     adopted: str = ""  # what was adopted: "pid 123" or "tmux pane %3"
+    rerun_of: int = 0  # the id of the first run, if this is a rerun of it or of one of its reruns
 
 
 class Pids(Struct, frozen=True):

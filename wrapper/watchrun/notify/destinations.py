@@ -12,7 +12,7 @@ from watchrun.notify.protocol import Addresses, Notification
 from watchrun.notify.webhook import Webhook
 from watchrun.system.debug import suppress
 
-DASHBOARD_ADDRESS = "public-url"  # a file in the state folder, while a dashboard has one
+DASHBOARD_ADDRESS = ".watchrun-url"  # a file in the state folder, while a dashboard has one
 
 
 class Destination(Protocol):

@@ -1,4 +1,4 @@
-"""Keeping the state folder small. A live run is never touched."""
+"""Keeping the state folder small. A live run is never touched, nor a file that is not ours."""
 
 import os
 import time
@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from watchrun.core.errors import UserError
 from watchrun.core.model import Gate
-from watchrun.runs import sockets
+from watchrun.runs import ownership, sockets
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
 from watchrun.system.debug import suppress
 
 AUTOMATIC_EVERY = 3600.0
+# A removal that is cut short leaves a run, which the next one finishes.
+_LAST_TO_GO = {"lock": 1, "state.json": 2, "run.json": 3, ownership.MARK: 4}
 
 
 class Retention(NamedTuple):
@@ -28,7 +30,8 @@ def surplus(home: Home, keep: Retention, now: float) -> list[tuple[Run, int]]:
             continue
         try:
             run.meta()
-            size = sum(entry.stat(follow_symlinks=False).st_size for entry in os.scandir(run.path))
+            files = ownership.own_files(run.path)
+            size = sum(entry.stat(follow_symlinks=False).st_size for entry in files)
         except (OSError, UserError):  # it has been removed, or is in a newer format
             continue
         stored = run.snapshot()
@@ -46,18 +49,21 @@ def surplus(home: Home, keep: Retention, now: float) -> list[tuple[Run, int]]:
 
 
 def remove(home: Home, run: Run) -> None:
-    import shutil
-
+    """Whatever else is in its folder stays there, and the folder is then a run no more."""
     sockets.remove(run, os.path.dirname(run.socket(sockets.CONTROL)))
     with suppress(OSError):
-        run.path.rename(home.folder / f".removed-{run.id}")  # readers never see half a run
-    for leftover in home.folder.glob(".removed-*"):
-        shutil.rmtree(leftover, ignore_errors=True)
+        files = ownership.own_files(run.path)
+        for entry in sorted(files, key=lambda entry: _LAST_TO_GO.get(entry.name, 0)):
+            with suppress(OSError):
+                os.unlink(entry)
+        run.path.rmdir()
+    with suppress(OSError):
+        os.utime(home.folder)  # the views list the runs again when this time changes
 
 
 def prune_if_due(home: Home, ending: Run) -> None:
     """The run that is `ending` stays, though a step of the clock may have made it look old."""
-    stamp = home.folder / ".pruned"
+    stamp = home.folder / ".watchrun-pruned"
     with suppress(OSError, UserError):
         if not stamp.exists() or abs(time.time() - stamp.stat().st_mtime) > AUTOMATIC_EVERY:
             stamp.touch(0o600)

@@ -1,7 +1,9 @@
 """A run's three sockets. They live in its directory, or in /tmp when that path is too long."""
 
 import os
+import re
 import socket
+import stat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from watchrun.system.debug import suppress
 
 CONTROL, ATTACH, NOTIFY = "control", "attach", "notify"
 INNER = "inner."  # how the links that inner runs leave there begin
+_OWN_FILE = rf"{CONTROL}|{ATTACH}|{NOTIFY}|{re.escape(INNER)}\d+|{family.SEEN}(\.\d+)?"
+_SHORT_FOLDER = f"{paths.SHORT_TEMP}/watchrun-"
 
 
 class Listeners(NamedTuple):
@@ -23,7 +27,7 @@ class Listeners(NamedTuple):
 def listen(run: Run, attachable: bool) -> Listeners:
     folder = str(run.path)
     if len(os.fsencode(run.socket(CONTROL))) > paths.SOCKET_PATH_LIMIT:
-        folder = f"{paths.SHORT_TEMP}/watchrun-{os.urandom(8).hex()}"
+        folder = _SHORT_FOLDER + os.urandom(8).hex()
         os.mkdir(folder, 0o700)
         os.symlink(folder, run.path / "sockets")
 
@@ -42,12 +46,24 @@ def listen(run: Run, attachable: bool) -> Listeners:
 
 
 def remove(run: Run, folder: str) -> None:
-    with suppress(OSError):
-        for name in os.listdir(folder):
-            if name in (CONTROL, ATTACH, NOTIFY) or name.startswith((INNER, family.SEEN)):
-                Path(folder, name).unlink(missing_ok=True)
-    if folder != str(run.path):
+    """`folder` is where `listen` put the sockets."""
+    beside = folder == str(run.path)
+    if beside or _is_our_short_folder(folder):
         with suppress(OSError):
-            os.rmdir(folder)
+            for name in os.listdir(folder):
+                if re.fullmatch(_OWN_FILE, name):
+                    Path(folder, name).unlink(missing_ok=True)
+            if not beside:
+                os.rmdir(folder)
+    if not beside:
         with suppress(OSError):  # the name in /tmp is now anybody's to take
             os.unlink(run.path / "sockets")
+
+
+def _is_our_short_folder(folder: str) -> bool:
+    """After a reboot has emptied /tmp, anybody may have put something else at a stored path."""
+    with suppress(OSError):
+        found = os.lstat(folder)
+        is_own = stat.S_ISDIR(found.st_mode) and found.st_uid == os.geteuid()
+        return is_own and bool(re.fullmatch(f"{_SHORT_FOLDER}[0-9a-f]{{16}}", folder))
+    return False

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import sys
 import time
 from types import FrameType, TracebackType
@@ -54,10 +55,24 @@ def _log(error: BaseException, frame: FrameType) -> None:
     where = f"{frame.f_globals['__name__']}:{number}"
     what = excerpt(f"{type(error).__name__}: {error}", 500)
     line = f"{time.strftime('%Y-%m-%dT%H:%M:%S')} {os.getpid()} {where} {what}\n"
-    path = f"{_folder or paths.state_folder()}/{LOG}"
     with contextlib.suppress(OSError):
+        path = f"{_folder}/{LOG}" if _folder else _log_in_state_folder()
         with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as log:
             log.write(line.encode())
             full = log.tell() > MAX_SIZE
         if full:
             os.replace(path, f"{path}.1")
+
+
+def _log_in_state_folder() -> str:
+    """That folder may be in use for other things, and have a debug.log that is not ours."""
+    folder = paths.state_folder()
+    is_free = all(_is_ours(f"{folder}/{name}") for name in (LOG, f"{LOG}.1"))
+    return f"{folder}/{LOG}" if is_free else f"{folder}/watchrun-{LOG}"
+
+
+def _is_ours(path: str) -> bool:
+    if os.path.islink(path) or not os.path.isfile(path):
+        return not os.path.lexists(path)
+    with open(path, "rb") as log:
+        return bool(re.match(rb"\S+ \d+ (watchrun[\w.]*|__main__):\d+ ", log.read(200)))

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 import uvicorn
 
 from watchrun.core.errors import UserError
+from watchrun.notify.destinations import DASHBOARD_ADDRESS
 from watchrun.runs.home import Home
 from watchrun.system.debug import suppress
 from watchrun.views.board import Board
@@ -80,7 +81,7 @@ def main(home: Home, port: int | None, open_browser: bool, public_url: str = "")
 @contextlib.contextmanager
 def _announced(home: Home, public_url: str) -> Iterator[None]:
     """Notifications link to this address for as long as the file that names it is there."""
-    path = home.path / "public-url"
+    path = home.path / DASHBOARD_ADDRESS
     if public_url:
         with home.locked():
             path.write_text(f"{public_url}\n", "utf-8")
