@@ -92,10 +92,10 @@ def test_ctrl_z_gives_the_shell_back_and_fg_goes_on(box):
 
 def test_a_background_job_runs_and_takes_the_keyboard_after_fg(box):
     shell = box.shell()
-    shell.type("watchrun --name job -- sh -c 'echo $((6*7)); read word; echo got $word' &\n")
-    shell.shows("42")
-    shell.type("echo $((7*8)); fg\n")
-    shell.shows("56")
+    shell.type("watchrun --name job -- sh -c 'echo =$((6*7)); read word; echo got $word' &\n")
+    shell.shows("=42")  # the pid that the shell prints may hold a bare 42
+    shell.type("echo =$((7*8)); fg\n")
+    shell.shows("=56")
     until(lambda: os.tcgetpgrp(shell.fd) == box.status()["pids"]["relay"])
     shell.type("hello\n")
     assert shell.shows("got hello")
