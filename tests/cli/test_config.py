@@ -1,4 +1,3 @@
-import hashlib
 from pathlib import Path
 
 import pytest
@@ -30,6 +29,8 @@ def load(box, monkeypatch):
             if text is not None:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        if project is not None:
+            config.trust(Home(box.home), (box.work / "watchrun.toml").resolve())
         named = options.pop("named", None)
         settings = config.settings(Home(box.home), flags or {}, named, profile, **options)
         return launch_from(settings, ("true",))
@@ -95,6 +96,13 @@ def test_the_sample_reads_the_same_however_it_was_saved(load, resave):
         ("stall-after = “5s”", "line 1.*left double quotation mark"),
         ("stall-after = [1]", "must be a string or a number"),
         ("stall-after = 1\nstall_after = 2", "set twice"),
+        ("timeouts = {human-confirm = 1, human_confirm = 2}", "set twice"),
+        ("[profiles.a]\n[profiles.A]", "set twice"),
+        ("webhook = ['http://a', 'http://b']", "must be a string"),
+        ('rules.noise = "\\bdebug"', "backspace.*single quotes"),
+        ("rules.fatal = '^No credit|'", "matches every line"),
+        ("deadline = 7.30", "07:30 for the time, or 7h30m"),
+        ("deadline = 730", "07:30 for the time, or 7h30m"),
         ("notify = 'maybe'", "notify: must be true or false"),
         ("timeouts = 5", "timeouts: must be a table"),
         ("rules.noise = ['(']", "rules.noise: .* is not a regular expression"),
@@ -141,50 +149,6 @@ def test_the_nearest_file_up_to_the_repositorys_top_counts(load, box, monkeypatc
     (inner / "pyproject.toml").write_text("[project]\nname = 'x'\n[tool.watchrun]\nstall-after = 3")
     assert load().policy.stall_after == 3
     assert load(ignore=True).policy.stall_after == 30
-
-
-@pytest.mark.parametrize("key", ["gate", "on-alert", "restart-command", "nudge", "webhook"])
-def test_a_cloned_folder_cannot_act_but_the_users_own_files_can(load, key):
-    text = f"{key} = 'http://127.0.0.1/'"
-    with pytest.raises(UserError, match=f'"{key}" can run commands.*watchrun trust'):
-        load(text)
-    with pytest.raises(UserError, match="not trusted"):
-        load(f"[profiles.a]\n{text}", profile="a")
-    plain = load()
-    assert load(text, named="watchrun.toml") == load("", user=text) != plain
-
-
-def test_trust_lasts_until_the_file_changes(box):
-    (box.work / "watchrun.toml").write_text("gate = 'echo ran >>gated'")
-    assert box.finish("true").returncode == 125
-    assert box.finish("true", "--no-config").returncode == 0
-    assert box.finish("true", "--gate", "true").returncode == 0
-    assert box.lines("gated") == []
-    assert box.watchrun("trust").returncode == 0
-    assert (box.finish("true").returncode, box.lines("gated")) == (0, ["ran"])
-    (box.work / "watchrun.toml").write_text("gate = 'echo changed >>gated'")
-    assert (box.finish("true").returncode, box.lines("gated")) == (125, ["ran"])
-
-
-def test_trust_in_a_pyproject_covers_only_its_own_table(box):
-    def save(version, gate):
-        text = f"[project]\nversion = '{version}'\n[tool.watchrun]\ngate = '{gate}'  # {version}"
-        (box.work / "pyproject.toml").write_text(text)
-
-    save(1, "true")
-    assert box.watchrun("trust").returncode == 0
-    save(2, "true")
-    assert box.finish("true").returncode == 0
-    save(2, "echo changed")
-    assert box.finish("true").returncode == 125
-
-
-def test_a_pyproject_that_version_0_1_trusted_whole_is_still_trusted(box):
-    (path := box.work / "pyproject.toml").write_text("[tool.watchrun]\ngate = 'true'")
-    mark = hashlib.sha256(bytes(path.resolve()) + b"\0" + path.read_bytes()).hexdigest()
-    (box.home / "trusted").mkdir(parents=True)
-    (box.home / "trusted" / mark).touch()
-    assert box.finish("true").returncode == 0
 
 
 def test_a_flag_turns_off_what_the_config_turned_on(box):

@@ -58,6 +58,12 @@ def test_a_bad_flag_gets_one_line_and_launches_nothing(box, flags, says):
         (["wait", "agent"], 125, 'no run named "agent"'),
         (["wait", "agent", "--until", "done"], 125, "progressing"),
         (["prune", "--keep", "-1"], 125, "negative"),
+        (["prune", "--older-than", "7"], 125, "write 7d or 7h or 7s"),
+        (["prune", "--older-than", "6M"], 125, "months or minutes"),
+        (["wait", "agent", "--until", "stalled", "--until", "dead"], 125, "given twice"),
+        (["stop", "agent", "slow", "-m", "stuck"], 125, "given twice"),
+        (["logs", "agent", "--gate", "-f"], 125, "--gate and --follow do not go together"),
+        (["status", "--json", "--short"], 125, "do not go together"),
         (["trust"], 1, "no watchrun.toml"),
     ],
 )

@@ -34,19 +34,20 @@ def test_unattended_yields_to_flags_and_config_and_lists_the_rest():
 
 def test_flags_and_config_keys_give_the_same():
     words = ("--no-restart-on", "64, 78", "--max-cost", "$5", "--max-memory", "2 GB")
-    words += ("--answer", "a=b=y<Enter>", "--answer", "^c=<Esc>", "--continue", "go<Enter>")
+    words += ("--answer", r"a\=b=y<Enter>", "--answer", "^c=<Esc>", "--continue", "go<Enter>")
+    words += ("--wait-for-limit", "1h")
     config = (
         "No_Restart_On = [64, 78]\nmax-cost = 5\nmax-memory = '2G'\ncontinue = 'go<Enter>'\n"
-        "answer = ['a=b=y<Enter>', '^c=<Esc>']"
+        "answer = ['a\\=b=y<Enter>', '^c=<Esc>']\nwait-for-limit = 3600"
     )
     assert launch(*words).guards == launch(config=config).guards
-    assert launch(*words).guards.answers == (Answer("a=b", b"y\r"), Answer("^c", b"\x1b"))
+    assert launch(*words).guards.answers == (Answer(r"a\=b", b"y\r"), Answer("^c", b"\x1b"))
 
 
 @pytest.mark.parametrize(
     ("words", "why"),
     [
-        (("--gate-rounds", "2"), "needs a gate"),
+        (("--gate-rounds", "2"), "does nothing without --gate"),
         (("--answer", "Overwrite"), "REGEX=KEYS"),
         (("--answer", "[y/N=y"), "not a regular expression"),
         (("--no-restart-on", "0"), "from 1 to 255"),
@@ -68,15 +69,6 @@ def test_a_cost_rule_needs_its_group():
         launch(config="rules.cost = 'Cost: \\d+'")
 
 
-@pytest.mark.parametrize(
-    "line", ["unattended=true", "agent='auto'", "gate-rounds=2", "continue='x'", "answer='.=y'"]
-)
-def test_a_key_that_types_needs_trust(box, line):
-    (box.work / "watchrun.toml").write_text(line)
-    done = box.finish("true")
-    assert done.returncode == 125 and b"trust" in done.stderr
-
-
 @pytest.fixture
 def in_berlin(monkeypatch):
     monkeypatch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
@@ -88,13 +80,21 @@ def in_berlin(monkeypatch):
 
 @pytest.mark.parametrize(
     ("text", "hours"),
-    [("23:30", 0.5), ("07:30", 7.5), (" 7:30 AM", 7.5), ("12am", 1), ("11pm", 23), ("8h", 8)],
-)
+    [
+        ("23:30", 0.5), ("07:30", 7.5), (" 7:30 AM", 7.5), ("12am", 1), ("11pm", 23), ("8h", 8),
+        ("24:00", 1), ("7.30 p.m.", 19.5), ("02:30", 3.5), ("7h30m", 7.5), ("3600", 1),
+    ],
+)  # fmt: skip
 def test_a_deadline_is_the_next_such_time_on_the_night_that_the_clocks_change(
     in_berlin, text, hours
 ):
     start = datetime(2029, 3, 24, 22, tzinfo=UTC).timestamp()  # 23:00 there
     assert parse_deadline(text).after(start) - start == hours * 3600
+
+
+def test_a_deadline_in_the_hour_that_comes_twice_is_not_put_off_by_a_day(in_berlin):
+    start = datetime(2029, 10, 28, 0, 45, tzinfo=UTC).timestamp()  # the first 02:45 there
+    assert parse_deadline("02:30").after(start) - start == 45 * 60
 
 
 def test_a_deadline_may_be_a_toml_time():

@@ -133,6 +133,7 @@ def test_rules_read_a_worker_that_exits_before_any_verdict(box):
     (box.work / "watchrun.toml").write_text(
         "[rules]\nfatal = '^No credit'\ncost = 'spent \\$([\\d.]+)'\n"
     )
+    box.watchrun("trust")
     done = box.finish("echo 'spent $1.50'; echo No credit left; exit 2", *EAGER)
     assert done.returncode == 2 and b'"No credit left"' in done.stderr
     assert (box.status()["attempt"], box.status()["cost"]) == (1, 1.5)

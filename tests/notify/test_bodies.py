@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from watchrun.core.errors import UserError
 from watchrun.core.events import Event
 from watchrun.core.model import Prompt
-from watchrun.core.urls import parse_notify_url, parse_public_url, without_secrets
+from watchrun.core.urls import parse_notify_url, parse_public_url
 from watchrun.notify import webhook
 from watchrun.notify.failures import Undelivered, Unusable, scrubbed
 from watchrun.notify.protocol import Notification
@@ -156,11 +156,6 @@ def test_a_url_that_cannot_work_is_not_tried_again():
 
 def test_a_secret_is_hidden_before_the_answer_is_cut():
     assert "abcd" not in scrubbed("x" * 194 + " abcdefghijkl", "ntfy://abcdefghijkl")
-
-
-def test_ps_is_shown_no_url():
-    words = ["w", "--webhook", "a", "--notify-url=b", "--name", "c", "--", "x", "--webhook", "d"]
-    assert without_secrets(words) == [*words[:2], "***", "--notify-url=***", *words[4:]]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import PATIENCE
-from watchrun.core.lifecycle.state import Command, Verb
+from watchrun.core.lifecycle.inputs import Command, Verb
 from watchrun.core.messages import Message
 from watchrun.runs import control, sockets
 

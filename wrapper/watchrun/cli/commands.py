@@ -11,7 +11,8 @@ from typing import Any
 
 from watchrun.cli import flags
 from watchrun.cli.flags import Parser, UsageError, add_launch_flags, add_verdict_flags, checked
-from watchrun.cli.options import GROUPS, OPTIONS, parse_kind, positive_duration
+from watchrun.cli.options import GROUPS, OPTIONS
+from watchrun.cli.values import parse_age, parse_kind, parse_word, positive_duration
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.model import State
 from watchrun.core.units import parse_duration
@@ -29,6 +30,16 @@ examples:
   watchrun --detach --restart on-stall --gate 'pytest -q' -- agent.py
 
 Durations are written 0.2s, 30s, 5m or 1h30m. State is kept under $WATCHRUN_HOME."""
+
+# Of each pair the subcommand would heed only one.
+_CLASHES = {
+    "status": [("json", "short")],
+    "logs": [
+        *(("gate", other) for other in ("cast", "text", "follow", "timestamps")),
+        *(("cast", other) for other in ("text", "follow", "timestamps")),
+    ],
+    "doctor": [("full", other) for other in ("notify-url", "webhook", "configured", "profile")],
+}
 
 
 class _Failed(UserError):
@@ -81,13 +92,14 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
         return parser.add_argument
 
     switch: dict[str, Any] = {"action": "store_true"}
+    last_wins: dict[str, Any] = {"action": "store"}
     add = command("status", "reading.status", "how runs are doing", "--json", "[NAME]")
     add("--json", **switch, help="for programs: a list of all runs, or one object")
     add("--short", **switch, help="one line, for a prompt or a tmux status line")
     add("-a", "--all", **switch, help="list every finished run")
     add = command("why", "reading.why", "the verdict with all its evidence", "agent", "[NAME]")
     add("--pid", type=checked(_pid), help="look at a process that has no run, and answer once")
-    add("--for", dest="look", metavar="DUR", type=checked(positive_duration),
+    add("--for", **last_wins, dest="look", metavar="DUR", type=checked(positive_duration),
         help="with --pid: how long to look (default 5s)")  # fmt: skip
     add("--json", **switch, help="the run's JSON, with the evidence kept before a kill")
     add = command("report", "reading.report", "what came of a run, as Markdown", "agent")
@@ -104,7 +116,8 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add = command("wait", "reading.wait", "wait for a run to end, and exit as it did", "agent")
     states = [state.value for state in State]
     add("--until", metavar="STATE", type=str.lower, choices=states, help=", ".join(states))
-    add("--timeout", metavar="DUR", type=checked(positive_duration), help="then exit 124")
+    add("--timeout", **last_wins, metavar="DUR", type=checked(positive_duration),
+        help="then exit 124")  # fmt: skip
     add = command("check", "reading.check", "exit 1 if stalled, dead or lost; for probes", "agent")
     add("-q", "--quiet", **switch, help="print nothing")
     add("--actionable", **switch, help="pass a stall that is only suspected")
@@ -131,7 +144,8 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add = command("adopt", "adopting.adopt", "watch a process that is already running",
                   "--tmux night --notify", None)  # fmt: skip
     add("pid", metavar="PID", nargs="?", type=checked(_pid), help="its screen cannot be seen")
-    add("--tmux", metavar="PANE", help="a session, SESSION:1.0 or %%3; the screen is seen too")
+    add("--tmux", metavar="PANE", type=checked(parse_word),
+        help="a session, SESSION:1.0 or %%3; the screen is seen too")  # fmt: skip
     add_options(made["adopt"], ("name", "log-size"), "the run")
     add_options(made["adopt"], (option.key for option in GROUPS["alerts"]), "alerts")
     add_verdict_flags(made["adopt"])
@@ -147,7 +161,7 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
 
     command("top", "tools.top", "a live view in the terminal", "", None)
     add = command("dashboard", "tools.dashboard", "a live view in the browser", "--no-open", None)
-    add("--port", metavar="N", type=int, help="on 127.0.0.1; 0 picks a free one")
+    add("--port", **last_wins, metavar="N", type=int, help="on 127.0.0.1; 0 picks a free one")
     add("--no-open", **switch, help="only print the address")
     add("--public-url", metavar="URL", type=checked(parse_public_url),
         help="also answer as this address, for your own tunnel or proxy")  # fmt: skip
@@ -157,16 +171,19 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add("--json", **switch, help="one JSON object for each change of verdict")
     add_verdict_flags(made["replay"])
     add = command("prune", "tools.prune", "remove finished runs", "--older-than 2d", None)
-    add("--older-than", metavar="DUR", type=checked(parse_duration), help="keep the younger")
-    add("--keep", metavar="N", type=int, help="keep the newest N")
+    add(
+        "--older-than", **last_wins, metavar="DUR", type=checked(parse_age), help="keep the younger"
+    )
+    add("--keep", **last_wins, metavar="N", type=int, help="keep the newest N")
     add("-n", "--dry-run", **switch, help="only list them")
     add = command("doctor", "doctor.doctor", "which sensors work on this machine", "", None)
     add("--json", **switch, help="for programs")
     add("--full", **switch, help="also run a dozen real workers, for a report to send us")
     add_options(made["doctor"], ("notify-url", "webhook"), "instead, send a test notification")
     add("--configured", **switch, help="instead, send a test to the URLs in your config")
-    add("--profile", metavar="NAME", help="with --configured: use this profile")
-    command("trust", "tools.trust", "let this project's config run commands", "", None)
+    add("--profile", metavar="NAME", type=checked(parse_word),
+        help="with --configured: use this profile")  # fmt: skip
+    command("trust", "tools.trust", "let this project's config act on runs", "", None)
     add = command("completion", "tools.completion", "print shell completion", "bash", None)
     add("shell", choices=("bash", "zsh", "fish"))
 
@@ -192,7 +209,8 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add = command("limit", "telling.limit", "in a worker: report a usage limit",
                   "'out of quota' --resets-in 2h", None)  # fmt: skip
     add("why", help="what the service said")
-    add("--resets-in", metavar="DUR", type=checked(parse_duration), help="when it is lifted")
+    add("--resets-in", **last_wins, metavar="DUR", type=checked(parse_duration),
+        help="when it is lifted")  # fmt: skip
     add = command("session", "telling.session", "in a worker: name its conversation", '"$id"', None)
     add("id", help="what a later attempt resumes")
     add_launch_flags(top)
@@ -219,6 +237,15 @@ def _prepare_streams() -> None:
         sys.stdout.reconfigure(errors="replace")
 
 
+def _refuse_clashes(parser: Parser, found: argparse.Namespace) -> None:
+    given = {key for key, value in vars(found).items() if value}
+    for one, other in _CLASHES.get(found.word, ()):
+        if {one, other} <= given:
+            parser.error(f"--{one} and --{other} do not go together")
+    if {"words", "reason"} <= given:
+        parser.error("the reason is given twice; put all of it in quotes after --reason")
+
+
 def run(words: list[str]) -> int:
     top, commands = _build()
     if "_ARGCOMPLETE" in os.environ:
@@ -237,6 +264,7 @@ def run(words: list[str]) -> int:
         hint = did_you_mean(words[0], commands, 0.7) or f"; to run it: watchrun -- {words[0]}"
         raise UsageError(f'"{words[0]}" is not a subcommand{hint}')
     found = commands[words[0]].parse(words[1:])
+    _refuse_clashes(commands[words[0]], found)
     module, function = found.handler.split(".")
     try:
         return int(getattr(importlib.import_module(f"watchrun.cli.{module}"), function)(found))

@@ -1,11 +1,14 @@
-"""Finding the config files, and deciding which of them may run commands."""
+"""Finding the config files, and deciding whether the project's may be used."""
 
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
-from watchrun.cli.options import OPTIONS, Settings, merge
+from watchrun.cli import powers
+from watchrun.cli.options import Power, Settings, merge
 from watchrun.core.errors import UserError, did_you_mean
+from watchrun.core.text import printable
 from watchrun.runs.home import Home
 from watchrun.system import paths
 
@@ -50,10 +53,22 @@ def _has_table(pyproject: Path) -> bool:
     return b"watchrun" in data and bool(re.search(rb"tool\s*\.\s*\W?watchrun|\[tool\]", data))
 
 
-def _trust_mark(home: Home, path: Path, data: bytes) -> Path:
+class Untrusted(NamedTuple):
+    """A project's file that shapes the verdict by `key`. Trusting it leaves the mark `digest`."""
+
+    path: str
+    key: str
+    digest: str
+
+
+def _digest(path: Path, data: bytes) -> str:
     import hashlib
 
-    return home.path / "trusted" / hashlib.sha256(os.fsencode(path) + b"\0" + data).hexdigest()
+    return hashlib.sha256(os.fsencode(path) + b"\0" + _trusted_part(path, data)).hexdigest()
+
+
+def _mark(home: Home, digest: str) -> Path:
+    return home.path / "trusted" / digest
 
 
 def _trusted_part(path: Path, data: bytes) -> bytes:
@@ -69,18 +84,39 @@ def _trusted_part(path: Path, data: bytes) -> bytes:
     return b"\0" + repr(table.get("watchrun") if isinstance(table, dict) else None).encode()
 
 
-def _is_trusted(home: Home, path: Path, data: bytes) -> bool:
-    """Version 0.1 marked a pyproject.toml whole, and those marks still hold."""
-    parts = (_trusted_part(path, data), data)
-    return any(_trust_mark(home, path, part).exists() for part in parts)
-
-
 def trust(home: Home, path: Path) -> None:
     """Trust holds for the settings as they are now, and lapses with any change to them."""
     with home.locked():
-        mark = _trust_mark(home, path, _trusted_part(path, read(path)))
+        mark = _mark(home, _digest(path, read(path)))
         mark.parent.mkdir(0o700, exist_ok=True)
         mark.touch(0o600)
+
+
+def _refusal(path: object, why: str) -> UserError:
+    return UserError(
+        f"{path}: {why}, and this file is not trusted;"
+        " read it and run `watchrun trust`, or pass --no-config"
+    )
+
+
+def _vet(home: Home, path: Path, data: bytes, taken: Settings) -> Settings:
+    """Refuses what acts. What only judges is noted, since `rerun` may add flags that react."""
+    found = powers.of(taken)
+    if not found or _mark(home, digest := _digest(path, data)).exists():
+        return {}
+    for key, power in found.items():
+        if power is not Power.JUDGES:
+            raise _refusal(path, f'"{key}" does more than watch')
+    return {"untrusted": Untrusted(printable(str(path)), next(iter(found)), digest)}
+
+
+def require_trust(home: Home, settings: Settings) -> None:
+    """Before a launch: nothing may react to a verdict that a stranger's file has shaped."""
+    untrusted: Untrusted | None = settings.get("untrusted")
+    if not untrusted or _mark(home, untrusted.digest).exists():
+        return
+    if reacting := powers.what_reacts(settings):
+        raise _refusal(untrusted.path, f'"{untrusted.key}" could set off {reacting}')
 
 
 def settings(
@@ -99,12 +135,8 @@ def settings(
     for path in files:
         config = parse(path, data := read(path))
         layers = [config.defaults, config.profiles.get((profile or "").lower(), {})]
-        acting = [k for k in merge(*layers) if k in OPTIONS and OPTIONS[k].acts and k not in flags]
-        if acting and path == project and not _is_trusted(home, path, data):
-            raise UserError(
-                f'{path}: "{acting[0]}" can run commands or send data, and this file is not'
-                " trusted; read it and run `watchrun trust`, or pass --no-config"
-            )
+        if path == project:
+            flags = flags | _vet(home, path, data, _not_overridden(merge(*layers), flags))
         defaults.append(layers[0])
         chosen.append(layers[1])
         known |= set(config.profiles)
@@ -112,3 +144,9 @@ def settings(
         hint = did_you_mean(profile, known, 0) or "; no config file defines any"
         raise UserError(f'no profile named "{profile}"{hint}')
     return merge(*defaults, *chosen, flags)
+
+
+def _not_overridden(layer: Settings, flags: Settings) -> Settings:
+    kinds = layer["timeouts"].keys() - flags.get("timeouts", {}).keys()
+    kept = {key: value for key, value in layer.items() if key not in flags}
+    return kept | {"timeouts": kinds, "rules": layer["rules"]}

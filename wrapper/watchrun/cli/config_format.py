@@ -7,14 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from watchrun.cli.options import (
-    OPTIONS,
-    Option,
-    Settings,
-    define_kind,
-    parse_pattern,
-    positive_duration,
-)
+from watchrun.cli.options import OPTIONS, Option, Settings, define_kind
+from watchrun.cli.values import parse_pattern, positive_duration
 from watchrun.core import toml_file
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.policy import Meaning, Rule
@@ -82,9 +76,11 @@ def _settings(table: dict[str, Any], where: str) -> Settings:
     for key, value in table.items():
         if key == "timeouts":
             settings[key] = {}
-            for kind, duration in _entries(value, f"{where}timeouts.").items():
-                with _at(f"{where}timeouts.{kind}"):
-                    settings[key][_kind(kind)] = positive_duration(_text(duration))
+            for written, duration in _entries(value, f"{where}timeouts.").items():
+                with _at(f"{where}timeouts.{written}"):
+                    if (kind := _kind(written)) in settings[key]:
+                        raise UserError("set twice, in two spellings")
+                    settings[key][kind] = positive_duration(_text(duration))
         elif key == "rules":
             settings[key] = _rules(value, f"{where}rules.")
         else:
@@ -111,10 +107,8 @@ def _listed(value: object) -> list[Any]:
 
 
 def _value(option: Option, value: object) -> object:
-    if option.parse and option.repeats:
-        return tuple(option.parse(_text(each)) for each in _listed(value))
-    if option.key == "no-restart-on":
-        value = ",".join(map(_text, _listed(value)))
+    if option.parse and option.adds_up:
+        return option.combine([option.parse(_text(each)) for each in _listed(value)])
     if option.key == "deadline" and isinstance(value, datetime.time):
         value = value.isoformat()
     if option.parse:
@@ -135,10 +129,16 @@ def _rules(table: object, where: str) -> tuple[Rule, ...]:
             patterns = _patterns(found.get(key, []))
             if meaning is Meaning.COST and any(re.compile(p).groups != 1 for p in patterns):
                 raise UserError(r"needs one group, around the amount, as in 'Cost: \$([\d.]+)'")
+            if meaning in (Meaning.FATAL, Meaning.LIMIT) and any(map(_matches_all, patterns)):
+                raise UserError("a pattern matches every line; look for a stray | or *")
             rules += [Rule(each, meaning) for each in patterns]
     if len(rules) > MAX_RULES:
         raise UserError(f"{where.rstrip('.')}: more than the limit of {MAX_RULES} patterns")
     return tuple(rules)
+
+
+def _matches_all(pattern: str) -> bool:
+    return all(re.search(pattern, line) for line in ("", "x"))
 
 
 def _patterns(value: object) -> list[str]:

@@ -51,7 +51,9 @@ def dispatch(words: list[str]) -> NoReturn:
 
 def _hide_secrets(words: list[str]) -> None:
     """Any user can read a command line. The processes that this one forks inherit the title."""
-    from watchrun.core.urls import without_secrets
+    with quick_imports():
+        import_msgspec()
+        from watchrun.cli.options import without_secrets
 
     if (shown := without_secrets(words)) != words:
         from watchrun.system.title import set_title

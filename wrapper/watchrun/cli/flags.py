@@ -1,10 +1,11 @@
 """The flags of a launch, as argparse reads them."""
 
 import argparse
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
-from watchrun.cli.options import GROUPS, OPTIONS, Option, Settings, parse_timeout
+from watchrun.cli.options import GROUPS, OPTIONS, Option, Settings, only, parse_timeout
+from watchrun.cli.values import parse_word
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.policy import Restart
 
@@ -13,12 +14,36 @@ class UsageError(UserError):
     pass
 
 
+class _Combining(argparse.Action):
+    """Stores what `combine` makes of all the values so far. argparse would keep only the last."""
+
+    combine: Callable[[Sequence[Any]], object] = staticmethod(only)
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        found: argparse.Namespace,
+        value: Any,
+        option_string: str | None = None,
+    ) -> None:
+        given = vars(found).setdefault("every_value", {}).setdefault(self.dest, [])
+        given.append(value)
+        try:
+            setattr(found, self.dest, self.combine(given))
+        except UserError as error:
+            raise argparse.ArgumentError(self, str(error)) from error
+
+
 class Parser(argparse.ArgumentParser):
-    """One line for a mistake, and no abbreviations, which a later flag could make ambiguous."""
+    """One line for a mistake, and no abbreviations, which a later flag could make ambiguous.
+
+    A flag that names no action of its own is refused if it is given two values.
+    """
 
     def __init__(self, **options: Any) -> None:
         options.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
         super().__init__(allow_abbrev=False, **options)
+        self.register("action", None, _Combining)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message.removeprefix('argument ')} (see {self.prog} --help)")
@@ -44,18 +69,18 @@ def checked(parse: Callable[[str], object]) -> Callable[[str], object]:
 
 
 def _add(group: argparse._ActionsContainer, options: Iterable[Option]) -> None:
-    for key, metavar, parse, text, _, repeats in options:
-        if parse:
-            action = group.add_argument(
-                f"--{key}", dest=key, metavar=metavar, type=checked(parse), help=text,
-                action="append" if repeats else "store",
-            )  # fmt: skip
-            if key == "restart":
-                action.completer = lambda **_: list(Restart)  # type: ignore[attr-defined]
-        else:
-            group.add_argument(
-                f"--{key}", dest=key, action=argparse.BooleanOptionalAction, help=text
-            )
+    for option in options:
+        flag, key = f"--{option.key}", option.key
+        if not option.parse:
+            switch = argparse.BooleanOptionalAction
+            group.add_argument(flag, dest=key, action=switch, help=option.help)
+            continue
+        action: Any = group.add_argument(
+            flag, dest=key, metavar=option.metavar, type=checked(option.parse), help=option.help
+        )
+        action.combine = option.combine
+        if key == "restart":
+            action.completer = lambda **_: list(Restart)
 
 
 def add_verdict_flags(parser: Parser) -> None:
@@ -66,8 +91,13 @@ def add_verdict_flags(parser: Parser) -> None:
         help="limit for a kind of wait, such as remote=10m or human_confirm=3m; repeatable",
     )  # fmt: skip
     group = parser.add_argument_group("config")
-    group.add_argument("--profile", metavar="NAME", help="use this profile of the config")
-    group.add_argument("--config", metavar="FILE", help="use this file, not the project's")
+    word = checked(parse_word)
+    group.add_argument(
+        "--profile", metavar="NAME", type=word, help="use this profile of the config"
+    )
+    group.add_argument(
+        "--config", metavar="FILE", type=word, help="use this file, not the project's"
+    )
 
 
 def add_launch_flags(parser: Parser) -> None:
@@ -79,9 +109,5 @@ def add_launch_flags(parser: Parser) -> None:
 
 
 def settings_of(found: argparse.Namespace) -> Settings:
-    given = {
-        key: tuple(value) if OPTIONS[key].repeats else value
-        for key, value in vars(found).items()
-        if key in OPTIONS and value is not None
-    }
+    given = {key: each for key, each in vars(found).items() if key in OPTIONS and each is not None}
     return given | {"timeouts": dict(found.timeout), "flags": tuple(given)}

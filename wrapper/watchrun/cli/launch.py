@@ -40,6 +40,7 @@ def prepare(
 
     `session` is that of the earlier run, if its conversation is to go on.
     """
+    config.require_trust(Home(), settings)
     if "notify-url" in settings.get("flags", ()):  # just typed, so most likely to hold a slip
         from watchrun.cli.notifying import check_urls
 

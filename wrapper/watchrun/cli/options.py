@@ -3,224 +3,153 @@
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from watchrun.cli import values
+from watchrun.cli.values import parse_command, parse_count, parse_some_keys, positive_duration
 from watchrun.core.errors import UserError, did_you_mean
-from watchrun.core.keys import parse_keys
 from watchrun.core.policy import (
     DEFAULT_LOG_SIZE,
     DEFAULT_TIMEOUTS,
     Alerting,
-    Answer,
     Guards,
     Launch,
     Policy,
-    Restart,
 )
-from watchrun.core.text import printable
-from watchrun.core.units import Deadline, parse_amount, parse_deadline, parse_duration, parse_size
-from watchrun.core.urls import parse_notify_url, parse_public_url
-from watchrun.system.locales import as_typed
-
-MAX_NAME = 64
-MAX_NAME_BYTES = 200
-MIN_LOG_SIZE = 4 << 10
-MAX_RESTARTS = 100_000
-MIN_MEMORY = 1 << 20
+from watchrun.core.units import Deadline, format_duration, parse_deadline, parse_duration
+from watchrun.core.urls import HIDDEN, parse_notify_url, parse_public_url, parse_webhook
 
 Settings = dict[str, Any]
 
 
-def positive_duration(text: str) -> float:
-    if (seconds := parse_duration(text)) < 0.001:
-        raise UserError(f'"{text}" must be longer than zero')
-    return seconds
+class Power(Enum):
+    """What a setting can do to a run, and so when a project's file must be trusted to set it."""
+
+    NONE = auto()  # never
+    JUDGES = auto()  # it shapes the verdict: when the launch has something that REACTS
+    ACTS = auto()  # always
+    REACTS = auto()  # always, and it ends, restarts or types by what the run is judged to do
 
 
-def parse_name(text: str) -> str:
-    text = as_typed(text)
-    if not text.strip() or text[0] in ".-" or "/" in text or printable(text) != text:
-        raise UserError(
-            f'"{text}" cannot be a name: use printable characters, with no / and no leading . or -'
-        )
-    if len(text) > MAX_NAME or len(text.encode()) > MAX_NAME_BYTES:
-        raise UserError(f"a name may have at most {MAX_NAME} characters ({MAX_NAME_BYTES} bytes)")
-    return text
+def only(given: Sequence[object]) -> object:
+    if any(each != given[0] for each in given):
+        raise UserError("it is given twice, and one would be lost; give it once")
+    return given[0]
 
 
-def parse_kind(text: str) -> str:
-    if not re.fullmatch(r"[\w.-]{1,64}", kind := text.strip().lower()):
-        raise UserError(f'"{text}" cannot be a kind of timeout: use letters, digits and _')
-    known = kind.replace("-", "_")
-    return known if known in DEFAULT_TIMEOUTS else kind
-
-
-def define_kind(text: str) -> str:
-    """Anyone may define a kind, so a slip in a built-in one would otherwise pass unseen."""
-    kind = parse_kind(text)
-    slip = not kind.startswith(tuple(DEFAULT_TIMEOUTS)) and did_you_mean(
-        kind, DEFAULT_TIMEOUTS, 0.82
-    )
-    if slip:
-        raise UserError(f'"{text}" is too like a built-in kind to be a new one{slip}')
-    return kind
-
-
-def parse_timeout(text: str) -> tuple[str, float]:
-    kind, equals, duration = text.partition("=")
-    if not equals:
-        raise UserError(f'"{text}" is not KIND=DURATION, such as remote=5m')
-    return define_kind(kind), positive_duration(duration)
-
-
-def _restart(text: str) -> Restart:
-    word, known = text.strip().lower().replace("_", "-"), [policy.value for policy in Restart]
-    if word not in known:
-        raise UserError(f'"{text}" is not one of {", ".join(known)}{did_you_mean(word, known)}')
-    return Restart(word)
-
-
-def _count(text: str) -> int:
-    if not re.fullmatch(r"\s*\d{1,9}\s*", text) or int(text) > MAX_RESTARTS:
-        raise UserError(f'"{text}" is not a whole number from 0 to {MAX_RESTARTS}')
-    return int(text)
-
-
-def _log_size(text: str) -> int:
-    if (size := parse_size(text)) < MIN_LOG_SIZE:
-        raise UserError(f'"{text}" is below the minimum of 4K')
-    return size
-
-
-def _program(text: str) -> str:
-    if not os.path.basename(text.strip()):
-        raise UserError("it needs the name of a program or a script, such as postgres")
-    return text.strip()
-
-
-def _command(text: str) -> str:
-    if not text.strip() or "\0" in text:
-        raise UserError("it needs a shell command")
-    return text
-
-
-def _keys(text: str) -> bytes:
-    if not text:
-        raise UserError("it needs some keys, such as '<Esc>' or 'continue<Enter>'")
-    return parse_keys(text)
-
-
-def _url(text: str) -> str:
-    if not re.fullmatch(r"(?i)https?://[!-.0-~][!-~]*", text.strip()):
-        raise UserError("it needs a URL that starts with http:// or https://")
-    return text.strip()
-
-
-def parse_pattern(text: str) -> re.Pattern[str]:
-    try:
-        return re.compile(text)
-    except (re.error, RecursionError, OverflowError) as error:
-        raise UserError(f'"{text}" is not a regular expression: {error}') from error
-
-
-def _answer(text: str) -> Answer:
-    pattern, _, keys = text.rpartition("=")
-    if not pattern or not keys:
-        raise UserError(f'"{text}" is not REGEX=KEYS, such as "^Overwrite=y<Enter>"')
-    return Answer(parse_pattern(pattern).pattern, parse_keys(keys))
-
-
-def _agent(text: str) -> str:
-    if not text.strip():
-        raise UserError("it needs the name of an agent, or auto")
-    return text.strip().lower()
-
-
-def _statuses(text: str) -> tuple[int, ...]:
-    words = text.replace(",", " ").split()
-    if not words or not all(re.fullmatch(r"\d{1,3}", w) and 0 < int(w) < 256 for w in words):
-        raise UserError(f'"{text}" is not a list of exit statuses from 1 to 255, such as 64,78')
-    return tuple(map(int, words))
-
-
-def _cost(text: str) -> float:
-    if not (amount := parse_amount(text)):
-        raise UserError(f'"{text}" must be more than zero')
-    return amount
-
-
-def _memory(text: str) -> int:
-    if (size := parse_size(text)) < MIN_MEMORY:
-        raise UserError(f'"{text}" is below the minimum of 1M; write it like 512M or 4G')
-    return size
+def last(given: Sequence[object]) -> object:
+    """For a plain number or choice, so that a flag after an alias overrides the alias's."""
+    return given[-1]
 
 
 class Option(NamedTuple):
-    """With no `parse` it is a switch. One that `acts` runs commands, types, or sends data out.
+    """With no `parse` it is a switch. Each default is the cautious one.
 
-    One that `repeats` may be given many times, and its setting is a tuple.
+    `combine` makes the setting from every value that the flag was given. A `secret` one is hidden
+    from `ps` and never stored. As a flag, it does nothing without one of the settings in `needs`.
     """
 
     key: str
     metavar: str
     parse: Callable[[str], object] | None
     help: str
-    acts: bool = False
-    repeats: bool = False
+    combine: Callable[[Sequence[Any]], object] = only
+    power: Power = Power.REACTS
+    secret: bool = False
+    needs: tuple[str, ...] = ()
+
+    @property
+    def adds_up(self) -> bool:
+        return self.combine not in (only, last)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether its setting is a tuple of its values."""
+        return self.combine is tuple
 
 
 GROUPS = {
     "the run": (
-        Option("name", "NAME", parse_name, "what to call the run (default: from the command)"),
-        Option("detach", "", None, "run in the background on a PTY; see attach and send"),
-        Option("pty", "", None, "give the worker a terminal even where there is none"),
-        Option(
-            "spare", "NAME", _program, "never pause or end this process; repeatable", False, True
-        ),
-        Option("kill-leftovers", "", None, "end what is still running when the run ends"),
-        Option("log-size", "SIZE", _log_size, "cap on the stored output (default 50M)"),
+        Option("name", "NAME", values.parse_name,
+               "what to call the run (default: from the command)", last, Power.NONE),
+        Option("detach", "", None, "run in the background on a PTY; see attach and send",
+               power=Power.ACTS),
+        Option("pty", "", None, "give the worker a terminal even where there is none",
+               power=Power.ACTS),
+        Option("spare", "NAME", values.parse_program, "never pause or end this process; repeatable",
+               tuple, Power.ACTS),
+        Option("kill-leftovers", "", None, "end what is still running when the run ends",
+               power=Power.ACTS),
+        Option("log-size", "SIZE", values.parse_log_size, "cap on the stored output (default 50M)",
+               last, Power.NONE),
     ),
     "the verdict": (
-        Option("stall-after", "DUR", positive_duration, "how old progress may be (default 30s)"),
-        Option("heartbeat", "DUR", positive_duration, "expect sd_notify heartbeats this often"),
+        Option("stall-after", "DUR", positive_duration, "how old progress may be (default 30s)",
+               last, Power.JUDGES),
+        Option("heartbeat", "DUR", positive_duration, "expect sd_notify heartbeats this often",
+               last, Power.JUDGES),
     ),
     "restarts": (
-        Option("restart", "WHEN", _restart, "no (default), on-failure, or on-stall"),
-        Option("backoff", "DUR", parse_duration, "first delay, then doubled (default 1s)"),
-        Option("backoff-max", "DUR", parse_duration, "longest delay (default 30s)"),
-        Option("max-restarts", "N", _count, "give up after N in the window (default 5)"),
-        Option("restart-window", "DUR", positive_duration, "the sliding window (default 5m)"),
-        Option("kill-after", "DUR", parse_duration, "from TERM to KILL (default 10s)"),
-        Option("nudge", "KEYS", _keys, "on a stall, first type this: 'continue<Enter>'", True),
-        Option("restart-command", "CMD", _command, "shell command for later attempts", True),
-        Option("no-restart-on", "CODES", _statuses, "give up on these exit statuses: 64,78"),
+        Option("restart", "WHEN", values.parse_restart, "no (default), on-failure, or on-stall",
+               last),
+        Option("backoff", "DUR", parse_duration, "first delay, then doubled (default 1s)",
+               last, Power.ACTS, needs=("restart",)),
+        Option("backoff-max", "DUR", parse_duration, "longest delay (default 30s)",
+               last, Power.ACTS, needs=("restart",)),
+        Option("max-restarts", "N", parse_count, "give up after N in the window (default 5)",
+               last, Power.ACTS, needs=("restart",)),
+        Option("restart-window", "DUR", positive_duration, "the sliding window (default 5m)",
+               last, Power.ACTS, needs=("restart",)),
+        Option("kill-after", "DUR", parse_duration, "from TERM to KILL (default 10s)",
+               last, Power.ACTS),
+        Option("nudge", "KEYS", parse_some_keys, "on a stall, first type this: 'continue<Enter>'"),
+        Option("restart-command", "CMD", parse_command, "shell command for later attempts",
+               power=Power.ACTS),
+        Option("no-restart-on", "CODES", values.parse_statuses,
+               "give up on these exit statuses: 64,78", values.all_statuses, Power.ACTS),
     ),
     "gates": (
-        Option("gate", "CMD", _command, "shell command that must pass after exit 0", True),
-        Option("gate-timeout", "DUR", positive_duration, "limit on the gate (default 10m)"),
-        Option("gate-rounds", "N", _count, "gate each turn too, and hand failures back", True),
-        Option("review", "", None, "wait for approve or reject"),
+        Option("gate", "CMD", parse_command, "shell command to pass after exit 0; repeatable",
+               values.all_gates, Power.ACTS),
+        Option("gate-timeout", "DUR", positive_duration, "limit on the gates in all (default 10m)",
+               last, Power.ACTS, needs=("gate",)),
+        Option("gate-rounds", "N", parse_count, "gate each turn too, and hand failures back",
+               last, needs=("gate",)),
+        Option("review", "", None, "wait for approve or reject", power=Power.ACTS),
     ),
     "unattended runs": (
-        Option("unattended", "", None, "--agent auto, and settings that suit a night", True),
-        Option("agent", "NAME", _agent, "use this agent's hooks, keys and wording, or auto", True),
-        Option("wait-for-limit", "DUR", parse_duration, "sit out a usage limit up to so long"),
-        Option("continue", "KEYS", _keys, "type this if it stays idle after a limit", True),
-        Option("answer", "REGEX=KEYS", _answer, "answer such prompts; repeatable", True, True),
-        Option("deadline", "DUR|HH:MM", parse_deadline, "end the run then, with status 124"),
-        Option("max-cost", "N", _cost, "end the run once it has reported more cost"),
-        Option("max-memory", "SIZE", _memory, "end the tree once it holds more memory"),
+        Option("unattended", "", None, "--agent auto, and settings that suit a night"),
+        Option("agent", "NAME", values.parse_agent,
+               "use this agent's hooks, keys and wording, or auto", last),
+        Option("wait-for-limit", "DUR", values.parse_limit_wait,
+               "sit out a usage limit up to so long", last),
+        Option("continue", "KEYS", parse_some_keys, "type this if it stays idle after a limit",
+               needs=("wait-for-limit", "agent")),
+        Option("answer", "REGEX=KEYS", values.parse_answer, "answer such prompts; repeatable",
+               tuple),
+        Option("deadline", "DUR|HH:MM", parse_deadline, "end the run then, with status 124",
+               last, Power.ACTS),
+        Option("max-cost", "N", values.parse_cost, "end the run once it has reported more cost",
+               last),
+        Option("max-memory", "SIZE", values.parse_memory, "end the tree once it holds more memory",
+               last, Power.ACTS),
     ),
     "alerts": (
-        Option("on-alert", "CMD", _command, "shell command that gets each alert as JSON", True),
-        Option("notify", "", None, "send desktop notifications"),
-        Option("webhook", "URL", _url, "POST each notification as JSON", True),
-        Option("notify-url", "URL", parse_notify_url, "notify there too; repeatable", True, True),
-        Option("public-url", "URL", parse_public_url, "link to the dashboard there", True),
+        Option("on-alert", "CMD", parse_command, "shell command that gets each alert as JSON",
+               power=Power.ACTS, secret=True),
+        Option("notify", "", None, "send desktop notifications", power=Power.NONE),
+        Option("webhook", "URL", parse_webhook, "POST each notification as JSON",
+               power=Power.ACTS, secret=True),
+        Option("notify-url", "URL", parse_notify_url, "notify there too; repeatable",
+               tuple, Power.ACTS, secret=True),
+        Option("public-url", "URL", parse_public_url, "link to the dashboard there",
+               power=Power.ACTS, needs=("webhook", "notify-url")),
     ),
-}
+}  # fmt: skip
 OPTIONS = {option.key: option for group in GROUPS.values() for option in group}
+SECRETS = frozenset(key for key, option in OPTIONS.items() if option.secret)
 # What --unattended sets, wherever nothing else has.
 UNATTENDED = {
     "agent": "auto",
@@ -239,6 +168,40 @@ _INLINE_CODE = {
     r"(python|pypy|bash|dash|sh|zsh)[\d.]*": r"-[A-Za-z]*c[a-z]*",
     r"(node|ruby|perl|deno|bun)[\d.]*": r"-[a-z]*[eEp]|--eval|--print",
 }
+
+
+def without_secrets(words: Sequence[str]) -> list[str]:
+    """watchrun's own command line, as `ps` may show it. What follows `--` is left alone."""
+    shown, flags = list(words), {f"--{key}" for key in SECRETS}
+    for place, word in enumerate(words):
+        flag, equals, _ = word.partition("=")
+        if word == "--":
+            break
+        if flag in flags and equals:
+            shown[place] = f"{flag}={HIDDEN}"
+        elif place and words[place - 1] in flags:
+            shown[place] = HIDDEN
+    return shown
+
+
+def define_kind(text: str) -> str:
+    """Anyone may define a kind of timeout, so a slip would otherwise pass unseen."""
+    kind = values.parse_kind(text)
+    if (key := kind.replace("_", "-")) in OPTIONS:
+        raise UserError(f'"{text}" is not a kind of wait but a setting, --{key}')
+    slip = not kind.startswith(tuple(DEFAULT_TIMEOUTS)) and did_you_mean(
+        kind, DEFAULT_TIMEOUTS, 0.82
+    )
+    if slip:
+        raise UserError(f'"{text}" is too like a built-in kind to be a new one{slip}')
+    return kind
+
+
+def parse_timeout(text: str) -> tuple[str, float]:
+    kind, equals, duration = text.partition("=")
+    if not equals:
+        raise UserError(f'"{text}" is not KIND=DURATION, such as remote=5m')
+    return define_kind(kind), positive_duration(duration)
 
 
 def default_name(command: tuple[str, ...]) -> str:
@@ -277,10 +240,27 @@ def policy_from(settings: Settings, base: Policy) -> Policy:
 def _implied(settings: Settings) -> dict[str, str]:
     if not settings.get("unattended"):
         return {}
-    implied = UNATTENDED | (UNATTENDED_GATE if "gate" in settings else {})
+    implied = UNATTENDED | (UNATTENDED_GATE if settings.get("gate") else {})
     if "backoff" in settings:  # the longest delay follows the first, as it does by default
         del implied["backoff-max"]
     return {key: text for key, text in implied.items() if key not in settings}
+
+
+def _refuse_idle_flags(settings: Settings) -> None:
+    """Only flags are checked, since a config may hold a setting for other launches."""
+    flags = settings.get("flags", ())
+    for key in flags:
+        needs = OPTIONS[key].needs
+        if needs and settings[key] and not any(map(settings.get, needs)):
+            wanted = " or ".join(f"--{each} {OPTIONS[each].metavar}" for each in needs)
+            raise UserError(f"--{key} does nothing without {wanted}")
+    if "backoff" in flags and settings["backoff"] > settings.get("backoff-max", float("inf")):
+        longest = format_duration(settings["backoff-max"])
+        raise UserError(f"--backoff would be cut to {longest}; raise --backoff-max too")
+    first: dict[str, bytes] = {}
+    for answer in settings["answer"] if "answer" in flags else ():
+        if first.setdefault(answer.pattern, answer.keys) != answer.keys:
+            raise UserError(f'--answer: "{answer.pattern}" has two answers, and one would be lost')
 
 
 def _guards_from(settings: Settings, policy: Policy) -> Guards:
@@ -291,10 +271,8 @@ def _guards_from(settings: Settings, policy: Policy) -> Guards:
         guards["backoff_max"] = max(guards["backoff"], Guards().backoff_max)
     if isinstance(deadline := guards.get("deadline"), Deadline):
         guards["deadline"] = deadline.after(time.time())
-    if guards.get("gate_rounds") and "gate" not in guards:
-        if "gate-rounds" in settings.get("flags", ()):  # a config may hold it for other launches
-            raise UserError("--gate-rounds needs a gate to run, such as --gate 'pytest -q'")
-        del guards["gate_rounds"]
+    if not guards.get("gate"):
+        guards.pop("gate_rounds", None)
     return Guards(**guards, patience=policy.stall_after)
 
 
@@ -303,6 +281,7 @@ def launch_from(settings: Settings, command: tuple[str, ...]) -> Launch:
     for key, text in implied.items():
         parse = OPTIONS[key].parse
         settings = settings | {key: parse(text) if parse else True}
+    _refuse_idle_flags(settings)
     policy = policy_from(settings, Policy())
     return Launch(
         command=command,

@@ -18,7 +18,11 @@ from watchrun.runs import copies
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
 
-_TABLES: dict[str, Any] = {"timeouts": dict[str, float], "rules": tuple[Rule, ...]}
+_TABLES: dict[str, Any] = {
+    "timeouts": dict[str, float],
+    "rules": tuple[Rule, ...],
+    "untrusted": config.Untrusted,
+}
 
 
 def rerun(found: Namespace) -> NoReturn:

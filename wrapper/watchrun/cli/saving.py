@@ -4,11 +4,9 @@ import os
 
 import msgspec
 
-from watchrun.cli.options import Settings
+from watchrun.cli.options import SECRETS, Settings
 from watchrun.core.account import SavedLaunch
 from watchrun.core.text import printable
-
-SECRET = ("webhook", "notify-url", "on-alert")  # an alert command often holds a token too
 
 
 def saved(
@@ -24,7 +22,7 @@ def saved(
     except OSError:
         return None
     given = {key: value for key, value in settings.items() if key != "flags"}
-    withheld = tuple(key for key, value in given.items() if key in SECRET or not _is_text(value))
+    withheld = tuple(key for key, value in given.items() if key in SECRETS or not _is_text(value))
     kept = {key: value for key, value in given.items() if key not in withheld}
     arguments = tuple(map(os.fsencode, command))
     return SavedLaunch(arguments, cwd, kept, withheld, named, printable(profile or ""), no_config)

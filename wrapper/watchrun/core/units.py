@@ -25,6 +25,25 @@ _SECONDS = {
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)"
 
 
+def _misread(text: str, what: str, examples: str) -> UserError:
+    cause = ""
+    if re.search(r"\d,\d", text):
+        cause = "a comma could mark decimals or thousands, so "
+    elif re.fullmatch(r"(?i)\s*\d+\s*[dhm]\s*\d+\s*", text):
+        cause = "its last number has no unit, so "
+    return UserError(f'"{text}" is not {what}; {cause}write it like {examples}')
+
+
+def refuse_thousands(text: str) -> None:
+    """In much of the world `1.500` is fifteen hundred."""
+    if found := re.search(r"(?<![\d.])([1-9]\d{0,2})\.(\d{3})(?!\d)", text):
+        whole, rest = found.groups()
+        raise UserError(
+            f'the point in "{text}" could mark thousands or decimals;'
+            f" write {whole}{rest} or {float(found[0]):.2f}"
+        )
+
+
 def parse_duration(text: str) -> float:
     """Seconds in `90`, `0.2s`, `1h30m` or `2 minutes`."""
     typed = text.strip().lower()
@@ -35,7 +54,7 @@ def parse_duration(text: str) -> float:
     elif parts and all(unit in _SECONDS for _, unit in parts):
         seconds = sum(float(number) * _SECONDS[unit] for number, unit in parts)
     else:
-        raise UserError(f'"{text}" is not a duration; write it like 0.2s, 30s, 5m or 1h30m')
+        raise _misread(text, "a duration", "0.2s, 30s, 5m or 1h30m")
     if seconds > MAX_DURATION:
         raise UserError(f'"{text}" is longer than the limit of a year')
     return seconds
@@ -51,31 +70,58 @@ class Deadline(Struct, frozen=True):
         """Its wall time, for a run that begins at `start`."""
         if self.clock is None:
             return start + self.seconds
-        year, month, day = time.localtime(start)[:3]
-        # mktime carries a day past the month's end, and allows for a change to summer time.
-        times = (time.mktime((year, month, day + n, *self.clock, 0, 0, 0, -1)) for n in (0, 1))
+        from datetime import date, datetime, timedelta
+
+        day = date.fromtimestamp(start)
+        today = datetime(day.year, day.month, day.day, *self.clock)
+        # When summer time ends an hour comes twice, and `fold` picks the second. An hour that is
+        # skipped when it starts counts as the one after.
+        first, second = today.timestamp(), today.replace(fold=1).timestamp()
+        times = first, max(first, second), (today + timedelta(days=1)).timestamp()
         return next(at for at in times if at > start)
 
 
 def parse_deadline(text: str) -> Deadline:
-    """`8h`, `07:30`, `7:30am` or `7am`."""
-    found = re.fullmatch(r"(\d\d?)(?::(\d\d)(?::00)?)?\s*(?:([ap])\.?m\.?)?", text.strip().lower())
-    if found and (found[2] or found[3]):
-        hour, minute, half = int(found[1]), int(found[2] or 0), found[3]
-        if minute < 60 and (1 <= hour <= 12 if half else hour < 24):
-            return Deadline(clock=(hour % 12 + 12 * (half == "p") if half else hour, minute))
-    if (found and found[3]) or ":" in text:
+    """`8h`, `07:30`, `7:30am`, `7.30pm` or `7am`."""
+    typed = text.strip().lower()
+    if found := re.fullmatch(r"(0?[1-9]|1[012])(?:[:.]([0-5]\d)(?::00)?)?\s*([ap])\.?m\.?", typed):
+        return Deadline(clock=(int(found[1]) % 12 + 12 * (found[3] == "p"), int(found[2] or 0)))
+    if found := re.fullmatch(r"([01]?\d|2[0-3]|24(?=:00)):([0-5]\d)(?::00)?", typed):
+        return Deadline(clock=(int(found[1]) % 24, int(found[2])))
+    if ":" in typed or re.search(r"\d\s*[ap]\.?m", typed):
         raise UserError(f'"{text}" is not a time of day; write it like 07:30, or like 8h')
+    _refuse_time_or_length(text)
     if not (seconds := parse_duration(text)):
         raise UserError(f'"{text}" must be longer than zero')
     return Deadline(seconds)
+
+
+def _refuse_time_or_length(text: str) -> None:
+    spellings = (
+        r"(\d\d?)()",  # 7
+        r"(\d\d?)[.,](\d\d?)",  # 07.30, which as a TOML number is 7.3
+        r"(\d\d?)\s*h?\s*([0-5]\d)",  # 0730, 7h30
+        r"(\d\d?)[.,]([0-5]\d)\s*h",  # 7.30 h
+        r"(0\d)()\s*h",  # 07h
+    )
+    for spelling in spellings:
+        if (found := re.fullmatch(spelling, text.strip().lower())) and int(found[1]) <= 24:
+            hour, minute = int(found[1]), int(found[2].ljust(2, "0"))
+            if minute >= 60:  # a fraction of an hour
+                minute = round(minute * 0.6)
+            length = f"{hour}h{minute}m" if minute else f"{hour}h"
+            raise UserError(
+                f'"{text}" could be a time of day or a length;'
+                f" write {hour % 24:02}:{minute:02} for the time, or {length} for the length"
+            )
 
 
 def parse_size(text: str) -> int:
     """Bytes in `50M`, `1.5 GB` or `512KiB`. Every prefix is a power of 1024."""
     match = re.fullmatch(rf"({_NUMBER})\s*(?:([kmgt])i?)?b?", text.strip().lower())
     if not match or len(match[1]) > 18:
-        raise UserError(f'"{text}" is not a size; write it like 512K, 50M or 1G')
+        raise _misread(text, "a size", "512K, 50M or 1.5G")
+    refuse_thousands(text)
     return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
 
 
@@ -83,7 +129,7 @@ def parse_amount(text: str) -> float:
     """Money in `5`, `12.50` or `$5`."""
     match = re.fullmatch(rf"[$€£]?\s*({_NUMBER}(?:e-\d+)?)\s*[$€£]?", text.strip().lower())
     if not match or len(match[1]) > 30:
-        raise UserError(f'"{text}" is not an amount; write it like 5 or 12.50')
+        raise _misread(text, "an amount", "1500 or 12.50")
     return float(match[1])
 
 

@@ -1,14 +1,25 @@
 """The URLs of notifications. Most are secrets, so no message here repeats one."""
 
 import re
-from collections.abc import Sequence
 
 from watchrun.core.errors import UserError
 
-SECRET_FLAGS = ("--webhook", "--notify-url")
 HIDDEN = "***"
 MAX_URL = 4096
 MAX_PUBLIC_URL = 300
+
+
+def _single(url: str) -> str:
+    """A list would be taken for one URL with an odd path. A query may hold other URLs."""
+    if re.search(r"(?i)[,;\s][a-z][a-z0-9]*://", url.partition("?")[0]):
+        raise UserError("it takes one URL; for several, repeat --notify-url or give it a list")
+    return url
+
+
+def parse_webhook(text: str) -> str:
+    if not re.fullmatch(r"(?i)https?://[!-.0-~][!-~]*", url := text.strip()):
+        raise UserError("it needs a URL that starts with http:// or https://")
+    return _single(url)
 
 
 def parse_notify_url(text: str) -> str:
@@ -17,7 +28,7 @@ def parse_notify_url(text: str) -> str:
         raise UserError("it needs a URL in Apprise's syntax, such as ntfys://ntfy.sh/TOPIC")
     if len(url) > MAX_URL:
         raise UserError(f"a URL may have at most {MAX_URL} characters")
-    return url
+    return _single(url)
 
 
 def parse_public_url(text: str) -> str:
@@ -30,17 +41,3 @@ def parse_public_url(text: str) -> str:
     if len(url) > MAX_PUBLIC_URL:
         raise UserError(f"the address may have at most {MAX_PUBLIC_URL} characters")
     return url.rstrip("/")
-
-
-def without_secrets(words: Sequence[str]) -> list[str]:
-    """watchrun's own command line, as `ps` may show it. What follows `--` is left alone."""
-    shown = list(words)
-    for place, word in enumerate(words):
-        flag, equals, _ = word.partition("=")
-        if word == "--":
-            break
-        if flag in SECRET_FLAGS and equals:
-            shown[place] = f"{flag}={HIDDEN}"
-        elif place and words[place - 1] in SECRET_FLAGS:
-            shown[place] = HIDDEN
-    return shown

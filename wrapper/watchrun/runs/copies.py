@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import psutil
 
 from watchrun.core.errors import UserError
-from watchrun.core.lifecycle.state import Phase
+from watchrun.core.model import Phase
 from watchrun.core.stored import Meta, Snapshot
 from watchrun.runs.directory import Run
 from watchrun.system.debug import suppress
