@@ -94,6 +94,8 @@ def test_the_sample_reads_the_same_however_it_was_saved(load, resave):
         ("stall-after = 30s", "not valid TOML.*line 1.*quotes"),
         ("stall-after =\u00a05", "line 1.*no-break space"),
         ("stall-after = “5s”", "line 1.*left double quotation mark"),
+        ("stall-after = 5\rnotify = true", "LF or CRLF"),
+        ("```toml\nstall-after = 5\n```", "remove the ``` lines"),
         ("stall-after = [1]", "must be a string or a number"),
         ("stall-after = 1\nstall_after = 2", "set twice"),
         ("timeouts = {human-confirm = 1, human_confirm = 2}", "set twice"),

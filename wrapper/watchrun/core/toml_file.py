@@ -19,6 +19,10 @@ def load(path: Path, data: bytes) -> dict[str, Any]:
 
 
 def _hint(error: str, data: bytes) -> str:
+    if re.search(rb"\r(?!\n)", data):
+        return "; save it with LF or CRLF line endings"
+    if re.search(rb"(?m)^```", data) and error.startswith("Invalid statement"):
+        return "; remove the ``` lines that came with it"
     if place := re.search(r"line (\d+), column (\d+)", error):
         line = data.decode("utf-8-sig").split("\n")[int(place[1]) - 1]
         if not (odd := line[int(place[2]) - 1 :][:1]).isascii():  # as pasted from a web page
