@@ -144,8 +144,7 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     add = command("adopt", "adopting.adopt", "watch a process that is already running",
                   "--tmux night --notify", None)  # fmt: skip
     add("pid", metavar="PID", nargs="?", type=checked(_pid), help="its screen cannot be seen")
-    add("--tmux", metavar="PANE", type=checked(parse_word),
-        help="a session, SESSION:1.0 or %%3; the screen is seen too")  # fmt: skip
+    add("--tmux", metavar="PANE", help="a session, SESSION:1.0 or %%3; the screen is seen too")
     add_options(made["adopt"], ("name", "log-size"), "the run")
     add_options(made["adopt"], (option.key for option in GROUPS["alerts"]), "alerts")
     add_verdict_flags(made["adopt"])
