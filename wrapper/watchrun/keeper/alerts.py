@@ -59,7 +59,7 @@ class Alerts:
         elif event.kind in _END_A_QUESTION:
             self._asked = ""
         if alerting.command and event.kind in ALERTS:
-            self._start("the alert command", [SHELL, "-c", alerting.command], environment, event)
+            self._run_command(event, environment)
         if self._damper.admits(event, now()):
             self._tell(event, environment)
 
@@ -86,6 +86,15 @@ class Alerts:
         if not self._asked or (self._prompt and self._asked_in not in ("", self._prompt.id)):
             return "", False
         return self._asked, bool(self._asked_in) and self._prompt is None
+
+    def _run_command(self, event: Event, environment: dict[str, str]) -> None:
+        """It is most often a curl with a token, and any user can read a shell's arguments."""
+        from watchrun.notify.masking import Masker
+
+        event = Masker.for_run(self._run, environment).event(event)
+        argv = [SHELL, "-c", 'eval "unset WATCHRUN_ON_ALERT; $WATCHRUN_ON_ALERT"']
+        given = environment | {"WATCHRUN_ON_ALERT": self._alerting.command}
+        self._start("the alert command", argv, given, event)
 
     def _tell(self, event: Event, environment: dict[str, str]) -> None:
         alerting = self._alerting

@@ -20,6 +20,7 @@ from watchrun.core.events import Event
 from watchrun.core.report import iso
 from watchrun.notify.destinations import Destination, destinations, words_for
 from watchrun.notify.failures import Undelivered
+from watchrun.notify.masking import Masker
 from watchrun.notify.outbox import TRIES_IF_REFUSED, Outbox
 from watchrun.notify.protocol import Addresses, Idle, Notification, OpenQuestion, ToSender
 from watchrun.notify.webhook import Webhook
@@ -37,6 +38,7 @@ class Sender:
     def __init__(self, run: Run, keeper: Channel[ToSender]) -> None:
         self._run, self._keeper, self._home = run, keeper, run.path.parent.parent
         self._addresses = Addresses()
+        self._masker = Masker.for_run(run, os.environ)
         self._outboxes: dict[Destination, Outbox] = {}
         self._tries: dict[Destination, Future[None]] = {}
         self._question = OpenQuestion()
@@ -72,6 +74,7 @@ class Sender:
                 self._question = message
             case Notification():
                 self._count += 1
+                message = self._masker.notification(message)
                 for destination, outbox in self._outboxes.items():
                     if isinstance(destination, Webhook) or not message.minor:
                         outbox.add(message, now())

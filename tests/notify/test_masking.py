@@ -1,0 +1,133 @@
+"""No secret leaves, and the rest of a message stays as it was. Every secret here is made up."""
+
+import base64
+import json
+import random
+import string
+
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness import until
+from watchrun.cli.options import without_secrets
+from watchrun.core.text import excerpt
+from watchrun.notify.masking import Masker
+
+PLAIN = "not" + "real"
+FAKE = "fake" + "Pw9" + "x"
+HEX = "0f" * 16
+RANDOM = base64.b64encode(b"made up, and opens nothing at all").decode()
+PEM = "-----{} FAKE " + "PRIVATE " + "KEY-----"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        'curl -H "Authorization: Bearer {}" localhost', "authorization: basic {}",
+        '{{"Authorization": "Token {}"}}', "DB_PASSWORD={} make", "PGPASSWORD='{}' psql",
+        "password: {}", '{{"api_key": "{}", "n": 1}}', r'"{{\"clientSecret\":\"{}\"}}"',
+        "{{'token' => '{}'}}", "GET /in?access_token={}&page=2", "deploy --password {} --yes",
+        "deploy --api-key={}", "mysql -u root -p{} shop", "sshpass -p {} ssh box",
+        "docker login -u me -p {}", "redis-cli -h db -a {}", "curl -u me:{} localhost",
+        "postgres://me:{}@db:5432/shop", "redis://:{}@db", "API_KEY_2={}", 'it asks: "SECRET={}"',
+        f"{PEM.format('BEGIN')} {{}}{PEM.format('END')} done",
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("secret", [PLAIN, FAKE, HEX])
+def test_what_a_label_gives_away_is_masked_even_when_cut(template, secret):
+    text = template.format(secret)
+    assert Masker().text(text) == template.format("***")
+    assert secret[:4] not in Masker().text(excerpt(text, text.index(secret) + 6))
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("X-Api-Key: {}", HEX),
+        ("the password is {}", FAKE),
+        ("got bearer {}", FAKE),
+        ("SHOP_KEY={}", PLAIN * 2),
+        ("maps?key={}&q=x", HEX),
+        ('password="{}" next', f"{PLAIN} with spaces"),
+        ("password={} next", f"({PLAIN};&,!"),
+        ("https://me:{}@box.example/in", f"{PLAIN}@/x"),
+        ('-H "Cookie: {}" x', f"id={PLAIN}; more={PLAIN}"),
+        ("refused {} twice", RANDOM),
+        ("https://box.example/in/{}", RANDOM),
+        ("https://hooks.slack.com/services/{}", f"T0/B0/{PLAIN}"),
+    ],
+)
+def test_other_places(template, secret):
+    assert Masker().text(template.format(secret)) == template.format("***")
+
+
+@pytest.mark.parametrize("prefix", ["gh" + "p_", "sk-" + "ant-", "xo" + "xb-", "AK" + "IA", "eyJ"])
+def test_a_well_known_shape_needs_no_label(prefix):
+    assert Masker().text(f"used {prefix}{'FAKE' * 4} here") == "used *** here"
+    assert Masker().text(f'"used {prefix}FAKE…"') == '"used ***…"'
+
+
+def test_nearly_every_random_key_needs_no_label():
+    draw = random.Random(1).choices
+    keys = ["".join(draw(string.ascii_letters + string.digits, k=32)) for _ in range(500)]
+    assert sum(Masker().text(key) != "***" for key in keys) <= 10
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'waiting 2s for an answer: "Password:"', 'it asks "Password: " and then "Again"',
+        "Enter passphrase for key '/home/me/.ssh/id_ed25519':", "Save the password: [y/N]",
+        "invalid token: expired", "Unexpected token } in JSON", "the Bearer token is missing",
+        'password authentication failed for user "me"', "max_tokens=4096 sort_key=name PWD=/srv/a1",
+        "tests/test_login.py::test_password: FAILED", "PASS: test_totals", "KeyError: 'token'",
+        "mkdir -p build/x86_64 && ssh -p 2222 box", "docker run -u 1000:1000 -p 8080:80 web",
+        "claude -p 'Split up billing'", "http://localhost:8080/users/@me", "git@box.example:a/b",
+        f"committed {'9c1e' * 10}", "123e4567-e89b-12d3-a456-426614174000", "task-runner sk-learn",
+        "/var/folders/zz/q7x2k9w4m1z8r5t3y6p0v2n4b7/T/out.log", "private_key=/etc/ssl/web.pem",
+        "TestHttp2ServerPushWithLargeHeaders", "numpy-2.1.0-cp311-cp311-manylinux_2_17_x86_64.whl",
+        "PWD=/Volumes/Disk2/shop", "SORT_KEY=name",
+        "--token-file /run/token --no-password shop", "edited the secret in src/v2/secrets.py",
+    ],
+)  # fmt: skip
+def test_ordinary_text_is_left_alone(text):
+    assert Masker().text(text) == text
+
+
+def test_a_known_secret_is_masked_whole_cut_wrapped_and_escaped():
+    masker = Masker([f'{PLAIN} "words" {HEX}', "shop"])
+    assert masker.text(f"a {PLAIN[:5]}… b:{HEX[:14]} c") == "a ***… b:*** c"
+    assert masker.text(json.dumps(f'{PLAIN} "words" {HEX}')) == '"***"'
+    assert masker.text("shop at the workshop") == "*** at the workshop"
+
+
+@given(st.text(st.sampled_from("ab1 \"'\\=:@/…-"), max_size=30), st.text(max_size=10))
+def test_no_neighbour_uncovers_a_secret(before, after):
+    assert FAKE not in Masker().text(f"{before} ; password={FAKE}{after}")
+
+
+def test_nothing_that_is_sent_has_a_secret(box, serve):
+    hook, service = serve(), serve()
+    script = f'printf "Use $SHOP_TOKEN, %s and passwd={PLAIN}? [y/N] " "$2"; read answer'
+    flags = "--webhook", f"http://{hook.host}/", "--notify-url", f"json://{service.host}/"
+    flags += "--on-alert", "cat >>alerts", "--name", f"job-{HEX}", "--detach"
+    box.watchrun(*flags, "--", "sh", "-c", script, "sh", "--password", FAKE, SHOP_TOKEN=HEX)
+    for told in (until(hook.taken), until(service.taken), box.until_lines("alerts")):
+        assert "Use ***, *** and passwd=***" in str(told) and "job-***" in str(told)
+        assert not any(secret in str(told) for secret in (PLAIN, FAKE, HEX))
+    assert FAKE in box.status("1")["prompt"]["text"]
+
+
+def test_ps_is_shown_no_secret_setting():
+    words = ["--on-alert", "a", "--webhook=b", "--name", "c", "--", "x", "--webhook", "d"]
+    assert without_secrets(words) == ["--on-alert", "***", "--webhook=***", *words[3:]]
+
+
+def test_nor_the_alert_command_while_it_runs(box):
+    command = f"env >variables; echo $$ >pid; sleep 99 # {PLAIN}"
+    box.detach("printf 'Sure? [y/N] '; read answer", "--on-alert", command)
+    shell = psutil.Process(box.until_pid())
+    family = [shell, *shell.parents()[:2]]
+    assert PLAIN not in str([each.cmdline() for each in family]) + str(box.lines("variables"))

@@ -1,0 +1,80 @@
+"""Taking the secrets out of what leaves the machine."""
+
+import json
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from watchrun.core.model import Event
+from watchrun.core.urls import HIDDEN
+from watchrun.notify.protocol import Notification
+from watchrun.notify.spotting import CUT, Span, is_secret, secrets_in
+from watchrun.runs.directory import Run
+
+SHORTEST = 4  # a shorter value is more often something else
+STRETCH = 12  # so much of a known secret is masked wherever it stands, as after a line has wrapped
+
+
+class Masker:
+    """Masks what looks like a secret, and the `known` ones whatever they look like."""
+
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        forms = {form for each in known if len(each) >= SHORTEST for form in _forms(each)}
+        self._short = {form for form in forms if len(form) < STRETCH}
+        self._stretches = {
+            form[at : at + STRETCH] for form in forms for at in range(len(form) - STRETCH + 1)
+        }
+        self._starts = {form[:length] for form in forms for length in range(SHORTEST, STRETCH)}
+
+    @classmethod
+    def for_run(cls, run: Run, environment: Mapping[str, str]) -> "Masker":
+        """A worker may print any secret that it was given, with nothing to say that it is one."""
+        meta = run.meta()
+        known = [value for name, value in environment.items() if is_secret(name, value)]
+        urls = (value for value in environment.values() if "://" in value)
+        for text in (shlex.join(meta.command), meta.terms.gate, *urls):
+            found = (text[start:end] for start, end in secrets_in(text))
+            known += [each for each in found if not (each.isalpha() and each.islower())]
+        return cls(known)
+
+    def text(self, text: str) -> str:
+        parts: list[str] = []
+        shown_from = 0
+        for start, end in sorted((*secrets_in(text), *self._known_in(text))):
+            if start > shown_from or not parts:
+                parts += [text[shown_from:start], HIDDEN]
+            shown_from = max(shown_from, end)
+        return "".join(parts) + text[shown_from:]
+
+    def event(self, event: Event) -> Event:
+        return replace(event, message=self.text(event.message), name=self.text(event.name))
+
+    def notification(self, notification: Notification) -> Notification:
+        if prompt := notification.prompt:
+            choices = tuple(map(self.text, prompt.choices))
+            prompt = replace(prompt, text=self.text(prompt.text), choices=choices)
+        return replace(notification, event=self.event(notification.event), prompt=prompt)
+
+    def _known_in(self, text: str) -> Iterator[Span]:
+        for at in range(len(text)):
+            if text[at : at + STRETCH] in self._stretches:
+                yield at, at + STRETCH
+            for end in range(at + SHORTEST, min(at + STRETCH, len(text) + 1)):
+                piece = text[at:end]
+                is_cut = piece in self._starts and text.startswith(CUT, end)
+                if is_cut or (piece in self._short and not _is_within_a_word(text, at, end)):
+                    yield at, end
+
+
+def _forms(secret: str) -> set[str]:
+    """As an excerpt, JSON and a URL would show it."""
+    spaced = " ".join(secret.split())
+    return {spaced, json.dumps(secret)[1:-1], quote(secret, safe="", errors="replace")}
+
+
+def _is_within_a_word(text: str, start: int, end: int) -> bool:
+    """Only letters make a word, so `hunter2` is masked in `-phunter2`."""
+    neighbours = text[start - 1 : start] + text[end : end + 1]
+    return text[start:end].isalpha() and any(map(str.isalpha, neighbours))
