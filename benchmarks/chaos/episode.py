@@ -12,7 +12,7 @@ import psutil
 from watchrun.runs.events import EventReader
 
 from ..verdicts.processes import adopt_orphans, end_descendants, running
-from . import endings, faults, machine, output, phases
+from . import endings, faults, machine, nights, output, phases
 from .phases import Stage
 from .plan import Episode
 from .sabotage import SABOTAGE
@@ -45,23 +45,30 @@ def play(episode: Episode, keep: Path | None = None) -> Outcome:
             stack.callback(machine.unmount, subject.home)
         if faults.CLOCK in episode.faults:
             subject.fake_clock()
-        # A working worker is restarted on a stall, so that a wrong verdict would do it harm.
-        subject.start("on-failure" if episode.stage is Stage.STALLED else "on-stall")
+        dice = random.Random(f"{episode.seed}/{episode.number}")
+        if episode.stage is Stage.NIGHT:
+            subject.launch(nights.FLAGS, "agent.py", dice.choice(["raw", "lines"]))
+        else:  # a working worker is restarted on a stall, so that a wrong verdict would do it harm
+            subject.start("on-failure" if episode.stage is Stage.STALLED else "on-stall")
         stack.callback(subject.close)
         stack.callback(end_descendants)
         try:
-            _inflict(subject, episode, done)
-            return Outcome(episode, done, _check_the_end(subject, endings.KILL_RELAY in done))
+            if episode.stage is Stage.NIGHT:
+                nights.inflict(subject, episode.faults, dice, done)
+                _check_the_end(subject)
+                return Outcome(episode, done)
+            _inflict(subject, episode, dice, done)
+            _check_the_end(subject)
+            return Outcome(episode, done, _verify_output(subject, endings.KILL_RELAY in done))
         except Violation as violation:
             if keep:
                 _keep(subject, keep / f"{episode.seed}-{episode.number}")
             return Outcome(episode, done, 0, violation.broken, violation.detail)
 
 
-def _inflict(subject: Subject, episode: Episode, done: list[str]) -> None:
+def _inflict(subject: Subject, episode: Episode, dice: random.Random, done: list[str]) -> None:
     stage = episode.stage
     ending: faults.Fault = endings.finish
-    dice = random.Random(f"{episode.seed}/{episode.number}")
     subject.until(lambda: subject.attempt, "the first worker")
     phases.enter(subject, stage)
     for name in episode.faults:
@@ -104,7 +111,7 @@ def _check_no_traceback(subject: Subject) -> None:
         require(not crashed, Broken.CRASH, event.message)
 
 
-def _check_the_end(subject: Subject, relay_killed: bool) -> int:
+def _check_the_end(subject: Subject) -> None:
     try:
         subject.until(lambda: not subject.processes(), "all to end", patience=LEAVING_TAKES)
     except Violation as violation:
@@ -116,6 +123,9 @@ def _check_the_end(subject: Subject, relay_killed: bool) -> int:
     well = running(bystander) and bystander.status() != psutil.STATUS_STOPPED
     require(well, Broken.STRANGER, "it was killed or stopped")
     require(not subject.ledger("overlap"), Broken.LEFT, "an attempt began beside the one before")
+
+
+def _verify_output(subject: Subject, relay_killed: bool) -> int:
     subject.until(lambda: not subject.reader.is_alive(), "the end of the output")
     # What a relay holds when it is killed dies with it, as with any process in a pipeline.
     written = None if relay_killed else {int(n): int(count) for n, count in subject.ledger("end")}

@@ -33,7 +33,7 @@ READERS = (("why", NAME), ("logs", NAME), ("events", NAME), ("check", NAME), ("s
 NEAR_MISSES = (
     b"\n", b"{}\n", b"[]\n", b"null\n", b'{"type":"Command"}\n', b'{"type":"Command","verb":"sto',
     b'{"type":"Command","verb":"explode"}\n', b'{"type":"Exited","code":0}\n',
-    b'{"type":"GateFinished","attempt":1,"status":0}\n', b'{"type":"Typed","keys":7}\n',
+    b'{"type":"GateFinished","status":0}\n', b'{"type":"Typed","keys":7}\n',
     b'{"type":"Command","verb":"stop","generation":"1"}\n', b"[" * 50_000 + b"\n",
     b'{"type":"Command","verb":"stop","generation":-%s}\n' % (b"9" * 400),
     b'{"type":"Command","verb":"stop","generation":0,"reason":"\\ud800\xff"}\n',

@@ -21,6 +21,7 @@ class Stage(StrEnum):
     BACKOFF = auto()
     GATE = auto()
     REVIEW = auto()
+    NIGHT = auto()  # an unattended run, which goes through its phases by itself
 
 
 _PHASES = {

@@ -5,11 +5,13 @@ import random
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from . import nights
 from .endings import FATAL
 from .faults import SLOW, SURVIVABLE
 from .phases import Stage
 
 FAULTS_AN_EPISODE = 4
+FAULTS_A_NIGHT, NIGHT_EVERY = 7, 4
 SLOW_CHANCE = 0.3
 
 
@@ -26,7 +28,8 @@ class Episode(NamedTuple):
 def episodes(seed: int, left_out: set[str]) -> Iterator[Episode]:
     """Faults are dealt from a deck per stage, so every pair comes up before any comes up twice."""
     dice = random.Random(seed)
-    stages, endings = dice.sample(list(Stage), len(Stage)), [*((each,) for each in FATAL), ()]
+    held = [stage for stage in Stage if stage is not Stage.NIGHT]
+    stages, endings = dice.sample(held, len(held)), [*((each,) for each in FATAL), ()]
 
     def deck(names: list[str]) -> Iterator[str]:
         while True:
@@ -34,15 +37,19 @@ def episodes(seed: int, left_out: set[str]) -> Iterator[Episode]:
 
     usual = {stage: deck(list(SURVIVABLE)) for stage in stages}
     slow = {stage: deck(list(SLOW)) for stage in stages}
-    for number in itertools.count():
-        stage = stages[number % len(stages)]
+    at_night, numbers = deck([*nights.FAULTS, *nights.OWN]), itertools.count()
+    for turn in itertools.count():
+        if turn % NIGHT_EVERY == 0:
+            faults = tuple(itertools.islice(at_night, FAULTS_A_NIGHT))
+            yield Episode(seed, next(numbers), Stage.NIGHT, True, faults)
+        stage = stages[turn % len(stages)]
         names = list(itertools.islice(usual[stage], FAULTS_AN_EPISODE))
         if dice.random() < SLOW_CHANCE:
             names.insert(dice.randrange(len(names)), next(slow[stage]))
         kept = (name for name in names if name not in left_out)
         # Seven stages and four endings have no common factor, so 28 episodes hold every pair.
-        ending = endings[number % len(endings)]
-        yield Episode(seed, number, stage, dice.random() < 0.5, (*kept, *ending))
+        ending = endings[turn % len(endings)]
+        yield Episode(seed, next(numbers), stage, dice.random() < 0.5, (*kept, *ending))
 
 
 def enough(planned: Iterator[Episode], faults: int) -> Iterator[Episode]:

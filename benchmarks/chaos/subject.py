@@ -7,7 +7,7 @@ import sys
 import termios
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -62,14 +62,18 @@ class Subject:
         self.environment |= machine.own_clock(self.root / "clock")
 
     def start(self, restart: str) -> None:
+        flags = [
+            "--restart", restart, "--backoff", FOR_GOOD, "--backoff-max", FOR_GOOD,
+            "--kill-after", FOR_GOOD, "--review", "--gate", 'read status < ../gate; exit "$status"',
+        ]  # fmt: skip
+        self.launch(flags, "worker.py")
+
+    def launch(self, flags: Sequence[str], script: str, *words: str) -> None:
         python = [sys.executable, "-BES"]
         command = [
             *python, str(HERE / "bystander.py"), str(self.root),
             WATCHRUN, "--no-config", "--name", NAME, "--stall-after", str(STALL_AFTER),
-            "--restart", restart, "--backoff", FOR_GOOD, "--backoff-max", FOR_GOOD,
-            "--kill-after", FOR_GOOD, "--log-size", "1M", "--review",
-            "--gate", 'read status < ../gate; exit "$status"',
-            "--", *python, str(HERE / "worker.py"), str(self.root),
+            "--log-size", "1M", *flags, "--", *python, str(HERE / script), str(self.root), *words,
         ]  # fmt: skip
         ours, theirs = os.openpty() if self.terminal else os.pipe()
         if self.terminal:
@@ -97,19 +101,19 @@ class Subject:
 
     # Steering.
 
-    def _put(self, name: str, text: str) -> None:
+    def put(self, name: str, text: str) -> None:
         (self.root / "draft").write_text(text)
         (self.root / "draft").replace(self.root / name)
 
     def order(self, what: str, everyone: bool = False) -> None:
         """`work`, `spin`, `linger` (work on after a TERM), `succeed` or `fail`."""
-        self._put(f"order.{'all' if everyone else self.attempt}", what)
+        self.put(f"order.{'all' if everyone else self.attempt}", what)
 
     def end_gate(self, status: int) -> None:
         os.write(self._gate, b"%d\n" % status)
 
     def set_clock(self, offset: int) -> None:
-        self._put("clock", f"{offset:+d}\n")
+        self.put("clock", f"{offset:+d}\n")
         self.clock_offset = offset
 
     def ask(self, verb: Verb, generation: int | None = None) -> Refused | None:

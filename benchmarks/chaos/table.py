@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from .endings import FATAL
 from .episode import Outcome
 from .faults import SLOW, SURVIVABLE
+from .nights import OWN
 from .phases import Stage
 
 
@@ -16,7 +17,7 @@ def _row(*cells: object) -> str:
 def table(outcomes: list[Outcome]) -> Iterator[str]:
     done = Counter((name, each.episode.stage) for each in outcomes for name in each.done)
     broken = Counter(each.done[-1] if each.done else "" for each in outcomes if each.broken)
-    names = [*FATAL, *SLOW, *SURVIVABLE]
+    names = [*FATAL, *SLOW, *SURVIVABLE, *OWN]
     yield _row("Fault", *Stage, "All", "Violations")
     yield _row("---", *["--:"] * (len(Stage) + 2))
     for name in names:

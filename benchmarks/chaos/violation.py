@@ -10,6 +10,7 @@ class Broken(StrEnum):
     STRANGER = "stranger signalled"
     LEFT = "left running"
     FENCE = "stale command obeyed"
+    TYPED = "keys lost or repeated"
     CRASH = "traceback"
     STUCK = "no recovery"
 

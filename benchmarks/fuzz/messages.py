@@ -26,7 +26,7 @@ WORDS = [
     "WATCHDOG=1", "READY=1", "STATUS=", "PHASE=", "PROGRESS=", "EXTEND_TIMEOUT_USEC=", "\n", "\0",
     "human_confirm", "m2m_internal", "remote", "9" * 19, "1000000", "²", "İ", "\ufeff", "\u202e",
     "STEP=", "RESULT=", "TURN=done", "TURN=blocked", "MESSAGE=", "COST=", "LIMIT=", "RESETS=",
-    "FATAL=", "SESSION=", "in 9 days", "at 3am", "1e300",
+    "TURN=start", "TURN=error", "1.204,50", "FATAL=", "SESSION=", "in 9 days", "at 3am", "1e300",
     "\x1b[2J", "\x85", "x" * 1000, '{"type":"Command","verb":"stop"', '{"type":"Typed","keys":"',
     ',"generation":', ',"reason":"', '"', "}\n", "\\ud800", "[" * 1000, ',"other":', "1e999",
 ]  # fmt: skip

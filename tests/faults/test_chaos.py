@@ -21,11 +21,11 @@ def chaos(box, *words):
 
 
 def test_no_promise_is_broken_by_any_kind_of_fault(box):
-    printed = chaos(box, "--quick", "--faults", "66")
+    printed = chaos(box, "--quick", "--faults", "87")
     done = dict(re.findall(r"^\| ([^|]+) \|.* (\d+) \| 0 \|$", printed, re.MULTILINE))
     never = {name for name, count in done.items() if count == "0"}
     assert never == set(re.findall(r"^Skipped: (.+?) \(", printed, re.MULTILINE))
-    assert int(done["**All**"]) >= 66
+    assert int(done["**All**"]) >= 87
 
 
 def test_each_check_catches_a_promise_broken_on_purpose(box):

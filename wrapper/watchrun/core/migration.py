@@ -1,4 +1,4 @@
-"""Reading what an earlier format stored. This is the only place that knows of them."""
+"""Bringing the state that an earlier format stored up to date, as it is read."""
 
 import signal
 

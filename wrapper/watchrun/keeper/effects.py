@@ -179,7 +179,8 @@ class Effects:
         if not wanted or loop.life.current.leaving:
             return exited
         argv = [*own_module("watchrun.supervisor.ending"), str(loop.run.path)]
-        environment, asked = self._handover.inherited.environment, msgspec.json.encode(declared)
+        environment = self._handover.inherited.environment
+        asked = msgspec.json.encode(replace(declared, steps=()))  # it must fit in a pipe
         answer = self._helpers.ask(argv, environment, asked, LAST_WORDS_WITHIN)
         loop.supervision.excuse()
         with suppress(msgspec.DecodeError):

@@ -5,7 +5,8 @@ import time
 from typing import NamedTuple
 
 from watchrun.core.errors import UserError
-from watchrun.core.model import Gate
+from watchrun.core.outcome import Outcome
+from watchrun.core.report import outcome_of
 from watchrun.runs import ownership, sockets
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
@@ -35,11 +36,7 @@ def surplus(home: Home, keep: Retention, now: float) -> list[tuple[Run, int]]:
         except (OSError, UserError):  # it has been removed, or is in a newer format
             continue
         stored = run.snapshot()
-        if (
-            stored.review is Gate.PENDING
-            and stored.exit_code == 0
-            and stored.check is not Gate.FAILED
-        ):
+        if outcome_of(stored, held=False) is Outcome.NEEDS_REVIEW:
             continue
         count, total = count + 1, total + size
         too_big = total > keep.size and count > 1
