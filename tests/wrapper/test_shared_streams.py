@@ -3,11 +3,13 @@
 import collections
 import resource
 import select
+import socket
+import subprocess
 import sys
 
 import pytest
 
-from harness import HANGS, tool
+from harness import HANGS, PATIENCE, tool, until
 from watchrun.relay.reading import atomic_pieces
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs splice or /proc")
@@ -138,3 +140,49 @@ def test_any_number_of_descriptors_is_inherited(box, prefix, on_terminal, count,
     box.job(f"{box.script('opens.py', source)} {prefix} {probe}; echo $? >>said", on_terminal)
     assert box.until_lines("said", 2) == [str(limit), "0"]
     assert not prefix or "supervisor_failed" not in box.kinds()
+
+
+@pytest.mark.parametrize("portable", ["0", "1"])
+def test_a_worker_learns_without_writing_that_its_reader_has_left(box, prefix, portable):
+    source = "import os, select; select.select([1], [], []); os.execvp('echo', ['echo'])"
+    worker = f"{prefix} {box.script('waits.py', source)}"
+    result = box.bash(f"{worker} | true; echo ${{PIPESTATUS[0]}}", WATCHRUN_PORTABLE=portable)
+    assert result.stdout in (b"141\n", b"1\n")
+
+
+def test_a_named_pipe_may_get_another_reader(box, prefix):
+    box.job(f"mkfifo named; {prefix} sh -c 'echo one; {HANGS}; echo two' >named")
+    until((box.work / "named").exists)
+    assert box.run("head", "-1", "named").stdout == b"one\n"
+    with open(box.work / "named", "rb") as second:
+        box.release()
+        assert second.read() == b"two\n"
+
+
+@pytest.mark.parametrize("kind", ["packets", "conversation"])
+def test_a_socket_that_no_pipe_can_stand_in_for_goes_to_the_worker(box, prefix, kind):
+    source = "import socket; s = socket.socket(fileno=1); s.send(b'one'); s.send(b'two')"
+    ours, theirs = socket.socketpair(
+        type=socket.SOCK_DGRAM if kind == "packets" else socket.SOCK_STREAM
+    )
+    with ours, theirs:
+        subprocess.run(
+            f"{prefix} {box.script('sends.py', source)}", shell=True, cwd=box.work, env=box.env,
+            stdin=subprocess.DEVNULL if kind == "packets" else theirs, stdout=theirs, check=True,
+            start_new_session=True, timeout=PATIENCE,
+        )  # fmt: skip
+        assert ours.recv(99) == (b"one" if kind == "packets" else b"onetwo")
+
+
+def test_a_copy_of_stdout_keeps_its_place_in_the_order(box, prefix):
+    result = box.bash(f"{prefix} sh -c 'for n in $(seq 300); do echo a; echo b >&3; done' 3>&1")
+    assert result.stdout == b"a\nb\n" * 300
+
+
+@linux_only
+def test_a_restart_that_is_asked_for_has_the_file_that_the_last_worker_closed(box):
+    worker = "sh -c 'echo extra >&7; exec 7>&- >&-; sleep 99'"
+    box.job(f"watchrun --name job -- {worker} 7>>seven | (cat; echo x >end)")
+    box.until_lines("end")
+    box.tell("restart")
+    assert box.until_lines("seven", 2) == ["extra"] * 2

@@ -75,6 +75,20 @@ def test_no_state_of_watchruns_leaks_into_the_worker(box, probe):
     assert wrapped.stdout == bare.stdout != b""
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("names", ["PIPE", "XFSZ", "PIPE XFSZ"])
+def test_signals_that_python_ignores_stay_as_the_calling_shell_has_them(box, names):
+    probe = "grep ^SigIgn /proc/self/status"
+    script = f"trap '' {names}; {probe}; watchrun -- {probe}; true"
+    bare, wrapped = shell(box, script).stdout.splitlines()
+    assert wrapped == bare
+
+
+def test_a_service_ignores_a_broken_pipe(box):
+    worker = "sh -c 'kill -PIPE $$; echo alive'"
+    assert shell(box, f"SYSTEMD_EXEC_PID=$$ exec watchrun -- {worker}").stdout == b"alive\n"
+
+
 @pytest.mark.parametrize("fd", [0, 1, 2])
 def test_a_closed_stream_stays_closed(box, fd):
     assert shell(box, f"watchrun -- sh -c 'test ! -e /dev/fd/{fd}' {fd}>&-").returncode == 0
@@ -92,8 +106,8 @@ def test_a_reader_that_leaves_breaks_the_workers_pipe(box):
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_output_that_could_not_be_written_is_no_success(box):
-    result = shell(box, "watchrun -- echo hello >/dev/full")
-    assert (result.returncode, b"cannot write to stdout" in result.stderr) == (125, True)
+    result = shell(box, "watchrun --pty -- echo hello >/dev/full")
+    assert (result.returncode, b"cannot write to" in result.stderr) == (125, True)
 
 
 def test_a_blocked_reader_is_no_stall_and_loses_nothing(box):

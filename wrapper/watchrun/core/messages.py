@@ -34,6 +34,8 @@ class Pulse(Message, frozen=True, omit_defaults=True):
     blocked: str = ""  # the stream that nobody reads
     closed: str = ""  # the stream whose reader has gone
     log_error: str = ""
+    unseen: str = ""  # why some of the output never reaches the log
+    files: tuple[tuple[int, int], ...] = ()  # the device and inode of each output file
 
 
 class Launching(Message, frozen=True):

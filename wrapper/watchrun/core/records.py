@@ -15,12 +15,13 @@ class Kind(IntEnum):
     SAMPLE = 8  # what the other sensors saw, as JSON
     MARK = 9  # a point of the timeline, as JSON
     CLOCK = 10  # the wall time at this record's time, in decimal
+    UNATTRIBUTED = 11  # came to an output file, perhaps from another job; empty if it was not kept
 
 
 # The data of an INPUT record says whose keys they were. A person's is empty.
 OWN_MESSAGE = b"auto"  # the last key of something that watchrun typed to set the worker going
 OWN_ASIDE = b"aside"  # any other key of watchrun's: part of a message, or a known answer
-OUTPUT = frozenset({Kind.TERMINAL, Kind.STDOUT, Kind.STDERR})
+OUTPUT = frozenset({Kind.TERMINAL, Kind.STDOUT, Kind.STDERR, Kind.UNATTRIBUTED})
 
 
 class Record(NamedTuple):

@@ -38,7 +38,7 @@ MAX_LINE = 16 << 20
 MAX_SECONDS = 31 * 86400
 _OWN_KEYS = {OWN_MESSAGE: "\0", OWN_ASIDE: "\0\0"}  # in place of what watchrun itself typed
 _WHOSE = {keys: whose for whose, keys in _OWN_KEYS.items()}
-_MARKERS = {"attempt": Kind.ATTEMPT, "gap": Kind.GAP}
+_MARKERS = {"attempt": Kind.ATTEMPT, "gap": Kind.GAP, "unattributed": Kind.UNATTRIBUTED}
 
 Timed = tuple[float, Sample]
 
@@ -103,7 +103,9 @@ def _events(records: Iterator[Record]) -> Iterator[tuple[float, str, str]]:
     decoders = {kind: codecs.getincrementaldecoder("utf-8")("replace") for kind in OUTPUT}
     last_size = None
     for record in records:
-        if record.kind in OUTPUT:
+        if record.kind in _MARKERS.values():
+            yield record.time, "m", record.kind.name.lower()
+        elif record.kind in OUTPUT:
             yield record.time, "o", decoders[record.kind].decode(as_shown(record))
         elif record.kind is Kind.INPUT:
             yield record.time, "i", _OWN_KEYS.get(record.data, "")
@@ -111,8 +113,6 @@ def _events(records: Iterator[Record]) -> Iterator[tuple[float, str, str]]:
             if size != last_size:
                 yield record.time, "r", f"{size[1]}x{size[0]}"
             last_size = size
-        elif record.kind in _MARKERS.values():
-            yield record.time, "m", record.kind.name.lower()
 
 
 def json_lines(path: Path) -> Iterator[tuple[int, Any]]:

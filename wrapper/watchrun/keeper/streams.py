@@ -41,7 +41,8 @@ class Streams:
         """Close our copy of what the worker has closed, so that a lock is freed or a reader ends.
 
         It must be unused at two looks: a look can miss a descriptor that is on its way to a child,
-        and many programs close their output just before they exit.
+        and many programs close their output just before they exit. A file that holds no lock
+        stays open, or a worker that is restarted by hand would write to /dev/null in its place.
         """
         if self.due_at is None or now() < self.due_at:
             return
@@ -51,7 +52,7 @@ class Streams:
         if unused:
             unused -= descriptors.held_by(self._members(), unused)
         if closing := unused & self._unused:
-            descriptors.to_null(*closing)
+            descriptors.to_null(*(fd for fd in closing if not descriptors.is_unlocked_file(fd)))
         self._kept, self._unused = self._kept - closing, unused - closing
         pause = SOONEST if self._unused else (now() - self._started_at) / 4
         self.due_at = now() + min(max(pause, SOONEST), LATEST) if self._kept else None

@@ -5,7 +5,9 @@ import errno
 import functools
 import os
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
+from watchrun.core.messages import Launched
 from watchrun.core.records import Kind
 from watchrun.core.text import printable
 from watchrun.relay import reading
@@ -16,9 +18,20 @@ from watchrun.relay.wiring import Pipe, Wiring
 from watchrun.system import descriptors, terminal, waiting
 from watchrun.system.debug import suppress
 
+if TYPE_CHECKING:
+    from watchrun.relay.files.following import Following
+
 LOCK_PATIENCE = 0.05  # a flood lets go of the terminal only between bursts
 EXIT_POLL = 0.01
 _READER_LEFT = (errno.EPIPE, errno.EIO, errno.ECONNRESET)
+
+
+def _following(wiring: Wiring, journal: Journal) -> "Following | None":
+    if not wiring.files:
+        return None
+    from watchrun.relay.files.following import Following  # most launches do without
+
+    return Following(wiring.files, journal)
 
 
 def _pump_for(pipe: Pipe, journal: Journal) -> Pump:
@@ -28,14 +41,23 @@ def _pump_for(pipe: Pipe, journal: Journal) -> Pump:
     if not descriptors.is_stream(sink):
         return Pump(kind, source, journal, write)
     close = functools.partial(descriptors.to_null, *pipe.sinks)
+    hangup = sink if _is_unnamed_pipe(sink, like=source) else None
     if read := reading.by_page(sink):
-        return Pump(kind, source, journal, write, shortcut=lambda: sink, on_end=close, read=read)
+        return Pump(
+            kind, source, journal, write, shortcut=lambda: sink, on_end=close, read=read,
+            hangup=hangup,
+        )  # fmt: skip
 
     def write_by_line(data: bytes) -> None:
         for piece in reading.atomic_pieces(data):
             write(piece)
 
-    return Pump(kind, source, journal, write_by_line, on_end=close)
+    return Pump(kind, source, journal, write_by_line, on_end=close, hangup=hangup)
+
+
+def _is_unnamed_pipe(fd: int, like: int) -> bool:
+    """Its writing end is readable only once the reader has left. A named one may get another."""
+    return os.fstat(fd).st_dev == os.fstat(like).st_dev and descriptors.only_writes(fd)
 
 
 class Outputs:
@@ -49,6 +71,10 @@ class Outputs:
             outlet.rest, read=read,
         )  # fmt: skip
         self.pumps = [self.terminal, *(_pump_for(pipe, journal) for pipe in wiring.pipes)]
+        self._files, self._unseen = _following(wiring, journal), wiring.unseen
+        if self._files:
+            for pump in self.pumps:  # a line in a file must not follow the prompt that it preceded
+                pump.before_logging = self._files.catch_up_if_due
         self._sinks = [wiring.screen, *(pipe.sinks[0] for pipe in wiring.pipes)]
         self._initial_modes = terminal.modes(master)
         self.notices: list[str] = []
@@ -57,6 +83,33 @@ class Outputs:
     def start(self) -> None:
         for pump in self.pumps:
             pump.start()
+        if self._files:
+            self._files.start()
+        # Our copy of a socket would keep its peer from learning that the worker has closed it.
+        descriptors.to_null(*filter(descriptors.is_stream, self._unseen))
+
+    def launched(self, launched: Launched) -> None:
+        if self._files:
+            self._files.launched = launched
+
+    @property
+    def files(self) -> tuple[tuple[int, int], ...]:
+        return self._files.inodes if self._files else ()
+
+    @property
+    def unseen(self) -> str:
+        """Why some of the output never reaches the log, if it does not."""
+        if self._unseen:
+            name = "stdout" if 1 in self._unseen else "stderr"
+            return f"its {name} is a device or a socket that watchrun cannot read back"
+        return self._files.unseen if self._files else ""
+
+    def settle(self, seconds: float) -> None:
+        """Log all that has been written so far. Each reader is waited for this long."""
+        for pump in self.pumps:
+            pump.settle(seconds)
+        if self._files:
+            self._files.catch_up()
 
     def try_to_notify(self) -> None:
         if self.notification and self.terminal.lock.acquire(timeout=LOCK_PATIENCE):
@@ -66,8 +119,7 @@ class Outputs:
 
     def clean_up(self) -> None:
         """Put the terminal back as the last worker found it."""
-        for pump in self.pumps:
-            pump.settle(0.2)
+        self.settle(0.2)
         if self._initial_modes:
             terminal.set_modes(self.terminal.source, self._initial_modes)
         if not any(pump.writing_since for pump in self.pumps):
@@ -81,11 +133,14 @@ class Outputs:
             modes = terminal.modes(2)
             end = "\r\n" if modes and not terminal.adds_returns(modes) else "\n"
             text = end.join(map(printable, f"watchrun: {notice}".splitlines())) + end
-            with suppress(OSError):
+            aside = self._files.looking_away() if self._files else contextlib.nullcontext()
+            with aside, suppress(OSError):
                 write_all(2, text.encode())
 
     def drain(self, gives_up: Callable[[], bool]) -> None:
         """The last output waits for its reader, as the worker itself would have."""
+        if self._files:
+            self._files.finish()
         for pump in self.pumps:
             pump.finish()
         for pump in self.pumps:

@@ -1,5 +1,6 @@
 """Copying one stream. Each has a thread, so a reader that stops holds up only its own."""
 
+import errno
 import os
 import threading
 from collections.abc import Callable
@@ -34,6 +35,7 @@ class Pump(threading.Thread):
     `observe` gets the same bytes afterwards, in a flood many chunks at a time. `shortcut` names
     the descriptor to which `deliver` would write them unchanged just now, if there is one.
     `on_rest` is called when the output pauses, and `on_end` once every writer has closed it.
+    `hangup` is a descriptor that becomes readable when the reader has left for good.
     """
 
     def __init__(
@@ -47,16 +49,19 @@ class Pump(threading.Thread):
         on_rest: Callable[[], None] = lambda: None,
         on_end: Callable[[], None] = lambda: None,
         read: Read = os.read,
+        hangup: int | None = None,
     ) -> None:
         super().__init__(daemon=True, name=kind.name.lower())
         self.kind, self.source = kind, source
         self._journal, self._deliver, self._observe = journal, deliver, observe
         self._shortcut, self._on_rest, self._on_end, self._read = shortcut, on_rest, on_end, read
+        self._hangup = hangup
         self._chunk = PTY_CHUNK if kind is Kind.TERMINAL else CHUNK
         self._wake, self._waker = os.pipe()
         self._settled = threading.Event()
         self._finishing = False
         self.lock = threading.RLock()  # held from a chunk's delivery until it is logged
+        self.before_logging: Callable[[], None] = lambda: None
         self.writing_since = 0.0
         self.error: OSError | None = None
         self.drained = False
@@ -65,6 +70,7 @@ class Pump(threading.Thread):
     def run(self) -> None:
         source, journal, kind, lock = self.source, self._journal, self.kind, self.lock
         watched, allowance, rested = [source, self._wake], LAST_BYTES, True
+        watched += [] if self._hangup is None else [self._hangup]
         while allowance >= 0:
             finishing = self._finishing  # before the read, so that an empty source means the end
             try:
@@ -78,6 +84,10 @@ class Pump(threading.Thread):
                     rested = True
                     journal.flush()
                     self._on_rest()
+                elif self._hangup in ready and source not in ready:
+                    self.error = OSError(errno.EPIPE, os.strerror(errno.EPIPE))
+                    self._break_pipe()
+                    break
                 elif ready == [self._wake]:
                     os.read(self._wake, 64)
                     self._settled.set()
@@ -94,14 +104,19 @@ class Pump(threading.Thread):
                 if journal.input_at:  # probably an echo: let it be shown before it is logged
                     waiting.readable(source, ECHO_TURN)
                 self._observe(data)
+                self.before_logging()
                 journal.output(kind, data)
             if self.error and kind is not Kind.TERMINAL:
-                os.close(source)  # so that the worker meets the broken pipe itself
-                self.drained = True
+                self._break_pipe()
                 break
             if finishing:
                 allowance -= len(data)
         self._settled.set()
+
+    def _break_pipe(self) -> None:
+        """So that the worker meets the broken pipe itself."""
+        os.close(self.source)
+        self.drained = True
 
     def _deliver_burst(self, data: bytes) -> bytes:
         """Deliver a chunk and those that are ready behind it. Gives them all, joined."""

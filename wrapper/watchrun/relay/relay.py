@@ -69,7 +69,7 @@ class Relay:
         outlet = Outlet(wiring.screen, inbox, self._job.keyboard, self._attachment)
         self.outputs = Outputs(wiring, master, outlet, journal)
         self._typist = Typist(keeper, inbox, journal, outlet.modes)
-        self._heartbeat = Heartbeat(keeper, watchdog, journal, self.outputs.pumps)
+        self._heartbeat = Heartbeat(keeper, watchdog, journal, self.outputs)
         self._frozen = Frozen(())
         self._has_spoken = False
         self._finished: Finished | None = None
@@ -135,14 +135,14 @@ class Relay:
             case Launched():
                 self._job.launched(message)
                 self._typist.device = message.terminal
+                self.outputs.launched(message)
                 if self._on_launched:
                     self._watchdog.say(b"READY=1")
                     self._on_launched()
                     self._on_launched = None
             case Settle():
                 self._typist.settle()
-                for pump in self.outputs.pumps:
-                    pump.settle(0.5)
+                self.outputs.settle(0.5)
                 self._journal.flush()
                 self._keeper.send(Ready())
             case Typed():

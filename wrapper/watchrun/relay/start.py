@@ -35,7 +35,7 @@ def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain)
     try:
         listeners = sockets.listen(run, attachable=launch.detach)
         on_launched = detach(run.name) if launch.detach else lambda: None
-        wiring = wirings.plan(launch, closed)
+        wiring = wirings.plan(launch, closed, inherited.descriptors)
         ours, theirs = socket.socketpair()
         handover = Handover(
             launch, program, run, lock, listeners, theirs, inherited, wiring.streams,

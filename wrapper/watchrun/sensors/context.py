@@ -19,6 +19,7 @@ class Context(Ledger):
         super().__init__(policy, clock, started)
         self.sample = Sample()
         self.output = Output(self, screen)
+        self.unattributed_at: float | None = None  # output that may or may not be its own
         self.said: Statement | None = None
         self.said_at = started
         self.asks_anew = False  # it shows another prompt than when it said so

@@ -68,6 +68,9 @@ class Observer:
                     self._clock.wall_offset = wall - record.time
             return
         at = self._clock.at(record.time)
+        if record.kind is Kind.UNATTRIBUTED:
+            self.run.unattributed_at = at
+            return
         self.run.output.read(record, at)
         if record.kind is Kind.ATTEMPT:
             self._begin(at)

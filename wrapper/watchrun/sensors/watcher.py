@@ -23,6 +23,9 @@ class WatcherSensor(Sensor):
             needed = Case.DECLARED if source in (Source.SCREEN, Source.PID) else Case.NONE
             hides = Case.SILENCE if source is Source.NETWORK and run.may_listen() else needed
             yield Doubt(f"its {source} cannot be read: {why}", hides, Case.DECLARED)
+        if run.within(run.unattributed_at, run.window):
+            detail = "its output file changes, and which of that is its own output cannot be told"
+            yield Doubt(detail, Case.FAILURE, Case.DECLARED)
         if run.within(run.person_at, run.window):
             yield Doubt("somebody has just typed into it", Case.NONE, Case.DECLARED)
         detail = (

@@ -68,7 +68,7 @@ class Follower:
         for record in records:
             if record.kind in OUTPUT and time.thread_time() > deadline:
                 record = Record(Kind.GAP, record.time)
-            whole &= record.kind is not Kind.GAP
+            whole &= record.kind not in (Kind.GAP, Kind.UNATTRIBUTED)
             try:
                 self._observer.record(record)
             except Exception as error:  # the other sensors go on, and the verdict says so

@@ -65,17 +65,17 @@ class Sampler:
 
     def finish(self, update: RunUpdate, output: int | None, blind: str, woke: bool) -> Sample:
         look, files, failed = self._look, self._files, self._failed
-        if self._setup.unseen:
-            output, blind = None, self._setup.unseen
+        pulse = update.pulse or Pulse(clock.now())
+        if unseen := self._setup.unseen or pulse.unseen:
+            output, blind = None, unseen
         changes: tuple[Change, ...] = ()
         if look and files:
             with self._sensing(Source.FILE_CHANGE, Source.GIT_HEAD):
-                changes = files.changes(look, output, clock.now())
+                changes = files.changes(look, output, clock.now(), pulse.files)
             if look.network_error:
                 failed[Source.NETWORK] = look.network_error
         if blind:
             failed |= dict.fromkeys((Source.SCREEN, Source.OUTPUT), blind)
-        pulse = update.pulse or Pulse(clock.now())
         blocked = pulse.blocked or self._blocked(look)
         held = f"nobody reads its {blocked}" if blocked else self._inner.held
         return Sample(

@@ -1,5 +1,6 @@
 """What can be learned of a descriptor that is shared with the worker, without using it."""
 
+import errno
 import fcntl
 import os
 import stat
@@ -13,11 +14,24 @@ from watchrun.system.family import read_proc
 from watchrun.system.platform import PLATFORM
 
 _IN_ACCESS = 1
+_MAXPATHLEN = 1024
 
 
 def is_stream(fd: int) -> bool:
     mode = os.fstat(fd).st_mode
     return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+
+def only_writes(fd: int) -> bool:
+    return fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE == os.O_WRONLY
+
+
+def is_unlocked_file(fd: int) -> bool:
+    """A regular file on which this opening is known to hold no lock."""
+    if PLATFORM.has_proc and stat.S_ISREG(os.fstat(fd).st_mode):
+        with suppress(OSError):
+            return b"\nlock:" not in read_proc(f"/proc/self/fdinfo/{fd}")
+    return False
 
 
 def waiting_bytes(fd: int) -> int:
@@ -32,6 +46,38 @@ def to_null(*fds: int) -> None:
     for fd in fds:
         os.dup2(null, fd, inheritable=fd < 3)
     os.close(null)
+
+
+def is_one_opening(first: int, second: int) -> bool:
+    """Of two descriptors of a regular file: whether they share an offset, as after `2>&1`.
+
+    They then share their flags too, and this one means nothing to a regular file.
+    """
+    blocking, other = os.get_blocking(first), os.get_blocking(second)
+    os.set_blocking(first, not blocking)
+    followed = os.get_blocking(second) != other
+    os.set_blocking(first, blocking)
+    return followed
+
+
+def reader_of(fd: int) -> int:
+    """A descriptor from which `pread` reads this regular file, even if `fd` is write-only."""
+    if fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDWR:
+        return os.dup(fd)
+    reader = os.open(_path_of(fd), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+    if not os.path.sameopenfile(reader, fd):
+        os.close(reader)
+        raise FileNotFoundError(errno.ENOENT, "another file has taken its name")
+    return reader
+
+
+def _path_of(fd: int) -> str | bytes:
+    """Only the link in /proc leads to a file that has been unlinked."""
+    if sys.platform == "darwin":
+        return fcntl.fcntl(fd, fcntl.F_GETPATH, bytes(_MAXPATHLEN)).partition(b"\0")[0]
+    else:
+        link = f"/proc/self/fd/{fd}"
+        return link if PLATFORM.has_proc else os.readlink(link)
 
 
 def watch_reads(fd: int) -> Callable[[], bool]:
@@ -83,13 +129,13 @@ def held_by(pids: Iterable[int], fds: set[int]) -> set[int]:
 def _held_by_proc(pid: int, fds: set[int]) -> set[int]:
     files: dict[tuple[int, int], list[int]] = {}
     for fd in fds:
-        files.setdefault(_inode(fd), []).append(fd)
+        files.setdefault(inode(fd), []).append(fd)
     threads = os.listdir(f"/proc/{pid}/task")  # a main thread that has exited lists nothing
     root = f"/proc/{pid}/task/{threads[-1]}"
     held = set()
     for name in os.listdir(f"{root}/fd"):
         try:
-            for fd in files.get(_inode(f"{root}/fd/{name}"), ()):
+            for fd in files.get(inode(f"{root}/fd/{name}"), ()):
                 if _opening(f"{root}/fdinfo/{name}") == _opening(f"/proc/self/fdinfo/{fd}"):
                     held.add(fd)
         except FileNotFoundError:
@@ -97,7 +143,7 @@ def _held_by_proc(pid: int, fds: set[int]) -> set[int]:
     return held
 
 
-def _inode(file: int | str) -> tuple[int, int]:
+def inode(file: int | str) -> tuple[int, int]:
     found = os.stat(file)
     return found.st_dev, found.st_ino
 
@@ -117,5 +163,5 @@ def _held_by_psutil(pid: int, fds: set[int]) -> set[int]:
     if not files:
         return fds
     paths = [found.path for found in psutil.Process(pid).open_files()]
-    theirs = {_inode(path) for path in paths if os.path.exists(path)}
-    return {fd for fd in fds if fd not in files or _inode(fd) in theirs}
+    theirs = {inode(path) for path in paths if os.path.exists(path)}
+    return {fd for fd in fds if fd not in files or inode(fd) in theirs}

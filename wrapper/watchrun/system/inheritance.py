@@ -16,6 +16,7 @@ _FAULTS = frozenset({signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE
 # to its whole process.
 HEARD = CATCHABLE if PLATFORM.has_linux_calls else CATCHABLE - _FAULTS - IGNORED_BY_PYTHON
 _CRASHES = _FAULTS | {signal.SIGABRT, signal.SIGQUIT, signal.SIGSYS, signal.SIGTRAP}
+_SHELLS = ("sh", "bash", "dash", "zsh")
 _PR_SET_DUMPABLE = 4
 OWN_DESCRIPTORS = 64
 
@@ -32,9 +33,27 @@ def environment() -> dict[str, str]:
 
 
 def ignored_signals() -> frozenset[int]:
-    """Such as nohup's SIGHUP. Those that Python itself ignores do not count."""
+    """Such as nohup's SIGHUP."""
     candidates = CATCHABLE - IGNORED_BY_PYTHON
-    return frozenset(n for n in candidates if signal.getsignal(n) is signal.SIG_IGN)
+    found = frozenset(n for n in candidates if signal.getsignal(n) is signal.SIG_IGN)
+    return found | _ignored_before_python()
+
+
+def _ignored_before_python() -> frozenset[int]:
+    """Python ignores PIPE and XFSZ as it starts, and forgets how it found them.
+
+    The caller may tell. A shell hands down what it ignores, and systemd by default ignores PIPE for
+    a service. Most other programs that ignore PIPE restore it for their children.
+    """
+    if os.environ.get("SYSTEMD_EXEC_PID") == str(os.getpid()):
+        return frozenset({signal.SIGPIPE})
+    if PLATFORM.has_proc:
+        with suppress(OSError, IndexError), open(f"/proc/{os.getppid()}/status", "rb") as status:
+            mask = int(status.read().partition(b"\nSigIgn:")[2].split()[0], 16)
+            found = frozenset(n for n in IGNORED_BY_PYTHON if mask >> (n - 1) & 1)
+            if found and os.path.basename(os.readlink(f"/proc/{os.getppid()}/exe")) in _SHELLS:
+                return found
+    return frozenset()
 
 
 def blocked_signals() -> frozenset[int]:

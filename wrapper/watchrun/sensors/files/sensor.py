@@ -10,6 +10,7 @@ import re
 import stat
 import time
 from collections import deque
+from collections.abc import Collection
 
 from watchrun.core.model import Source
 from watchrun.core.samples import Change, Grade
@@ -28,6 +29,7 @@ JUDGED_A_TICK = 12
 OPEN_FILES = 128
 A_MESSAGE = 400
 A_FEW_BLOCKS = 16 << 10  # a PID file or a lock costs this much
+OUTPUT_BLOCKS = 256 << 10
 BULK_WRITE = 1 << 20
 NAME_WIDTH = 60
 COMMIT_BYTES = 80  # a ref and its log line, at the very least
@@ -72,13 +74,25 @@ class FileSensor:
         self._found = self._scanner.scan(budget) if self._stirred else {}
         self._commit = self._head.read() if self._stirred else self._commit
 
-    def changes(self, look: Look, output: int | None, at: float) -> tuple[Change, ...]:
-        """`output` is how many bytes the tree has output in all; None if some went uncounted."""
+    def changes(
+        self, look: Look, output: int | None, at: float, streams: Collection[tuple[int, int]] = ()
+    ) -> tuple[Change, ...]:
+        """`output` is how many bytes the tree has output in all; None if some went uncounted.
+
+        `streams` has the device and inode of each file that takes it. Those are judged as output.
+        """
+        before = self._output
         stored = self._account(look, output)
+        if streams:
+            stored = self._beside_output(stored, before, output)
         self._scanner.suggest(look.folders - self._folders)
         self._folders = look.folders
         own = self._open_files(look)
-        found = self._found | own
+        found = {
+            path: status
+            for path, status in (self._found | own).items()
+            if (status.st_dev, status.st_ino) not in streams
+        }
         edits = [edit for path in found if (edit := self._contents.edit(path, found[path]))]
         if self._late:  # after the clock was set back, old files are dated ahead of it
             ahead = time.time_ns() + CLOCK_SLACK
@@ -126,6 +140,19 @@ class FileSensor:
         self._credit += earned
         self._recent.append(earned)
         return stored
+
+    def _beside_output(self, stored: int, before: int | None, output: int | None) -> int:
+        """What is left of the bytes that went to a disk, when output goes there too.
+
+        They are counted in whole blocks, and again after each flush, so output explains more than
+        its size. It does not while the tree is seen to write something else.
+        """
+        if before is None or output is None:
+            return 0
+        grown = max(0, output - before)
+        if self._recent[-1] >= max(A_MESSAGE, grown):
+            return stored
+        return max(0, stored - 2 * grown - OUTPUT_BLOCKS)
 
     def _writes_unseen(self) -> bool:
         """While it draws, the count of its output is too rough to tell."""

@@ -1,0 +1,1 @@
+"""Following the regular files that the worker was given as its output."""
