@@ -6,7 +6,8 @@ from pathlib import Path
 import watchrun
 from watchrun.cli.commands import _build
 from watchrun.cli.options import OPTIONS
-from watchrun.core.events import ALERTS
+from watchrun.core.events import EventKind
+from watchrun.core.outcome import Outcome
 from watchrun.core.model import Phase
 from watchrun.core.report import RunReport
 
@@ -25,9 +26,9 @@ def test_every_command_and_flag():
 
 
 def test_every_field_phase_and_event():
-    source = "".join(path.read_text("utf-8") for path in Path(watchrun.__path__[0]).rglob("*.py"))
-    kinds = re.findall(r'Note\("(\w+)"', source)
-    assert missing("commands.md", [*RunReport.__struct_fields__, *Phase, *ALERTS, *kinds]) == set()
+    kinds = set(EventKind) - {EventKind.TEST}
+    assert missing("commands.md", [*RunReport.__struct_fields__, *Phase, *kinds]) == set()
+    assert missing("report.md", Outcome) == set()
 
 
 def test_every_config_key():

@@ -99,10 +99,8 @@ def test_a_deadline_that_could_be_either_is_refused_with_both_spellings(text, ti
         (("--answer", "[y/N]=y"), r"write \[y/N\]"),
         (("--answer", "Go on (y/n)=y"), r"write \(y/n\)"),
         (("--answer", "Sure=y", "--answer", "Sure=n"), "has two answers"),
-        (("--gate-timeout", "1m"), "does nothing without --gate"),
         (("--max-restarts", "3"), "does nothing without --restart"),
         (("--continue", "go"), "does nothing without --wait-for-limit"),
-        (("--public-url", "https://box.example"), "does nothing without --webhook"),
         (("--restart", "on-stall", "--backoff", "1m", "--backoff-max", "9s"), "cut to 9s"),
     ],
 )

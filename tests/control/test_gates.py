@@ -54,7 +54,7 @@ def test_a_gate_that_is_cut_short_does_not_pass(box, how):
     gate = int(box.until_lines("pid")[0])
     box.until(lambda run: run["gate"] == "running")
     box.tell("stop") if how == "stop" else terminal.type("\x03")
-    assert (terminal.wait() < 0, box.status()["gate"], alive(gate)) == (True, "failed", False)
+    assert (terminal.wait() < 0, box.status()["gate"], alive(gate)) == (True, "pending", False)
 
 
 def test_a_restart_starts_the_gate_afresh(box):

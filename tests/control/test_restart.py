@@ -113,7 +113,7 @@ def test_a_stranger_with_a_members_pid_gets_no_signal():
     with subprocess.Popen(["sleep", "99"]) as stranger:
         try:
             members = [stranger.pid]
-            tree = ProcessTree(lambda: members, print, Sparing((), {}, lambda: None), print)
+            tree = ProcessTree(lambda: members, Sparing((), {}, lambda: None))
             (known,) = tree.living()
             members.clear()
             known._ident = known.pid, known._ident[1] - 1  # as if the pid had been reused

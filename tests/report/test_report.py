@@ -92,7 +92,8 @@ def test_time_goes_to_sleep_and_to_unknown_once_a_verdict_has_expired(monkeypatc
     monkeypatch.setattr(accountant.clock, "now", lambda: awake[0])
     monkeypatch.setattr(accountant.clock, "moment", lambda: Moment(boot[0], boot[0]))
     books = accountant.Accountant()
-    life = Lifecycle(verdict=Verdict(Assessment(State.PROGRESSING, 1, ""), 1, Moment(15, 15)))
+    life = Lifecycle()
+    life.current.verdict = Verdict(Assessment(State.PROGRESSING, 1, ""), 1, Moment(15, 15))
     for at, slept, phase in ((0, 0, "running"), (20, 0, "paused"), (25, 3600, "ended")):
         awake[0], boot[0] = at, at + slept
         books.count(replace(life, phase=Phase(phase)))

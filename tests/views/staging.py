@@ -119,7 +119,7 @@ class Stage:
         staged.run.replace("gate.log", text.encode())
         staged.run.store(KeptEvidence(time.time(), 1, text, (text,), (text,), {1: text}))
         found = {"evidence": (Evidence(Source.SCREEN, True, text),), "timeout": Timeout(text, 1, 9)}
-        return staged.write(MARKUP).note(text, text).judge(State.IDLE, text, **found)
+        return staged.write(MARKUP).note("stalled", text).judge(State.IDLE, text, **found)
 
     def close(self):
         for staged in self._staged:

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from watchrun.core.lifecycle import machine
 from watchrun.core.lifecycle.effects import Refuse
 from watchrun.core.lifecycle.inputs import Command, Verb
-from watchrun.core.lifecycle.state import Lifecycle
+from watchrun.core.lifecycle.state import Attempt, Lifecycle
+from watchrun.core.outcome import Outcome
+from msgspec.structs import replace
 from watchrun.core.model import Activity, Gate, Moment, Phase, Source, State, Timeout
 from watchrun.core.policy import Guards
 from watchrun.core.report import report
@@ -82,11 +84,13 @@ def test_no_action_is_offered_that_the_lifecycle_would_refuse(review):
     now, meta = Moment(1e9, 1e3), Meta(FORMAT, 1, "job", (), "", 1e9, 0.0)
     for phase in Phase:
         snapshot = Snapshot(now, phase, 1, 1, Pids(), exit_code=0, review=review)
+        is_open = phase is Phase.ENDED and review is Gate.PENDING
+        snapshot = replace(snapshot, outcome=Outcome.NEEDS_REVIEW if is_open else None)
         verbs = offered(report(meta, snapshot, True, now))
         assert (Verb.STOP in verbs) == (phase is not Phase.ENDED)
         assert (Verb.APPROVE in verbs) == (review is Gate.PENDING)
         for verb in verbs:
-            life = Lifecycle(phase, review=review, exit_code=0)
+            life = Lifecycle(phase, current=Attempt(review=review, exit_code=0))
             _, effects = machine.step(life, Command(verb, 1), 0.0, now, Guards())
             assert not any(isinstance(effect, Refuse) for effect in effects), (phase, verb)
 
@@ -171,7 +175,7 @@ def test_an_adopted_process_can_only_be_let_go_and_has_no_screen(stage):
         detail = inspector.read(300, 10)
     assert detail.screen == ()
     assert [lane.name for lane in detail.timeline.lanes] == ["files", "cpu", "network"]
-    staged.end(None, released=True)
+    staged.end(None, outcome=Outcome.NOT_WATCHED)
     [card] = cards(stage)
     assert (card.label, card.ending) == ("not watched", "last seen")
 

@@ -161,8 +161,11 @@ def test_a_kill_to_the_job_ends_all_of_it(box, prefix, on_terminal):
         assert box.until(lambda run: run["phase"] == "ended")["exit_code"] == 128 + signal.SIGKILL
 
 
-def test_a_kill_to_its_pid_ends_the_worker_alone(box, prefix):
-    job = box.job(f"exec {prefix} sh -c 'trap \"\" HUP; sleep 99 & echo $$ $! >pids; wait'")
+@both_ways
+def test_a_kill_to_its_pid_ends_the_worker_alone(box, prefix, on_terminal):
+    prefix = prefix.replace("watchrun", "watchrun --kill-after 0.2s")
+    script = 'trap "" HUP; sleep 99 & echo $$ $! >pids; wait'
+    job = box.job(f"exec {prefix} sh -c '{script}'", on_terminal)
     worker, child = map(int, box.until_lines("pids")[0].split())
     os.kill(job, signal.SIGKILL)
     until(lambda: not alive(worker))

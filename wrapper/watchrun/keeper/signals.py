@@ -24,6 +24,7 @@ class Signals(SignalPipe):
         super().__init__(_HEARD)  # the rest stay blocked, as the relay left them
         self._relay_term_at = -SAME_TERM_WITHIN
         self.due_at: float | None = None
+        self._kill_at: float | None = None
 
     def take(self) -> list[int]:
         numbers = super().take()
@@ -34,6 +35,8 @@ class Signals(SignalPipe):
 
     def overdue(self) -> list[Input]:
         """A TERM that came to the keeper alone."""
+        if self._kill_at is not None and now() >= self._kill_at:
+            self._worker.deliver(signal.SIGKILL, False, 0.0)
         if self.due_at is None or now() < self.due_at:
             return []
         self.due_at = None
@@ -61,9 +64,11 @@ class Signals(SignalPipe):
     def relay_lost(self) -> None:
         """The relay was killed. Without the prefix that KILL would have gone to the worker.
 
-        A worker on the PTY is only hung up on, unless the whole job was killed.
+        A worker on the PTY is hung up on first, unless the whole job was killed.
         """
         witness = self._handover.witness
         whole_job = witness is not None and witness.pending() is None
         if whole_job or not self._handover.has_terminal:
             self._worker.deliver(signal.SIGKILL, whole_job, 0.0)
+        elif witness:
+            self._kill_at = now() + self._handover.launch.guards.kill_after

@@ -13,7 +13,7 @@ from watchrun.core.text import printable
 from watchrun.relay import reading
 from watchrun.relay.journal import Journal
 from watchrun.relay.outlet import Outlet
-from watchrun.relay.pump import Pump, write_all
+from watchrun.relay.pump import LAST_BYTES, PTY_CHUNK, Pump, write_all
 from watchrun.relay.wiring import Pipe, Wiring
 from watchrun.system import descriptors, terminal, waiting
 from watchrun.system.debug import suppress
@@ -166,6 +166,9 @@ class Outputs:
                 if waiting.readable(pump.source, EXIT_POLL) and not pump.copy_late(sink):
                     os.waitpid(keeper, 0)
                     return
+        for _ in range(LAST_BYTES // PTY_CHUNK):  # what it left there must not come after our exit
+            if not waiting.readable(pump.source, 0) or not pump.copy_late(sink):
+                return
 
     def leave_to_cat(self) -> None:
         """Call it once the keeper, which holds every stream open, has exited."""

@@ -63,7 +63,8 @@ def offered(run: RunReport) -> tuple[Verb, ...]:
     if run.adopted:
         return (Verb.STOP,) * run.live
     undecided = run.live and run.review is Gate.PENDING and run.gate is not Gate.FAILED
-    review = (Verb.APPROVE, Verb.REJECT) * (undecided or run.outcome is Outcome.NEEDS_REVIEW)
+    is_open = run.review is Gate.PENDING and run.outcome is Outcome.NEEDS_REVIEW
+    review = (Verb.APPROVE, Verb.REJECT) if undecided or is_open else ()
     return review + (_OFFERED[run.phase] if run.live else ())
 
 
