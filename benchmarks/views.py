@@ -21,7 +21,7 @@ from harness import PATIENCE, WATCHRUN, Box
 from views.staging import Stage
 from views.tools import Dashboard, chromium, find_browser
 from watchrun.core.model import Evidence, Source, State, Timeout
-from watchrun.core.stored import Mark
+from watchrun.core.stored.files import Mark
 
 PRESSES = 40
 WORDY = "and a reason that is too long for one row " * 4

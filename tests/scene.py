@@ -6,8 +6,17 @@ import msgspec
 
 from watchrun.core.declared import Declared, hear
 from watchrun.core.policy import DEFAULT_TIMEOUTS, Policy
-from watchrun.core.records import Kind, Record, pack_size
-from watchrun.core.samples import Connection, Network, On, Sample, TcpState, TreeSample, Tty, Wait
+from watchrun.core.stored.records import Kind, Record, pack_size
+from watchrun.core.stored.samples import (
+    Connection,
+    Network,
+    On,
+    Sample,
+    TcpState,
+    ThreadWait,
+    TreeSample,
+    Tty,
+)
 from watchrun.core.verdict.assess import assess
 from watchrun.sensors.observer import Observer
 
@@ -33,7 +42,7 @@ class Scene:
         self.blocked_on(On.LOCK)
 
     def blocked_on(self, on, **details):
-        self.waits = (Wait(7, "worker", on, **details),)
+        self.waits = (ThreadWait(7, "worker", on, **details),)
         return self
 
     def write(self, text):

@@ -15,7 +15,7 @@ import psutil
 
 from watchrun.core.lifecycle.inputs import Verb
 from watchrun.core.model import State
-from watchrun.core.stored import Pids
+from watchrun.core.stored.files import Pids
 from watchrun.runs.control import Refused
 from watchrun.runs.sockets import CONTROL, NOTIFY
 

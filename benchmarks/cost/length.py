@@ -15,8 +15,16 @@ import psutil
 from watchrun.core.declared import Declared, hear
 from watchrun.core.model import State
 from watchrun.core.policy import Policy
-from watchrun.core.records import Kind, pack_size
-from watchrun.core.samples import Connection, Network, On, Sample, TcpState, TreeSample, Wait
+from watchrun.core.stored.records import Kind, pack_size
+from watchrun.core.stored.samples import (
+    Connection,
+    Network,
+    On,
+    Sample,
+    TcpState,
+    ThreadWait,
+    TreeSample,
+)
 from watchrun.core.verdict.assess import assess
 from watchrun.runs.directory import OUTPUT, SHARE_OF_CAP, Run
 from watchrun.runs.log import LogWriter, encode
@@ -69,7 +77,7 @@ class Day:
         (turn, into), now = divmod(second, TURN), second + 1.0
         self._draw(second, thinking := into < THINKING)
         output = self._follower.catch_up(0.0)
-        tree = TreeSample(2, second / 100, (Wait(1000 + turn, "tool", On.SOCKET),))
+        tree = TreeSample(2, second / 100, (ThreadWait(1000 + turn, "tool", On.SOCKET),))
         request = Connection(
             f"10.0.0.2:{1024 + turn}", "192.0.2.1:443", TcpState.OPEN, 1000 + turn, sent=900,
             received=0 if thinking else 800 * into, segments=into, sent_last=thinking,

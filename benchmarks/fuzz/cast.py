@@ -16,7 +16,7 @@ import msgspec
 
 with atheris.instrument_imports(include=["watchrun"]):
     from watchrun.core.errors import UserError
-    from watchrun.core.samples import On
+    from watchrun.core.stored.samples import On
     from watchrun.formats.cast import of_cast
     from watchrun.supervisor.replay import replay
 

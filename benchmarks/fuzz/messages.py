@@ -16,9 +16,9 @@ with atheris.instrument_imports(include=["watchrun"]):
     from watchrun.core.messages import Reply, Request
     from watchrun.core.model import State
     from watchrun.core.policy import Policy
-    from watchrun.core.samples import Sample, TreeSample
-    from watchrun.core.text import printable
+    from watchrun.core.stored.samples import Sample, TreeSample
     from watchrun.core.verdict.assess import assess
+    from watchrun.core.words.text import printable
     from watchrun.runs.channel import Channel
     from watchrun.sensors.observer import Observer
 

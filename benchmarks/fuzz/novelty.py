@@ -11,10 +11,10 @@ from shorthand import expand
 
 with atheris.instrument_imports(include=["watchrun"]):
     from watchrun.core.policy import Policy
-    from watchrun.core.records import Kind, Record
-    from watchrun.core.samples import Sample
-    from watchrun.core.text import printable
+    from watchrun.core.stored.records import Kind, Record
+    from watchrun.core.stored.samples import Sample
     from watchrun.core.verdict.assess import assess
+    from watchrun.core.words.text import printable
     from watchrun.sensors.content.novelty import Novelty
     from watchrun.sensors.content.slots import News
     from watchrun.sensors.observer import Observer

@@ -11,7 +11,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["watchrun"]):
-    from watchrun.core.records import Kind, Record, unpack_size
+    from watchrun.core.stored.records import Kind, Record, unpack_size
     from watchrun.runs.log import HEADER, MAGIC, LogReader, decode, encode
     from watchrun.runs.samples import read_samples
 

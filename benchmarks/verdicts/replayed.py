@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from watchrun.core.model import Assessment, State
 from watchrun.core.policy import Policy
-from watchrun.core.samples import Sample, TreeSample
+from watchrun.core.stored.samples import Sample, TreeSample
 from watchrun.core.thresholds import CONFIDENT
 from watchrun.core.verdict import measured
 from watchrun.core.verdict.confidence import estimate

@@ -20,7 +20,7 @@ sys.path.insert(0, str(HERE.parents[1] / "tests"))
 from harness import Box  # noqa: E402
 from views.tools import PHONE, Dashboard, chromium, find_browser  # noqa: E402
 from watchrun.runs.home import Home  # noqa: E402
-from watchrun.views.board import Board  # noqa: E402
+from watchrun.views.live.board import Board  # noqa: E402
 from watchrun.views.top.app import Top  # noqa: E402
 
 HISTORY = 75  # seconds for the timeline to fill

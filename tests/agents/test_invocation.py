@@ -11,7 +11,7 @@ import pytest
 
 from harness import alive, until
 from watchrun.agents import version
-from watchrun.core.keys import with_clearing
+from watchrun.core.words.keys import with_clearing
 
 ID = "823777e1-3a64-4e93-9045-ff3eb94ee432"
 

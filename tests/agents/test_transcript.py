@@ -1,7 +1,7 @@
 """`logs --text`, on the ways in which programs paint."""
 
-from watchrun.core.records import Kind, Record, pack_size
-from watchrun.views.readable import Transcript
+from watchrun.core.stored.records import Kind, Record, pack_size
+from watchrun.views.printed.readable import Transcript
 
 WORDS = ["alder", "birch", "cedar", "elm", "fir", "hazel", "larch", "maple", "oak", "pine", "yew"]
 

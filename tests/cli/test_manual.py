@@ -3,12 +3,11 @@
 import re
 from pathlib import Path
 
-import watchrun
 from watchrun.cli.commands import _build
 from watchrun.cli.options import OPTIONS
 from watchrun.core.events import EventKind
-from watchrun.core.outcome import Outcome
 from watchrun.core.model import Phase
+from watchrun.core.outcome import Outcome
 from watchrun.core.report import RunReport
 
 DOCS = Path(__file__).parents[2] / "docs"

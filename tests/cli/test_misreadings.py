@@ -15,7 +15,7 @@ from watchrun.core.policy import Answer, Restart
 
 
 def launch(*words, config=""):
-    flags.add_launch_flags(parser := flags.Parser())
+    flags.add_launch_flags(parser := flags.FlagParser())
     defaults = parse(Path("watchrun.toml"), config.encode()).defaults
     return launch_from(merge(defaults, flags.settings_of(parser.parse(list(words)))), ("agent",))
 

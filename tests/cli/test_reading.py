@@ -8,9 +8,9 @@ import pytest
 
 from harness import HANGS, WATCHRUN, WORKS, tool
 from watchrun.cli.commands import _build
-from watchrun.core.records import Kind, Record
-from watchrun.core.stored import Meta
-from watchrun.views import transcript
+from watchrun.core.stored.files import Meta
+from watchrun.core.stored.records import Kind, Record
+from watchrun.views.printed import transcript
 
 
 def test_status_is_a_list_or_one_object_and_the_table_agrees(box):

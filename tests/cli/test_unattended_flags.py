@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 from watchrun.cli import flags
 from watchrun.cli.config_format import parse
 from watchrun.cli.options import launch_from, merge
-from watchrun.core.advice import in_words
 from watchrun.core.errors import UserError
-from watchrun.core.keys import as_line, strokes
 from watchrun.core.lifecycle.effects import Advice
 from watchrun.core.policy import Answer, Restart
-from watchrun.core.units import parse_deadline
+from watchrun.core.words.advice import in_words
+from watchrun.core.words.keys import as_line, strokes
+from watchrun.core.words.units import parse_deadline
 
 
 def launch(*words, config=""):
-    flags.add_launch_flags(parser := flags.Parser())
+    flags.add_launch_flags(parser := flags.FlagParser())
     defaults = parse(Path("watchrun.toml"), config.encode()).defaults
     return launch_from(merge(defaults, flags.settings_of(parser.parse(list(words)))), ("agent",))
 

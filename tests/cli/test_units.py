@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from watchrun.core.errors import UserError
-from watchrun.core.keys import parse_keys, strokes
-from watchrun.core.text import excerpt, printable
-from watchrun.core.units import format_duration, format_size, parse_duration, parse_size
+from watchrun.core.words.keys import parse_keys, strokes
+from watchrun.core.words.text import excerpt, printable
+from watchrun.core.words.units import format_duration, format_size, parse_duration, parse_size
 
 DURATIONS = {
     "90": 90, "0": 0, "0.2s": 0.2, ".5": 0.5, "500ms": 0.5, "5m": 300, "1h30m": 5400, "1.5h": 5400,

@@ -5,11 +5,11 @@ from msgspec.structs import replace
 
 from harness import HANGS
 from watchrun.core.model import Prompt, State
-from watchrun.core.stored import NamedProcess
+from watchrun.core.stored.files import NamedProcess
 from watchrun.runs.home import Home
-from watchrun.views import explanation
 from watchrun.views.fleet import read_report
-from watchrun.views.style import Style
+from watchrun.views.printed import explanation
+from watchrun.views.printed.style import Style
 
 
 def facts(text):

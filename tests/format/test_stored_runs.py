@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from watchrun.core.stored import Keyframe
+from watchrun.core.stored.files import Keyframe
 from watchrun.runs.home import Home
-from watchrun.views.detail import Inspector
+from watchrun.views.live.detail import DetailReader
 
 STORED = Path(__file__).parent / "1"
 
@@ -68,7 +68,7 @@ def test_policy_screen_and_timeline(box):
     assert restarted.meta().policy.timeouts["backup"] == 7200
     assert {"progressing", "stalled"} <= {mark.state for mark in restarted.marks()}
     assert rejected.load(Keyframe)
-    inspector = Inspector(rejected)
+    inspector = DetailReader(rejected)
     screen = inspector.read(300, 60).screen
     inspector.close()
     lines = ["".join(span.text for span in row).strip() for row in screen]

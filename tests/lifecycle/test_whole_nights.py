@@ -10,8 +10,8 @@ from watchrun.core.lifecycle import inputs
 from watchrun.core.lifecycle.effects import Action, Press
 from watchrun.core.model import Phase
 from watchrun.core.policy import Answer, Restart
-from watchrun.core.records import OWN_ASIDE, OWN_MESSAGE, Kind, Record
-from watchrun.core.samples import On
+from watchrun.core.stored.records import OWN_ASIDE, OWN_MESSAGE, Kind, Record
+from watchrun.core.stored.samples import On
 
 SCRIPT = ("done", "limit", "done", "error", "done")  # how its turns end; the third gate passes
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from watchrun.core.errors import UserError
 from watchrun.core.events import Event
 from watchrun.core.model import Prompt
-from watchrun.core.urls import parse_notify_url, parse_public_url
+from watchrun.core.words.urls import parse_notify_url, parse_public_url
 from watchrun.notify import webhook
 from watchrun.notify.failures import Undelivered, Unusable, scrubbed
 from watchrun.notify.protocol import Notification

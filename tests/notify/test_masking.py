@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from harness import until
 from watchrun.cli.options import without_secrets
-from watchrun.core.text import excerpt
+from watchrun.core.words.text import excerpt
 from watchrun.notify.masking import Masker
 
 PLAIN = "not" + "real"

@@ -13,7 +13,7 @@ import pytest
 
 from harness import tool
 from platforms.subjects import linux
-from watchrun.core.samples import Unread
+from watchrun.core.stored.samples import Unread
 from watchrun.system.inspection import gpu
 
 pytestmark = linux

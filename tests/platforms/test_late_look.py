@@ -3,7 +3,7 @@
 import pytest
 
 from scene import Scene, spinner
-from watchrun.core.samples import On
+from watchrun.core.stored.samples import On
 
 
 def first_seen_late(on, **details):

@@ -11,7 +11,7 @@ import pytest
 
 from harness import PATIENCE
 from platforms.subjects import MARKER, linux
-from watchrun.core.samples import On, TcpState, Unread
+from watchrun.core.stored.samples import On, TcpState, Unread
 from watchrun.system.inspection import basic
 from watchrun.system.inspection.macos import imitation, layouts, nettop, trial, tried
 from watchrun.system.inspection.macos.libproc import Library

@@ -9,7 +9,7 @@ import pytest
 from harness import until
 from platforms.subjects import linux
 from watchrun.core.messages import NO_KEEPER
-from watchrun.core.samples import On
+from watchrun.core.stored.samples import On
 from watchrun.system.inspection import procfs
 from watchrun.system.inspection.arguments import no_ancestor
 

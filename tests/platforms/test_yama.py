@@ -7,7 +7,7 @@ import pytest
 
 from harness import until
 from platforms.subjects import linux, under_yama
-from watchrun.core.samples import On, Unread
+from watchrun.core.stored.samples import On, Unread
 from watchrun.system.inspection import arguments, procfs
 
 pytestmark = linux

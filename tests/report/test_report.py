@@ -11,17 +11,17 @@ from msgspec.structs import replace
 
 from harness import HANGS, WORKS, tool
 from watchrun.core.events import Event
-from watchrun.core.gate_output import failure_in_view, without_escapes
-from watchrun.core.history import FIRST_KEPT, LAST_KEPT, Entry, History
 from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.model import Assessment, Moment, Phase, State, Verdict
 from watchrun.core.report import iso
+from watchrun.core.stored.history import FIRST_KEPT, LAST_KEPT, Entry, History
+from watchrun.core.words.gate_output import failure_in_view, without_escapes
 from watchrun.keeper import accountant
 from watchrun.runs import events
 from watchrun.runs.directory import Run
-from watchrun.views import summary_markdown
-from watchrun.views.changes import ChangedFile, Commit
-from watchrun.views.summary import summarise
+from watchrun.views.report import markdown
+from watchrun.views.report.changes import ChangedFile, Commit
+from watchrun.views.report.summary import summarise
 
 RELEASED = Path(__file__).parents[1] / "format/1/1-import"
 COMMIT = "c() { echo $1 >>$1; git add $1; git commit -qm $1; }; "
@@ -64,7 +64,7 @@ def commits_of(box, script):
 def test_the_outcome_comes_first(box, script, flags, outcome):
     box.finish(script, *flags)
     assert next(iter(report(box).items())) == ("outcome", outcome)
-    headline = summary_markdown.HEADLINES.get(outcome, outcome)
+    headline = markdown.HEADLINES.get(outcome, outcome)
     assert box.tell("report").startswith(f"# job {headline}\n")
 
 
@@ -118,7 +118,7 @@ def test_it_is_whole_after_the_events_have_been_capped(tmp_path, monkeypatch):
     assert [(wait.event.message, wait.seconds) for wait in told.waits] == [("number 0", 601)]
     assert told.left_out == {"answered": 900 - FIRST_KEPT - LAST_KEPT}
     assert [told.interventions[n].message for n in (0, -1)] == ["number 602", "number 1501"]
-    assert "700 more `answered`" in summary_markdown.render(told)
+    assert "700 more `answered`" in markdown.render(told)
 
 
 def test_a_damaged_time_costs_only_a_duration():
@@ -178,7 +178,7 @@ def plain():
 
 
 def markup(summary):
-    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(summary_markdown.render(summary))
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(markdown.render(summary))
     inline = [child for token in tokens for child in token.children or ()]
     return [token.type for token in (*tokens, *inline) if token.type != "text"]
 
@@ -212,7 +212,7 @@ def test_a_workers_text_adds_no_markup(plain, text):
         )  # fmt: skip
 
     assert markup(saying(f"{text}a{text}")) == markup(saying("a"))
-    assert "\x1b" not in summary_markdown.render(saying(text))
+    assert "\x1b" not in markdown.render(saying(text))
 
 
 def test_a_gates_failure_is_in_view_and_has_no_escape_codes(box):

@@ -4,7 +4,7 @@ import pytest
 
 from watchrun.core.model import Moment, Phase
 from watchrun.core.policy import Launch
-from watchrun.core.stored import Pids, Snapshot
+from watchrun.core.stored.files import Pids, Snapshot
 from watchrun.runs.home import Home
 
 

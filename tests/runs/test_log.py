@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from watchrun.core.records import Kind, Record
+from watchrun.core.stored.records import Kind, Record
 from watchrun.runs import log
 from watchrun.runs.log import LogReader, LogWriter, decode, encode
 

@@ -9,7 +9,7 @@ import pytest
 
 from harness import EAGER, HANGS, until
 from watchrun.core.errors import UserError
-from watchrun.core.stored import Meta
+from watchrun.core.stored.files import Meta
 from watchrun.runs import ownership, retention
 from watchrun.runs.directory import Run
 from watchrun.system import debug

@@ -2,7 +2,7 @@
 
 import pytest
 
-from watchrun.sensors.choices import read_choices
+from watchrun.sensors.waits.choices import read_choices
 from watchrun.terminal.emulator import Emulator
 
 HIDE = "\x1b[?25l"

@@ -6,8 +6,8 @@ import pytest
 
 from scene import NOON, RAW, Scene, spinner, word
 from watchrun.core.policy import Meaning, Rule
-from watchrun.core.records import Kind, Record
-from watchrun.core.samples import On
+from watchrun.core.stored.records import Kind, Record
+from watchrun.core.stored.samples import On
 from watchrun.sensors.content.deadlines import announced_length, announced_time
 
 HOUR = 3600

@@ -4,8 +4,8 @@ import pytest
 
 from scene import Scene, spinner
 from watchrun.core.model import Source
-from watchrun.core.records import Kind, Record
-from watchrun.core.samples import Change, Grade, On
+from watchrun.core.stored.records import Kind, Record
+from watchrun.core.stored.samples import Change, Grade, On
 from watchrun.core.thresholds import CONFIDENT
 
 

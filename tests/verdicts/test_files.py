@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from watchrun.core.samples import Grade, TreeSample
+from watchrun.core.stored.samples import Grade, TreeSample
 from watchrun.sensors.files.git import Head
 from watchrun.sensors.files.reading import Reading
 from watchrun.sensors.files.sensor import FileSensor

@@ -10,9 +10,9 @@ from watchrun.core.declared import Declared
 from watchrun.core.messages import RunUpdate, Setup
 from watchrun.core.model import Phase
 from watchrun.core.policy import Launch, Policy
-from watchrun.core.records import Kind, Record
-from watchrun.core.samples import Sample
-from watchrun.core.stored import Keyframe
+from watchrun.core.stored.files import Keyframe
+from watchrun.core.stored.records import Kind, Record
+from watchrun.core.stored.samples import Sample
 from watchrun.formats import cast
 from watchrun.relay.journal import Journal
 from watchrun.runs.home import Home
@@ -21,7 +21,7 @@ from watchrun.supervisor import capture
 from watchrun.supervisor.follower import Follower
 from watchrun.supervisor.main import _take_over
 from watchrun.system.clock import now
-from watchrun.views.mirror import ScreenMirror
+from watchrun.views.live.mirror import ScreenMirror
 
 WIDE = "w" * 140
 BLOCKS = [40, 4096, 65536]

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from harness import until
-from watchrun.core.samples import On, Unread
+from watchrun.core.stored.samples import On, Unread
 from watchrun.system.inspection import threads
 from watchrun.system.inspection.choose import inspector
 

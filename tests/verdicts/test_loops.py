@@ -7,7 +7,7 @@ import pytest
 
 from scene import Scene, spinner, word
 from watchrun.core.model import Source
-from watchrun.core.samples import Change, Grade, On
+from watchrun.core.stored.samples import Change, Grade, On
 
 
 def thought(n):

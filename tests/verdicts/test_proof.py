@@ -4,7 +4,7 @@ import pytest
 
 from scene import Scene, spinner, word
 from watchrun.core.policy import Meaning, Rule
-from watchrun.core.samples import Gpu, Network, On, Traffic
+from watchrun.core.stored.samples import Gpu, Network, On, Traffic
 from watchrun.core.verdict.measured import MEASURED
 
 

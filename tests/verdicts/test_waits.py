@@ -6,7 +6,7 @@ import pytest
 
 from scene import PEER, RAW, SECRET, Scene, spinner
 from watchrun.core.policy import Meaning, Rule
-from watchrun.core.samples import On, TcpState
+from watchrun.core.stored.samples import On, TcpState
 
 
 def event_loop(**options):

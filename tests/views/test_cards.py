@@ -10,20 +10,19 @@ from watchrun.core.lifecycle import machine
 from watchrun.core.lifecycle.effects import Refuse
 from watchrun.core.lifecycle.inputs import Command, Verb
 from watchrun.core.lifecycle.state import Attempt, Lifecycle
-from watchrun.core.outcome import Outcome
-from msgspec.structs import replace
 from watchrun.core.model import Activity, Gate, Moment, Phase, Source, State, Timeout
+from watchrun.core.outcome import Outcome
 from watchrun.core.policy import Guards
 from watchrun.core.report import report
-from watchrun.core.stored import FORMAT, MARK_SPAN, Mark, Meta, Pids, Snapshot
-from watchrun.views.actions import offered
-from watchrun.views.board import Board
-from watchrun.views.cards import Group, Tone, as_of, in_order
-from watchrun.views.detail import Inspector
+from watchrun.core.stored.files import FORMAT, MARK_SPAN, Mark, Meta, Pids, Snapshot
 from watchrun.views.fleet import read_report
-from watchrun.views.search import matches
-from watchrun.views.situation import what_changed
-from watchrun.views.timeline import timeline
+from watchrun.views.live.actions import offered
+from watchrun.views.live.board import Board
+from watchrun.views.live.cards import Group, Tone, as_of, in_order
+from watchrun.views.live.detail import DetailReader
+from watchrun.views.live.search import matches
+from watchrun.views.live.situation import what_changed
+from watchrun.views.live.timeline import timeline
 
 
 def cards(stage):
@@ -171,7 +170,7 @@ def test_an_adopted_process_can_only_be_let_go_and_has_no_screen(stage):
     [card] = cards(stage)
     assert (card.actions, card.has_screen) == ((Verb.STOP,), False)
     assert "Adopted from pid 123" in card.remarks[0]
-    with contextlib.closing(Inspector(staged.run)) as inspector:
+    with contextlib.closing(DetailReader(staged.run)) as inspector:
         detail = inspector.read(300, 10)
     assert detail.screen == ()
     assert [lane.name for lane in detail.timeline.lanes] == ["files", "cpu", "network"]

@@ -15,8 +15,8 @@ from views.staging import MARKUP
 from watchrun.core.model import Moment, State
 from watchrun.runs.home import Home
 from watchrun.system import clock
-from watchrun.views.board import Board
-from watchrun.views.detail import Inspector
+from watchrun.views.live.board import Board
+from watchrun.views.live.detail import DetailReader
 from watchrun.views.top.app import Top
 from watchrun.views.top.names import cut_names
 from watchrun.views.top.pane import Part
@@ -176,7 +176,7 @@ def test_a_verdict_expires_in_sleep_even_while_reading_hangs(stage, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    ("kind", "last", "reader"), [(RunList, None, Board), (Part, "evidence", Inspector)]
+    ("kind", "last", "reader"), [(RunList, None, Board), (Part, "evidence", DetailReader)]
 )
 def test_a_read_that_ends_while_it_closes_is_harmless(stage, monkeypatch, kind, last, reader):
     """Textual removes a widget's children before it cancels that widget's workers."""

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from watchrun.adoption.painter import Painter
 from watchrun.adoption.tmux import Pane, TmuxFailed
-from watchrun.core.keys import ENTER, is_sentence, strokes
 from watchrun.core.messages import Typed
-from watchrun.core.records import Kind
+from watchrun.core.stored.records import Kind
+from watchrun.core.words.keys import ENTER, is_sentence, strokes
 from watchrun.relay.journal import Journal
 from watchrun.system import clock
 

@@ -7,7 +7,7 @@ import subprocess
 from typing import NamedTuple
 
 from watchrun.core.errors import UserError
-from watchrun.core.text import excerpt
+from watchrun.core.words.text import excerpt
 
 TIMEOUT = 5.0
 _IDENTITY = "#{pane_id} #{pane_pid} #{socket_path}"

@@ -18,8 +18,8 @@ from watchrun.core.lifecycle.inputs import Signalled, Touched, Vanished
 from watchrun.core.messages import NO_KEEPER, RELAY_BEAT, Notice, Pulse, Setup, Typed
 from watchrun.core.outcome import Outcome
 from watchrun.core.policy import Guards, Launch
-from watchrun.core.records import Kind
-from watchrun.core.stored import Pids
+from watchrun.core.stored.files import Pids
+from watchrun.core.stored.records import Kind
 from watchrun.keeper.loop import Loop
 from watchrun.relay.journal import Journal
 from watchrun.runs import sockets

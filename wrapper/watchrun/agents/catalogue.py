@@ -10,9 +10,9 @@ from msgspec import inspect
 
 from watchrun.agents.description import Conditional, Description
 from watchrun.agents.templates import BUILT_IN, FOR_RESUMING, Values, merged
-from watchrun.core import toml_file
 from watchrun.core.errors import UserError, did_you_mean
-from watchrun.core.keys import parse_keys
+from watchrun.core.words import toml_file
+from watchrun.core.words.keys import parse_keys
 from watchrun.system import paths
 
 SHIPPED = Path(__file__).with_name("shipped")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from watchrun.agents.description import Command, Words
+from watchrun.agents.description import CommandSyntax, Words
 
 
 class Argument(NamedTuple):
@@ -22,7 +22,7 @@ class Argument(NamedTuple):
 END_OF_FLAGS = Argument(("--",))
 
 
-def parse(words: Words, agent: Command) -> list[Argument]:
+def parse(words: Words, agent: CommandSyntax) -> list[Argument]:
     parsed: list[Argument] = []
     at = 0
     while at < len(words):
@@ -50,7 +50,7 @@ def _is_flag(word: str) -> bool:
     return word.startswith("-") and word != "-"
 
 
-def _cluster(word: str, agent: Command) -> Iterator[tuple[str, str | None]]:
+def _cluster(word: str, agent: CommandSyntax) -> Iterator[tuple[str, str | None]]:
     """Each flag in one word, and the value that is attached to the last."""
     if word.startswith("--"):
         flag, equals, value = word.partition("=")
@@ -92,7 +92,7 @@ def with_added(arguments: list[Argument], added: list[Argument]) -> list[Argumen
     return arguments
 
 
-def resumed(arguments: list[Argument], template: Words, agent: Command) -> Words:
+def resumed(arguments: list[Argument], template: Words, agent: CommandSyntax) -> Words:
     """Fill in `$flags` and `$operands`. Every flag is kept but those for the first start only.
 
     Flags that came before a subcommand stay before it.

@@ -26,7 +26,7 @@ def matches(patterns: Words, facts: Collection[str]) -> bool:
     return any(re.fullmatch(pattern, fact, re.DOTALL) for pattern in patterns for fact in facts)
 
 
-class Command(Table, frozen=True):
+class CommandSyntax(Table, frozen=True):
     """How to read the agent's command line. A flag that is not listed takes one value, if any."""
 
     programs: Words = ()
@@ -108,13 +108,13 @@ class Elsewhere(Conditional, frozen=True):
     pid_file: str = ""
 
 
-class Note(Conditional, frozen=True):
+class Remark(Conditional, frozen=True):
     says: str
 
 
 class Description(Table, frozen=True):
     name: str
-    command: Command = Command()
+    command: CommandSyntax = CommandSyntax()
     version: Version | None = None
     keys: Keys = Keys()
     settings: Settings = Settings()
@@ -125,4 +125,4 @@ class Description(Table, frozen=True):
     resume: tuple[Resume, ...] = ()
     screen: tuple[Wording, ...] = ()
     elsewhere: tuple[Elsewhere, ...] = ()
-    note: tuple[Note, ...] = ()
+    note: tuple[Remark, ...] = ()

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 
-from watchrun.agents.description import Command, Words
+from watchrun.agents.description import CommandSyntax, Words
 
 # Programs that run what follows them, and the words with which they are told to.
 _LAUNCHER = re.compile(
@@ -18,7 +18,7 @@ _TAKE_A_VALUE = {
 _VERSION = re.compile(r"(?<=.)(@|==)[^/]*$")
 
 
-def program_length(command: Words, agent: Command) -> int:
+def program_length(command: Words, agent: CommandSyntax) -> int:
     """How many words come before the agent's own arguments, or 0 if it is not this agent."""
     launcher, is_value = "", False
     for index, word in enumerate(command):
@@ -38,7 +38,7 @@ def program_length(command: Words, agent: Command) -> int:
     return 0
 
 
-def _names(word: str, agent: Command) -> bool:
+def _names(word: str, agent: CommandSyntax) -> bool:
     if _VERSION.sub("", word) in (*agent.packages, *agent.programs):
         return True
     real = os.path.realpath(shutil.which(word) or word)

@@ -17,8 +17,8 @@ from watchrun.agents.recognition import program_length
 from watchrun.agents.templates import Values
 from watchrun.core.agent import MESSAGE, SESSION, Agent
 from watchrun.core.errors import UserError
-from watchrun.core.keys import parse_keys
 from watchrun.core.policy import Answer, Launch, Meaning, Rule
+from watchrun.core.words.keys import parse_keys
 from watchrun.runs.handover import Program
 from watchrun.runs.home import Home
 from watchrun.system.debug import suppress

@@ -5,12 +5,12 @@ import shlex
 import sys
 from argparse import Namespace
 
-from watchrun.core.keys import parse_keys
 from watchrun.core.lifecycle.inputs import Command, Verb
 from watchrun.core.messages import Typed
 from watchrun.core.model import Activity, Process
 from watchrun.core.report import RunReport, report
-from watchrun.core.text import excerpt, printable, quote
+from watchrun.core.words.keys import parse_keys
+from watchrun.core.words.text import excerpt, printable, quote
 from watchrun.runs.control import MAX_KEYS, Refused, ask
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home

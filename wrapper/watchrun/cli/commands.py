@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from watchrun.cli import flags
-from watchrun.cli.flags import Parser, UsageError, add_launch_flags, add_verdict_flags, checked
+from watchrun.cli.flags import FlagParser, UsageError, add_launch_flags, add_verdict_flags, checked
 from watchrun.cli.options import GROUPS, OPTIONS
 from watchrun.cli.values import parse_age, parse_kind, parse_word, positive_duration
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.model import State
-from watchrun.core.units import parse_duration
-from watchrun.core.urls import parse_public_url
+from watchrun.core.words.units import parse_duration
+from watchrun.core.words.urls import parse_public_url
 from watchrun.runs.home import Home
 
 USAGE = "watchrun [OPTIONS] -- COMMAND [ARG ...]\n       watchrun SUBCOMMAND [ARG ...]"
@@ -64,16 +64,16 @@ def _pid(text: str) -> int:
     return int(text)
 
 
-def add_options(parser: Parser, keys: Iterable[str], title: str) -> None:
+def add_options(parser: FlagParser, keys: Iterable[str], title: str) -> None:
     """Some of a launch's flags."""
     flags._add(parser.add_argument_group(title), [OPTIONS[key] for key in keys])
 
 
-def _build() -> tuple[Parser, dict[str, Parser]]:
-    top = Parser(prog="watchrun", usage=USAGE, description=ABOUT, epilog=EXAMPLES)
+def _build() -> tuple[FlagParser, dict[str, FlagParser]]:
+    top = FlagParser(prog="watchrun", usage=USAGE, description=ABOUT, epilog=EXAMPLES)
     top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = top.add_subparsers(title="subcommands", metavar="", prog="watchrun")
-    made: dict[str, Parser] = {}
+    made: dict[str, FlagParser] = {}
 
     def command(
         word: str, handler: str, about: str, example: str, name: str | None = "NAME"
@@ -216,12 +216,12 @@ def _build() -> tuple[Parser, dict[str, Parser]]:
     return top, made
 
 
-def _complete(top: Parser) -> int:
+def _complete(top: FlagParser) -> int:
     """What follows `--` is another command's, so only files are offered there."""
     import argcomplete
 
     if " -- " in os.environ["COMP_LINE"][: int(os.environ["COMP_POINT"])]:
-        top = Parser(add_help=False)
+        top = FlagParser(add_help=False)
         top.add_argument("command", nargs="*")
     argcomplete.autocomplete(top)
     return 0
@@ -236,7 +236,7 @@ def _prepare_streams() -> None:
         sys.stdout.reconfigure(errors="replace")
 
 
-def _refuse_clashes(parser: Parser, found: argparse.Namespace) -> None:
+def _refuse_clashes(parser: FlagParser, found: argparse.Namespace) -> None:
     given = {key for key, value in vars(found).items() if value}
     for one, other in _CLASHES.get(found.word, ()):
         if {one, other} <= given:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from watchrun.cli import powers
 from watchrun.cli.options import Power, Settings, merge
 from watchrun.core.errors import UserError, did_you_mean
-from watchrun.core.text import printable
+from watchrun.core.words.text import printable
 from watchrun.runs.home import Home
 from watchrun.system import paths
 

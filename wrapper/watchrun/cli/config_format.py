@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from watchrun.cli.options import OPTIONS, Option, Settings, define_kind
 from watchrun.cli.values import parse_pattern, positive_duration
-from watchrun.core import toml_file
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.policy import Meaning, Rule
+from watchrun.core.words import toml_file
 
 MAX_RULES = 500
 # In the order in which they are tried.

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from watchrun.core.errors import UserError
 from watchrun.core.exits import OWN_FAILURE
-from watchrun.core.text import printable
+from watchrun.core.words.text import printable
 from watchrun.system import locales
 from watchrun.system.debug import suppress
 from watchrun.system.startup import import_msgspec, quick_imports

@@ -15,12 +15,12 @@ from watchrun.cli.checkup.stage import stage
 from watchrun.cli.options import Settings
 from watchrun.cli.printing import print_json
 from watchrun.core.errors import UserError
-from watchrun.core.text import printable
+from watchrun.core.words.text import printable
 from watchrun.runs.home import Home
 from watchrun.sensors.files.git import Head
 from watchrun.system import desktop, family
 from watchrun.terminal.emulator import Emulator
-from watchrun.views.style import GREEN, RED, YELLOW, Style, wrap
+from watchrun.views.printed.style import GREEN, RED, YELLOW, Style, wrap
 
 _COLOURS = {OK: GREEN, LIMITED: YELLOW, BROKEN: RED}
 

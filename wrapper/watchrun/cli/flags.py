@@ -34,7 +34,7 @@ class _Combining(argparse.Action):
             raise argparse.ArgumentError(self, str(error)) from error
 
 
-class Parser(argparse.ArgumentParser):
+class FlagParser(argparse.ArgumentParser):
     """One line for a mistake, and no abbreviations, which a later flag could make ambiguous.
 
     A flag that names no action of its own is refused if it is given two values.
@@ -83,7 +83,7 @@ def _add(group: argparse._ActionsContainer, options: Iterable[Option]) -> None:
             action.completer = lambda **_: list(Restart)
 
 
-def add_verdict_flags(parser: Parser) -> None:
+def add_verdict_flags(parser: FlagParser) -> None:
     group = parser.add_argument_group("the verdict")
     _add(group, GROUPS["the verdict"])
     group.add_argument(
@@ -100,7 +100,7 @@ def add_verdict_flags(parser: Parser) -> None:
     )
 
 
-def add_launch_flags(parser: Parser) -> None:
+def add_launch_flags(parser: FlagParser) -> None:
     for title, options in GROUPS.items():
         if title != "the verdict":
             _add(parser.add_argument_group(title), options)

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from watchrun.cli import config, saving
 from watchrun.cli.options import Settings, launch_from
 from watchrun.cli.program import resolve
-from watchrun.core.account import SavedLaunch
 from watchrun.core.errors import UserError
 from watchrun.core.policy import Launch
+from watchrun.core.stored.account import SavedLaunch
 from watchrun.relay.start import start
 from watchrun.runs.handover import Handover, Program
 from watchrun.runs.home import Home
@@ -21,7 +21,7 @@ def launch(words: list[str], command: tuple[str, ...]) -> NoReturn:
     if words:
         from watchrun.cli import flags
 
-        flags.add_launch_flags(parser := flags.Parser(prog="watchrun", add_help=False))
+        flags.add_launch_flags(parser := flags.FlagParser(prog="watchrun", add_help=False))
         found = parser.parse(words)
         given = flags.settings_of(found)
         source = found.config, found.profile, found.no_config

@@ -18,8 +18,8 @@ from watchrun.core.policy import (
     Launch,
     Policy,
 )
-from watchrun.core.units import Deadline, format_duration, parse_deadline, parse_duration
-from watchrun.core.urls import HIDDEN, parse_notify_url, parse_public_url, parse_webhook
+from watchrun.core.words.units import Deadline, format_duration, parse_deadline, parse_duration
+from watchrun.core.words.urls import HIDDEN, parse_notify_url, parse_public_url, parse_webhook
 
 Settings = dict[str, Any]
 

@@ -13,14 +13,14 @@ from watchrun.cli.printing import print_json
 from watchrun.core.errors import UserError
 from watchrun.core.exits import TIMED_OUT
 from watchrun.core.model import Process, State
-from watchrun.core.stored import KeptEvidence
-from watchrun.core.text import printable
+from watchrun.core.stored.files import KeptEvidence
+from watchrun.core.words.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
 from watchrun.runs.home import Home
-from watchrun.views import table, transcript
 from watchrun.views.fleet import Fleet, read_report
-from watchrun.views.style import Style
+from watchrun.views.printed import table, transcript
+from watchrun.views.printed.style import Style
 
 POLL = 0.1
 LOOK = 5.0
@@ -53,7 +53,7 @@ def why(found: Namespace) -> int:
 
 
 def _explain(run: Run, as_json: bool, kept_run: bool = True) -> int:
-    from watchrun.views import explanation
+    from watchrun.views.printed import explanation
 
     report = read_report(run)
     if as_json:
@@ -65,13 +65,13 @@ def _explain(run: Run, as_json: bool, kept_run: bool = True) -> int:
 
 
 def report(found: Namespace) -> int:
-    from watchrun.views import summary, summary_markdown
+    from watchrun.views.report import markdown, summary
 
     summarised = summary.summarise(Home().find(found.name))
     if found.json:
         print_json(summarised, indent=2)
     else:
-        print(summary_markdown.render(summarised))
+        print(markdown.render(summarised))
     return 0
 
 
@@ -90,7 +90,7 @@ def logs(found: Namespace) -> int:
     run = Home().find(found.name)
     meta = run.meta()
     if found.gate:
-        from watchrun.core.gate_output import without_escapes
+        from watchrun.core.words.gate_output import without_escapes
 
         print("\n".join(without_escapes(run.gate_output())))
     elif found.cast:
@@ -98,10 +98,10 @@ def logs(found: Namespace) -> int:
 
         sys.stdout.buffer.writelines(export(run))
     elif found.text:
-        from watchrun.views.readable import Reader
+        from watchrun.views.printed.readable import LineReader
 
         with run.reader() as reader:
-            lines = Reader(reader.read, meta, found.timestamps)
+            lines = LineReader(reader.read, meta, found.timestamps)
             for line in _follow(run, lines.read, found.follow):
                 print(line)
             sys.stdout.writelines(f"{line}\n" for line in lines.rest())

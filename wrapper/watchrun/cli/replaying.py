@@ -10,12 +10,12 @@ from watchrun.cli import config, flags
 from watchrun.cli.options import policy_from
 from watchrun.cli.printing import print_json
 from watchrun.core.errors import UserError
-from watchrun.core.text import printable
+from watchrun.core.words.text import printable
 from watchrun.formats import cast, probe_samples
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home, NoSuchRun
 from watchrun.supervisor import replay as engine
-from watchrun.views.style import DIM, STATE_COLOURS, Style, wrap
+from watchrun.views.printed.style import DIM, STATE_COLOURS, Style, wrap
 
 _FIELDS = ("state", "confidence", "actionable", "activity", "transport", "reason", "evidence")
 

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from watchrun.cli import config, flags, launch, saving
 from watchrun.cli.options import OPTIONS, Settings, merge
-from watchrun.core.account import SavedLaunch
 from watchrun.core.errors import UserError
 from watchrun.core.policy import Launch, Rule
-from watchrun.core.text import printable
+from watchrun.core.stored.account import SavedLaunch
+from watchrun.core.words.text import printable
 from watchrun.runs import copies
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home

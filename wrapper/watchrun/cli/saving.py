@@ -5,8 +5,8 @@ import os
 import msgspec
 
 from watchrun.cli.options import SECRETS, Settings
-from watchrun.core.account import SavedLaunch
-from watchrun.core.text import printable
+from watchrun.core.stored.account import SavedLaunch
+from watchrun.core.words.text import printable
 
 
 def saved(

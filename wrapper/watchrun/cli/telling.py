@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from watchrun import api
 from watchrun.core.exits import shell_status
-from watchrun.core.units import parse_amount
+from watchrun.core.words.units import parse_amount
 
 
 def progress(found: Namespace) -> int:

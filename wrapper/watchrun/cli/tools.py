@@ -8,8 +8,8 @@ from pathlib import Path
 from watchrun.cli import config
 from watchrun.cli.flags import UsageError
 from watchrun.core.errors import UserError
-from watchrun.core.text import printable
-from watchrun.core.units import format_size, plural
+from watchrun.core.words.text import printable
+from watchrun.core.words.units import format_size, plural
 from watchrun.runs import retention
 from watchrun.runs.home import Home
 from watchrun.system import paths

@@ -6,10 +6,10 @@ import shlex
 from collections.abc import Sequence
 
 from watchrun.core.errors import UserError, did_you_mean
-from watchrun.core.keys import parse_keys
 from watchrun.core.policy import DEFAULT_TIMEOUTS, Answer, Restart
-from watchrun.core.text import printable
-from watchrun.core.units import parse_amount, parse_duration, parse_size, refuse_thousands
+from watchrun.core.words.keys import parse_keys
+from watchrun.core.words.text import printable
+from watchrun.core.words.units import parse_amount, parse_duration, parse_size, refuse_thousands
 from watchrun.system.locales import as_typed
 
 MAX_NAME = 64

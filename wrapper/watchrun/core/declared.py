@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from watchrun.core.model import Cue, Statement
 from watchrun.core.statements import prevailing
-from watchrun.core.text import excerpt
 from watchrun.core.thresholds import AFTERMATH
-from watchrun.core.units import MAX_DURATION, MAX_WALL_TIME
+from watchrun.core.words.text import excerpt
+from watchrun.core.words.units import MAX_DURATION, MAX_WALL_TIME
 
 MAX_MESSAGE = 4096  # systemd's own limit
 STEPS_KEPT = 16  # the supervisor is told five times a second

@@ -194,12 +194,12 @@ class Attached(Message, frozen=True):
     at: float
 
 
-class Output(Message, frozen=True):
+class ScreenData(Message, frozen=True):
     data: bytes
 
 
 FromAttached = Typed | Resized
-ToAttached = Attached | Output | Notice | Finished
+ToAttached = Attached | ScreenData | Notice | Finished
 FromRelay = (
     Pulse
     | Ready

@@ -4,8 +4,8 @@ from enum import StrEnum, auto
 
 from msgspec import Struct, field
 
-from watchrun.core.account import SavedLaunch
 from watchrun.core.agent import Agent
+from watchrun.core.stored.account import SavedLaunch
 
 REMOTE = "remote"
 M2M_EXTERNAL = "m2m_external"

@@ -23,8 +23,8 @@ from watchrun.core.model import (
 )
 from watchrun.core.outcome import Outcome
 from watchrun.core.policy import UNDECIDED
-from watchrun.core.stored import Meta, NamedProcess, Pids, Snapshot
-from watchrun.core.units import format_duration, format_time
+from watchrun.core.stored.files import Meta, NamedProcess, Pids, Snapshot
+from watchrun.core.words.units import format_duration, format_time
 
 RECENT_FAILURE = 3600.0  # a run that ended badly asks for attention this long
 _ENDED_BADLY = {

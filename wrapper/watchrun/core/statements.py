@@ -1,8 +1,8 @@
 """Which of two things that a worker has said counts. Nothing else arbitrates between statements.
 
 One event is often told twice: a hook says that a turn failed, and the screen says why. So a new
-statement does not always replace the one that is held. sensors/statements.py feeds `prevailing`,
-and decides when a statement has lapsed. The keeper only acts on the result.
+statement does not always replace the one that is held. The statement sensor feeds `prevailing`, and
+decides when a statement has lapsed. The keeper only acts on the result.
 """
 
 from msgspec.structs import replace

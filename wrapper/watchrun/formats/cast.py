@@ -19,7 +19,8 @@ from msgspec.structs import replace
 from watchrun.core.errors import UserError
 from watchrun.core.model import Source
 from watchrun.core.policy import Policy
-from watchrun.core.records import (
+from watchrun.core.stored.files import FORMAT
+from watchrun.core.stored.records import (
     OUTPUT,
     OWN_ASIDE,
     OWN_MESSAGE,
@@ -29,8 +30,7 @@ from watchrun.core.records import (
     pack_size,
     unpack_size,
 )
-from watchrun.core.samples import Sample, TreeSample
-from watchrun.core.stored import FORMAT
+from watchrun.core.stored.samples import Sample, TreeSample
 from watchrun.runs.directory import SAMPLES, Run
 from watchrun.runs.samples import read_samples
 

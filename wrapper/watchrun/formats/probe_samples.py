@@ -11,18 +11,18 @@ from msgspec import Struct
 
 from watchrun.core.errors import UserError
 from watchrun.core.model import Source
-from watchrun.core.samples import (
+from watchrun.core.stored.samples import (
     Change,
     Connection,
     Grade,
     On,
     Sample,
     TcpState,
+    ThreadWait,
     TreeSample,
     Tty,
-    Wait,
 )
-from watchrun.core.text import excerpt
+from watchrun.core.words.text import excerpt
 from watchrun.formats.cast import Timed, json_lines
 from watchrun.system.inspection import threads
 from watchrun.system.inspection.look import condense, outward
@@ -88,13 +88,15 @@ def read(path: Path) -> Iterator[Timed]:
         )  # fmt: skip
 
 
-def _waits(process: _Process) -> list[Wait]:
+def _waits(process: _Process) -> list[ThreadWait]:
     """Which thread is the main one is known only if they all wait alike."""
     kinds = {
         On.NOTHING if name == "0" else threads.kind_of(name.encode()) for name in process.waits
     }
     kinds = {On.STOPPED} if process.state == "T" else kinds
-    return [Wait(process.pid, excerpt(process.name), on, len(kinds) == 1) for on in sorted(kinds)]
+    return [
+        ThreadWait(process.pid, excerpt(process.name), on, len(kinds) == 1) for on in sorted(kinds)
+    ]
 
 
 def _connection(found: _Socket) -> Connection:

@@ -3,10 +3,10 @@
 import os
 from collections import defaultdict
 
-from watchrun.core.account import Account
 from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.model import Moment, Phase, State
-from watchrun.core.text import printable
+from watchrun.core.stored.account import Account
+from watchrun.core.words.text import printable
 from watchrun.sensors.files.git import Head
 from watchrun.system import clock
 from watchrun.system.debug import suppress

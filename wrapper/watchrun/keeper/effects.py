@@ -154,7 +154,7 @@ class Effects:
     def _in_words(self, advice: Advice | None) -> str:
         if advice is None:
             return ""
-        from watchrun.core.advice import in_words
+        from watchrun.core.words.advice import in_words
 
         return in_words(advice, self.gate.hand_back() if advice.gate else "", self.gate.returned)
 

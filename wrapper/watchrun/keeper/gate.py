@@ -111,7 +111,7 @@ class GateProcess:
             self._store()
 
     def tail(self) -> str:
-        from watchrun.core.gate_output import failure_in_view  # few launches ever need it
+        from watchrun.core.words.gate_output import failure_in_view  # few launches ever need it
 
         return "\n".join(failure_in_view(self._output.decode("utf-8", "replace")))
 

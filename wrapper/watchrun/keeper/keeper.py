@@ -20,7 +20,7 @@ from watchrun.core.lifecycle.state import GateStage
 from watchrun.core.messages import Deliver, Finished, Health, Notice, Pulse, Ready, Setup, Typed
 from watchrun.core.model import Gate, Phase
 from watchrun.core.outcome import Outcome
-from watchrun.core.stored import Pids
+from watchrun.core.stored.files import Pids
 from watchrun.keeper.effects import Effects
 from watchrun.keeper.hearing import Hearing
 from watchrun.keeper.loop import Loop

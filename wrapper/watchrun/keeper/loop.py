@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from watchrun.core.declared import Declared
 from watchrun.core.events import EventKind
-from watchrun.core.keys import only_moves
 from watchrun.core.lifecycle import keyboard, machine
 from watchrun.core.lifecycle.effects import Action, Effect, Note, Refuse
 from watchrun.core.lifecycle.inputs import Command, Input, SupervisorReplaced, Touched, Verb
@@ -22,7 +21,8 @@ from watchrun.core.messages import Notice, Pulse, ReadCall, Reply, RunUpdate, Se
 from watchrun.core.model import Phase, Prompt
 from watchrun.core.outcome import Outcome
 from watchrun.core.policy import Alerting, Guards
-from watchrun.core.stored import Pids
+from watchrun.core.stored.files import Pids
+from watchrun.core.words.keys import only_moves
 from watchrun.keeper.alerts import Alerts
 from watchrun.keeper.clients import Client, Clients
 from watchrun.keeper.helpers import Helpers

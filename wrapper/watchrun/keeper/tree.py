@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 
 import psutil
 
-from watchrun.core.stored import NamedProcess
-from watchrun.core.text import excerpt
+from watchrun.core.stored.files import NamedProcess
+from watchrun.core.words.text import excerpt
 from watchrun.keeper.sparing import Sparing, parent_of
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress

@@ -8,7 +8,7 @@ import stat
 from typing import NoReturn
 
 from watchrun.core.exits import NOT_EXECUTABLE, NOT_FOUND
-from watchrun.core.text import printable
+from watchrun.core.words.text import printable
 from watchrun.keeper.helpers import Helpers
 from watchrun.runs import nesting, sockets
 from watchrun.runs.handover import CLOSED, ON_PTY, Handover, Program

@@ -18,7 +18,7 @@ DASHBOARD_ADDRESS = ".watchrun-url"  # a file in the state folder, while a dashb
 class Destination(Protocol):
     label: str
 
-    def send(self, event: Event, words: wording.Words) -> None:
+    def send(self, event: Event, words: wording.NotificationText) -> None:
         """Or raise `Undelivered`."""
 
 
@@ -31,7 +31,9 @@ def destinations(addresses: Addresses) -> list[Destination]:
     return found
 
 
-def words_for(notification: Notification, addresses: Addresses, home: Path) -> wording.Words:
+def words_for(
+    notification: Notification, addresses: Addresses, home: Path
+) -> wording.NotificationText:
     """Made anew for each try: the dashboard may have been started since the last."""
     public_url = addresses.public_url
     with suppress(OSError, UnicodeError):

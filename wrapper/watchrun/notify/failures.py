@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from watchrun.core.text import excerpt
-from watchrun.core.urls import HIDDEN
+from watchrun.core.words.text import excerpt
+from watchrun.core.words.urls import HIDDEN
 
 ANSWER_WIDTH = 200
 WORDLIKE = 6  # a shorter part of a URL is hidden only where it stands as a word

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from watchrun.core.events import Event
-from watchrun.core.urls import HIDDEN
+from watchrun.core.words.urls import HIDDEN
 from watchrun.notify.protocol import Notification
 from watchrun.notify.spotting import CUT, Span, is_secret, secrets_in
 from watchrun.runs.directory import Run

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from watchrun.core.events import Event
-from watchrun.core.units import format_duration
+from watchrun.core.words.units import format_duration
 from watchrun.notify.failures import Undelivered, Unusable
 from watchrun.notify.protocol import Notification, OpenQuestion
 

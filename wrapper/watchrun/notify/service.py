@@ -7,7 +7,7 @@ import apprise
 
 from watchrun.core.events import Event
 from watchrun.notify.failures import Undelivered, Unusable, scrubbed
-from watchrun.notify.wording import Words
+from watchrun.notify.wording import NotificationText
 
 TIMEOUT = 30.0
 _TYPES = {
@@ -39,7 +39,7 @@ class Service:
             self.fault = f"Apprise cannot use it: {why}"
         self.label = f"notify-url {number} ({url.partition(':')[0].lower()})"
 
-    def send(self, event: Event, words: Words) -> None:
+    def send(self, event: Event, words: NotificationText) -> None:
         plugin, text = self._plugin, apprise.NotifyFormat.TEXT
         if plugin is None:
             raise Unusable(self.fault)

@@ -12,7 +12,7 @@ import msgspec
 
 from watchrun.core.events import Event
 from watchrun.notify.failures import Undelivered, Unusable, scrubbed
-from watchrun.notify.wording import Words
+from watchrun.notify.wording import NotificationText
 
 TIMEOUT = 10.0
 ANSWER_READ = 1 << 14
@@ -26,7 +26,7 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
-def body(event: Event, words: Words) -> dict[str, object]:
+def body(event: Event, words: NotificationText) -> dict[str, object]:
     slack = {
         "text": html.escape(words.whole, quote=False),
         "mrkdwn": False,
@@ -48,7 +48,7 @@ class Webhook:
         self._url = url
         self._login = ""
 
-    def send(self, event: Event, words: Words) -> None:
+    def send(self, event: Event, words: NotificationText) -> None:
         try:
             request = self._request(msgspec.json.encode(body(event, words)))
             urllib.request.build_opener(_NoRedirects).open(request, timeout=TIMEOUT).close()

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from watchrun.core.text import excerpt
+from watchrun.core.words.text import excerpt
 from watchrun.notify.protocol import Notification
 
 LATE = 60.0  # a notification that is sent this long after its event says when that was
@@ -28,7 +28,7 @@ _MARKDOWN = re.compile(r"[\\*_~`|<]|^[#>+-]", re.MULTILINE)
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
-class Words(NamedTuple):
+class NotificationText(NamedTuple):
     """`link` is watchrun's own, and is never escaped."""
 
     title: str
@@ -43,13 +43,15 @@ class Words(NamedTuple):
     def whole(self) -> str:
         return f"{self.title}\n{self.body}"
 
-    def for_markdown(self) -> "Words":
+    def for_markdown(self) -> "NotificationText":
         """For a service that reads Markdown into whatever it is sent."""
         title, detail = (_MARKDOWN.sub(r"\\\g<0>", text) for text in (self.title, self.detail))
-        return Words(title, detail, self.link)
+        return NotificationText(title, detail, self.link)
 
 
-def compose(notification: Notification, machine: str, public_url: str, now: float) -> Words:
+def compose(
+    notification: Notification, machine: str, public_url: str, now: float
+) -> NotificationText:
     event, prompt = notification.event, notification.prompt
     happened = _HAPPENED.get(event.kind, event.kind.replace("_", " "))
     lines = [excerpt(event.message, MAX_DETAIL)]
@@ -62,7 +64,7 @@ def compose(notification: Notification, machine: str, public_url: str, now: floa
         lines.append(f"This was at {at.astimezone():%H:%M %Z on %d %b}.")
     title = f"{event.name} on {excerpt(machine, 64)} {happened}"
     link = public_url and (f"{public_url}/#{event.id}" if event.id else f"{public_url}/")
-    return Words(_defused(title), _defused("\n".join(lines)), link)
+    return NotificationText(_defused(title), _defused("\n".join(lines)), link)
 
 
 def _defused(text: str) -> str:

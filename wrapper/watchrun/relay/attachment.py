@@ -3,7 +3,7 @@
 import socket
 import threading
 
-from watchrun.core.messages import Attached, FromAttached, Message, Notice, Output
+from watchrun.core.messages import Attached, FromAttached, Message, Notice, ScreenData
 from watchrun.runs.channel import Channel
 from watchrun.system import waiting
 from watchrun.system.clock import now
@@ -60,7 +60,7 @@ class Attachment:
 
     def show(self, data: bytes) -> None:
         if self._client:
-            self.tell(Output(data))
+            self.tell(ScreenData(data))
 
     def tell(self, message: Message) -> None:
         with self._lock:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from watchrun.core.records import Kind, pack_size
+from watchrun.core.stored.records import Kind, pack_size
 from watchrun.runs.directory import OUTPUT, SHARE_OF_CAP, Run
 from watchrun.runs.log import HEADER, LogWriter, encode
 from watchrun.system.clock import now

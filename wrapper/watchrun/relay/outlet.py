@@ -2,12 +2,12 @@
 
 import os
 
-from watchrun.core.text import excerpt
-from watchrun.relay.answers import STATUS_ANSWER, STATUS_QUERY, Answerer
+from watchrun.core.words.text import excerpt
 from watchrun.relay.attachment import Attachment
 from watchrun.relay.inbox import Inbox
 from watchrun.relay.keyboard import Keyboard
 from watchrun.relay.pump import LARGE, write_all
+from watchrun.relay.queries import STATUS_ANSWER, STATUS_QUERY, Answerer
 from watchrun.system import terminal
 from watchrun.system.debug import suppress
 from watchrun.system.escapes import ModeTracker

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from watchrun.core.messages import Launched
-from watchrun.core.records import Kind
-from watchrun.core.text import printable
+from watchrun.core.stored.records import Kind
+from watchrun.core.words.text import printable
 from watchrun.relay import reading
 from watchrun.relay.journal import Journal
 from watchrun.relay.outlet import Outlet
 from watchrun.relay.pump import LAST_BYTES, PTY_CHUNK, Pump, write_all
-from watchrun.relay.wiring import Pipe, Wiring
+from watchrun.relay.wiring import OutputPipe, Wiring
 from watchrun.system import descriptors, terminal, waiting
 from watchrun.system.debug import suppress
 
@@ -34,7 +34,7 @@ def _following(wiring: Wiring, journal: Journal) -> "Following | None":
     return Following(wiring.files, journal)
 
 
-def _pump_for(pipe: Pipe, journal: Journal) -> Pump:
+def _pump_for(pipe: OutputPipe, journal: Journal) -> Pump:
     """When the worker closes its end, ours closes too, and the reader sees the end."""
     kind, source, (sink, *_) = pipe
     write = functools.partial(write_all, sink)

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable
 
-from watchrun.core.records import Kind
+from watchrun.core.stored.records import Kind
 from watchrun.relay.journal import FLUSH_EVERY, Journal
 from watchrun.relay.reading import Read
 from watchrun.system import waiting

@@ -22,7 +22,7 @@ from watchrun.core.messages import (
     ToRelay,
     Typed,
 )
-from watchrun.core.records import Kind
+from watchrun.core.stored.records import Kind
 from watchrun.relay import stdin
 from watchrun.relay.attachment import Attachment
 from watchrun.relay.heartbeat import Heartbeat

@@ -4,7 +4,7 @@ import os
 import termios
 
 from watchrun.core.messages import Launched
-from watchrun.core.samples import On
+from watchrun.core.stored.samples import On
 from watchrun.system import descriptors, family, terminal
 from watchrun.system.debug import suppress
 from watchrun.system.inspection import threads

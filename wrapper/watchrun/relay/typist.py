@@ -4,11 +4,11 @@ from collections import deque
 
 from msgspec import Struct
 
-from watchrun.core.keys import ENTER, ESC, as_line, as_paste, is_sentence, only_moves, strokes
 from watchrun.core.lifecycle.effects import Flow
 from watchrun.core.lifecycle.inputs import Interrupted, Struck, Touched, Withheld
 from watchrun.core.messages import OwnKeys, Typed
-from watchrun.core.records import OWN_ASIDE, OWN_MESSAGE
+from watchrun.core.stored.records import OWN_ASIDE, OWN_MESSAGE
+from watchrun.core.words.keys import ENTER, ESC, as_line, as_paste, is_sentence, only_moves, strokes
 from watchrun.relay.inbox import Inbox
 from watchrun.relay.journal import Journal
 from watchrun.relay.keyboard import SUSPEND_KEY, is_typing, signal_of

@@ -7,19 +7,19 @@ import stat
 from typing import NamedTuple
 
 from watchrun.core.policy import Launch
-from watchrun.core.records import Kind
+from watchrun.core.stored.records import Kind
 from watchrun.runs.handover import CLOSED, ON_PTY
 from watchrun.system import descriptors
 from watchrun.system.debug import suppress
 
 
-class Pipe(NamedTuple):
+class OutputPipe(NamedTuple):
     kind: Kind
     source: int
     sinks: tuple[int, ...]  # our own descriptors that lead where it goes: two after `2>&1`
 
 
-class File(NamedTuple):
+class OutputFile(NamedTuple):
     """A regular file. The worker writes to it itself, as it may seek in it or must not read it."""
 
     kind: Kind
@@ -28,13 +28,13 @@ class File(NamedTuple):
 
 class Wiring(NamedTuple):
     streams: tuple[int, ...]
-    pipes: tuple[Pipe, ...] = ()
+    pipes: tuple[OutputPipe, ...] = ()
     terminal: int | None = None  # the outer terminal, opened anew where that is allowed
     screen: int | None = None  # where the PTY's output and our notifications go
     on_terminal: frozenset[int] = frozenset()  # those of our streams that are that terminal
     alone: bool = False  # a job by itself: no script or pipeline around it can want the keyboard
     types_stdin: bool = False  # our stdin is no terminal, and is copied into the PTY
-    files: tuple[File, ...] = ()
+    files: tuple[OutputFile, ...] = ()
     unseen: tuple[int, ...] = ()  # our streams that go to the worker and cannot be read back
 
 
@@ -50,8 +50,8 @@ def plan(launch: Launch, closed: set[int], others: frozenset[int]) -> Wiring:
         return Wiring((ON_PTY,) * 3, (), terminal, 1, frozenset(ours), alone, 0 not in ours)
 
     streams: list[int] = []
-    pipes: list[Pipe] = []
-    files: list[File] = []
+    pipes: list[OutputPipe] = []
+    files: list[OutputFile] = []
     unseen: list[int] = []
     for fd in (0, 1, 2):
         kind = Kind.STDOUT if fd == 1 else Kind.STDERR
@@ -62,7 +62,7 @@ def plan(launch: Launch, closed: set[int], others: frozenset[int]) -> Wiring:
         elif stat.S_ISREG(os.fstat(fd).st_mode):
             streams.append(os.dup(fd))
             if not files or not os.path.sameopenfile(1, 2):
-                files.append(File(kind, (fd,)))
+                files.append(OutputFile(kind, (fd,)))
             elif not descriptors.is_one_opening(1, 2):
                 files[0] = files[0]._replace(openings=(1, 2))
         elif not _is_like_a_pipe(fd):
@@ -74,7 +74,7 @@ def plan(launch: Launch, closed: set[int], others: frozenset[int]) -> Wiring:
         else:
             source, sink = os.pipe()
             streams.append(sink)
-            pipes.append(Pipe(kind, source, (fd,)))
+            pipes.append(OutputPipe(kind, source, (fd,)))
             _join_copies(fd, sink, others)
     screen = next((fd for fd in (1, 2) if fd in ours), terminal)
     keyboard = terminal if ours else None  # without one, the worker uses /dev/tty itself

@@ -6,7 +6,7 @@ import psutil
 
 from watchrun.core.errors import UserError
 from watchrun.core.model import Phase
-from watchrun.core.stored import Meta, Snapshot
+from watchrun.core.stored.files import Meta, Snapshot
 from watchrun.runs.directory import Run
 from watchrun.system.debug import suppress
 

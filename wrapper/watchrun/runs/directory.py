@@ -9,10 +9,10 @@ from typing import TypeVar
 import msgspec
 
 from watchrun.core.errors import UserError
-from watchrun.core.migration import read_state
 from watchrun.core.model import Moment, Phase
-from watchrun.core.records import Kind, Record, pack_size
-from watchrun.core.stored import FORMAT, KeptEvidence, Keyframe, Mark, Meta, Pids, Snapshot
+from watchrun.core.stored.files import FORMAT, KeptEvidence, Keyframe, Mark, Meta, Pids, Snapshot
+from watchrun.core.stored.migration import read_state
+from watchrun.core.stored.records import Kind, Record, pack_size
 from watchrun.runs.log import LogReader
 from watchrun.system.debug import suppress, swallowed
 

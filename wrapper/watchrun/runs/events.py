@@ -12,7 +12,7 @@ from watchrun.runs.directory import Run
 from watchrun.system.debug import suppress
 
 if TYPE_CHECKING:
-    from watchrun.core.history import History
+    from watchrun.core.stored.history import History
 
 CURRENT, OLDER, DIGEST = "events.jsonl", "events.1.jsonl", "events.digest.json"
 FILE_LIMIT = 1 << 20
@@ -44,7 +44,7 @@ def _rotate(run: Run, current: int) -> None:
 
 
 def _digest(run: Run) -> "History":
-    from watchrun.core.history import History  # few runs last long enough to need it
+    from watchrun.core.stored.history import History  # few runs last long enough to need it
 
     with suppress(OSError, msgspec.DecodeError, UnicodeError):
         return msgspec.json.decode((run.path / DIGEST).read_bytes(), type=History)

@@ -14,8 +14,8 @@ from pathlib import Path
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.model import Phase
 from watchrun.core.policy import Launch
-from watchrun.core.stored import FORMAT, Meta, Pids, Snapshot, terms_of
-from watchrun.core.text import printable
+from watchrun.core.stored.files import FORMAT, Meta, Pids, Snapshot, terms_of
+from watchrun.core.words.text import printable
 from watchrun.runs import ownership
 from watchrun.runs.directory import Run
 from watchrun.system import clock, inheritance, locales, paths

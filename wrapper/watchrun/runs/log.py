@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from watchrun.core.records import Kind, Record
+from watchrun.core.stored.records import Kind, Record
 from watchrun.system.debug import suppress, swallowed
 
 MAGIC = b"\xf7wr"  # never in UTF-8 text, so a reader can find its place again

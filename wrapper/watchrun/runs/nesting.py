@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from watchrun.core.model import Phase
-from watchrun.core.text import excerpt
+from watchrun.core.words.text import excerpt
 from watchrun.runs.directory import Run
 from watchrun.runs.sockets import ATTACH, INNER, NOTIFY
 from watchrun.system.debug import suppress

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from watchrun.core.records import Kind, Record
-from watchrun.core.samples import Sample
+from watchrun.core.stored.records import Kind, Record
+from watchrun.core.stored.samples import Sample
 from watchrun.runs.directory import SAMPLES, SHARE_OF_CAP, Run
 from watchrun.runs.log import LogWriter
 from watchrun.system.debug import suppress

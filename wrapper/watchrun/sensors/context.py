@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from watchrun.core.model import Statement
 from watchrun.core.policy import Policy
-from watchrun.core.samples import On, Sample, Wait
+from watchrun.core.stored.samples import On, Sample, ThreadWait
 from watchrun.core.verdict.facts import Fact
 from watchrun.sensors.clock import Stopwatch
 from watchrun.sensors.ledger import Ledger
-from watchrun.sensors.output import Output
+from watchrun.sensors.screen.output import Output
 from watchrun.terminal.emulator import Emulator
 
 _LISTENING = frozenset({On.POLL, On.SOCKET, On.TERMINAL, On.NOTHING, On.OTHER, On.UNNAMED})
@@ -28,14 +28,14 @@ class Context(Ledger):
         self.asked_at: float | None = None  # of the request that is still unanswered
 
     @property
-    def threads(self) -> tuple[Wait, ...]:
+    def threads(self) -> tuple[ThreadWait, ...]:
         return self.sample.tree.waits if self.sample.tree else ()
 
     @property
     def waits_unread(self) -> bool:
         return "waits" in self.sample.all_unread()
 
-    def blocked_on(self, *kinds: On, main: bool = False) -> Wait | None:
+    def blocked_on(self, *kinds: On, main: bool = False) -> ThreadWait | None:
         return next((w for w in self.threads if w.on in kinds and (w.main or not main)), None)
 
     @property

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from watchrun.core import thresholds
 from watchrun.core.model import Evidence, Source
 from watchrun.core.policy import REMOTE, Policy
-from watchrun.core.samples import Grade
+from watchrun.core.stored.samples import Grade
 from watchrun.core.verdict.explain import span
 from watchrun.core.verdict.facts import Basis, Progress
 from watchrun.sensors.clock import Stopwatch

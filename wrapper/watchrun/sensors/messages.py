@@ -6,10 +6,10 @@ from watchrun.core import thresholds
 from watchrun.core.declared import Declared
 from watchrun.core.model import Activity, Evidence, Source
 from watchrun.core.policy import DEFAULT_TIMEOUTS, REMOTE, Meaning, is_human
-from watchrun.core.samples import Sample
-from watchrun.core.text import quote
-from watchrun.core.units import format_duration
+from watchrun.core.stored.samples import Sample
 from watchrun.core.verdict.facts import Basis, Cause, Fact, Progress, Rank, Wait
+from watchrun.core.words.text import quote
+from watchrun.core.words.units import format_duration
 from watchrun.sensors.context import Context, Sensor
 
 EXTENSION = "extension"

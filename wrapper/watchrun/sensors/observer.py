@@ -6,24 +6,24 @@ from typing import TypeVar
 from watchrun.core import thresholds
 from watchrun.core.model import Evidence, Obstacle, Prompt, Source
 from watchrun.core.policy import Policy
-from watchrun.core.records import OWN_ASIDE, Kind, Record
-from watchrun.core.samples import Sample
-from watchrun.core.units import MAX_WALL_TIME
+from watchrun.core.stored.records import OWN_ASIDE, Kind, Record
+from watchrun.core.stored.samples import Sample
 from watchrun.core.verdict.facts import Cause, Doubt, Fact, Facts, Progress, Repetition, Wait
-from watchrun.sensors.announcements import AnnouncementSensor
-from watchrun.sensors.budget import Budget
-from watchrun.sensors.changes import ChangeSensor
+from watchrun.core.words.units import MAX_WALL_TIME
 from watchrun.sensors.clock import Stopwatch
 from watchrun.sensors.context import Context, Sensor
-from watchrun.sensors.gpu import GpuSensor
 from watchrun.sensors.messages import MessageSensor
-from watchrun.sensors.network import NetworkSensor
-from watchrun.sensors.obstacles import ObstacleSensor
-from watchrun.sensors.processes import ProcessSensor
-from watchrun.sensors.prompts import PromptSensor
-from watchrun.sensors.screen import ScreenSensor
-from watchrun.sensors.statements import StatementSensor
+from watchrun.sensors.screen.sensor import ScreenSensor
 from watchrun.sensors.steps import StepSensor
+from watchrun.sensors.tree.changes import ChangeSensor
+from watchrun.sensors.tree.gpu import GpuSensor
+from watchrun.sensors.tree.network import NetworkSensor
+from watchrun.sensors.tree.processes import ProcessSensor
+from watchrun.sensors.waits.announcements import AnnouncementSensor
+from watchrun.sensors.waits.budget import Budget
+from watchrun.sensors.waits.obstacles import ObstacleSensor
+from watchrun.sensors.waits.prompts import PromptSensor
+from watchrun.sensors.waits.statements import StatementSensor
 from watchrun.sensors.watcher import WatcherSensor, transport_of
 from watchrun.system.debug import suppress
 from watchrun.terminal.emulator import Emulator

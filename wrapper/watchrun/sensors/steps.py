@@ -8,9 +8,9 @@ from cachetools import LRUCache
 from watchrun.core import thresholds
 from watchrun.core.declared import Step
 from watchrun.core.model import Source
-from watchrun.core.samples import Sample
-from watchrun.core.text import quote
+from watchrun.core.stored.samples import Sample
 from watchrun.core.verdict.facts import Basis, Case, Doubt, Fact, Progress, Repetition
+from watchrun.core.words.text import quote
 from watchrun.sensors.content.tokens import tokenize
 from watchrun.sensors.content.words import AWAITS_OTHERS
 from watchrun.sensors.context import Context, Sensor

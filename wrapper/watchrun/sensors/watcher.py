@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from watchrun.core.model import Evidence, Source, Transport
-from watchrun.core.samples import Sample
+from watchrun.core.stored.samples import Sample
 from watchrun.core.verdict.facts import Case, Doubt, Fact
 from watchrun.sensors.context import Sensor
 

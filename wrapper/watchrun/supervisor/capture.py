@@ -15,10 +15,10 @@ import psutil
 from msgspec.structs import replace
 
 from watchrun.core.messages import CaptureRequest
-from watchrun.core.stored import KeptEvidence
-from watchrun.core.text import excerpt
+from watchrun.core.stored.files import KeptEvidence
+from watchrun.core.words.text import excerpt
 from watchrun.runs.directory import Run
-from watchrun.sensors.processes import doing
+from watchrun.sensors.tree.processes import doing
 from watchrun.system.debug import suppress
 from watchrun.system.inspection.choose import inspector
 from watchrun.terminal.emulator import Emulator

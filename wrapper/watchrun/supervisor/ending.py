@@ -11,8 +11,8 @@ import msgspec
 
 from watchrun.core.declared import Declared
 from watchrun.core.lifecycle.inputs import Exited
-from watchrun.core.records import Kind, Record
-from watchrun.core.samples import Sample
+from watchrun.core.stored.records import Kind, Record
+from watchrun.core.stored.samples import Sample
 from watchrun.core.thresholds import AFTERMATH
 from watchrun.core.verdict.facts import Facts
 from watchrun.runs.directory import Run

@@ -4,9 +4,9 @@ import bisect
 import time
 
 from watchrun.core.messages import Pulse
-from watchrun.core.records import OUTPUT, Kind, Record
-from watchrun.core.stored import Keyframe
-from watchrun.core.text import excerpt
+from watchrun.core.stored.files import Keyframe
+from watchrun.core.stored.records import OUTPUT, Kind, Record
+from watchrun.core.words.text import excerpt
 from watchrun.runs.directory import Run
 from watchrun.runs.log import HEADER, LogReader
 from watchrun.sensors.observer import Observer

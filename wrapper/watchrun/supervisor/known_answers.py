@@ -4,7 +4,7 @@ import functools
 import re
 
 from watchrun.core.model import Prompt
-from watchrun.sensors.rules import TooSlow, time_limit
+from watchrun.sensors.screen.rules import TooSlow, time_limit
 
 
 @functools.lru_cache(maxsize=4)

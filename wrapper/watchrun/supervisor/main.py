@@ -9,7 +9,7 @@ from pathlib import Path
 from watchrun.core.lifecycle.inputs import Report
 from watchrun.core.messages import RunUpdate, Setup
 from watchrun.core.model import VERDICT_LIFETIME, Assessment, State, Verdict
-from watchrun.core.records import Kind, Record
+from watchrun.core.stored.records import Kind, Record
 from watchrun.core.verdict.assess import assess
 from watchrun.runs.channel import Channel
 from watchrun.runs.directory import SAMPLES, Run

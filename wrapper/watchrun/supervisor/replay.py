@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from watchrun.core.model import Assessment
 from watchrun.core.policy import Policy
-from watchrun.core.records import Record
-from watchrun.core.samples import Sample
+from watchrun.core.stored.records import Record
+from watchrun.core.stored.samples import Sample
 from watchrun.core.verdict.assess import assess
 from watchrun.sensors.observer import Observer
 

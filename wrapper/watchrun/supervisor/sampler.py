@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from watchrun.core.messages import NO_KEEPER, RELAY_BEAT, Pulse, RunUpdate, Setup
 from watchrun.core.model import Phase, Source
-from watchrun.core.samples import Change, On, Sample, Tty
-from watchrun.core.text import excerpt
+from watchrun.core.stored.samples import Change, On, Sample, Tty
+from watchrun.core.words.text import excerpt
 from watchrun.runs.directory import Run
 from watchrun.runs.nesting import Inner, inner_runs
 from watchrun.sensors.files.sensor import FileSensor

@@ -5,8 +5,8 @@ import time
 import msgspec
 
 from watchrun.core.model import Source, State
-from watchrun.core.records import Kind
-from watchrun.core.stored import MARK_SPAN, Mark
+from watchrun.core.stored.files import MARK_SPAN, Mark
+from watchrun.core.stored.records import Kind
 from watchrun.runs.directory import SHARE_OF_CAP, TIMELINE, Run
 from watchrun.runs.log import LogWriter
 

@@ -7,7 +7,7 @@ import sys
 import time
 from types import FrameType, TracebackType
 
-from watchrun.core.text import excerpt
+from watchrun.core.words.text import excerpt
 from watchrun.system import paths
 
 ENABLED = os.environ.get("WATCHRUN_DEBUG", "").strip().lower() in ("1", "true", "yes", "on")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from watchrun.core.records import OUTPUT, Kind, Record, as_shown, unpack_size
+from watchrun.core.stored.records import OUTPUT, Kind, Record, as_shown, unpack_size
 from watchrun.terminal.emulator import Emulator
 
 

@@ -8,7 +8,15 @@ from pathlib import Path
 
 from watchrun.core.errors import UserError
 from watchrun.core.exits import shell_status
-from watchrun.core.messages import Attached, Finished, Notice, Output, Resized, ToAttached, Typed
+from watchrun.core.messages import (
+    Attached,
+    Finished,
+    Notice,
+    Resized,
+    ScreenData,
+    ToAttached,
+    Typed,
+)
 from watchrun.runs import sockets
 from watchrun.runs.channel import Channel
 from watchrun.runs.directory import Run
@@ -17,7 +25,7 @@ from watchrun.system.debug import suppress
 from watchrun.system.escapes import ModeTracker
 from watchrun.system.wakeup import SignalPipe
 from watchrun.terminal.playback import play
-from watchrun.views.mirror import ScreenMirror
+from watchrun.views.live.mirror import ScreenMirror
 
 TYPING_BACKLOG = 1 << 20
 
@@ -92,7 +100,7 @@ class _Session:
             match message:
                 case Attached(at):
                     self._repaint(at)
-                case Output(data):
+                case ScreenData(data):
                     self.show(data)
                 case Notice(text):
                     self.farewell = f"detached: {text}"

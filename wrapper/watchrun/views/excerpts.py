@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from watchrun.core.text import printable
+from watchrun.core.words.text import printable
 from watchrun.terminal.emulator import Emulator
 from watchrun.terminal.limits import MAX_COLUMNS, MAX_ROWS
 from watchrun.terminal.picture import Picture

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from watchrun.core.errors import UserError
 from watchrun.core.model import Gate, Phase
 from watchrun.core.report import RunReport, report
-from watchrun.core.stored import Meta
+from watchrun.core.stored.files import Meta
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
 from watchrun.system import clock

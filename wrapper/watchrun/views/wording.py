@@ -5,7 +5,7 @@ from watchrun.core.model import Phase, Process, State
 from watchrun.core.outcome import Outcome
 from watchrun.core.policy import ANNOUNCED, HUMAN_CONFIRM, M2M_EXTERNAL, REMOTE, UNDECIDED
 from watchrun.core.report import RunReport
-from watchrun.core.text import excerpt, printable
+from watchrun.core.words.text import excerpt, printable
 
 MAX_KIND = 24
 _TIMEOUTS = {

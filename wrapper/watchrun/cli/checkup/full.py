@@ -9,7 +9,7 @@ from importlib import metadata
 
 from watchrun.cli.checkup import workers
 from watchrun.cli.checkup.findings import BROKEN, LIMITED, OK, Finding, finding
-from watchrun.cli.checkup.stage import Job, Stage, until
+from watchrun.cli.checkup.stage import TrialRun, Workbench, until
 from watchrun.core.errors import UserError
 from watchrun.core.lifecycle.inputs import Command, Verb
 from watchrun.core.model import State
@@ -44,13 +44,13 @@ def system() -> Finding:
     return Finding("system", OK, f"{PLATFORM.name} {release}; {python}; {versions}")
 
 
-def verdicts(stage: Stage) -> Iterator[Finding]:
+def verdicts(stage: Workbench) -> Iterator[Finding]:
     flags = ("--stall-after", f"{WINDOW}s")
     jobs = [
         stage.start(name, [*stage.watched(name, *flags), *stage.worker(name)]) for name in TRUTHS
     ]
     until(lambda: all(job.has_exited() or job.samples() for job in jobs))
-    history: dict[Job, list[VerdictReport]] = {job: [] for job in jobs}
+    history: dict[TrialRun, list[VerdictReport]] = {job: [] for job in jobs}
 
     def record() -> None:
         for job in jobs:
@@ -79,7 +79,7 @@ def graded(name: str, truth: State, said: list[VerdictReport]) -> Finding:
     return Finding(name, BROKEN if wrong else LIMITED, f"should be {expected}; is {told}")
 
 
-def controls(stage: Stage) -> Iterator[Finding]:
+def controls(stage: Workbench) -> Iterator[Finding]:
     flags = (
         "--stall-after",
         "2s",
@@ -105,12 +105,12 @@ def controls(stage: Stage) -> Iterator[Finding]:
     )  # fmt: skip
 
 
-def _state(job: Job) -> str:
+def _state(job: TrialRun) -> str:
     report = job.report()
     return f"{report.process}, {report.verdict.reason}" if report else job.last_words()
 
 
-def _pause(job: Job) -> Finding:
+def _pause(job: TrialRun) -> Finding:
     def size() -> int:
         report = job.report()
         path = report and os.path.join(report.cwd, workers.WRITTEN)
@@ -129,7 +129,7 @@ def _pause(job: Job) -> Finding:
     return finding("pause", works, "a worker stands still, and goes on", otherwise, BROKEN)
 
 
-def _exit(stage: Stage) -> Finding:
+def _exit(stage: Workbench) -> Finding:
     """On macOS a session's leader cannot exit while output waits on its terminal."""
     script = "(trap '' HUP; for n in 1 2 3 4 5 6 7 8; do echo late; sleep 0.1; done) & exit 7"
     job = stage.start("exit", [*stage.watched("exit"), "sh", "-c", script])
@@ -138,7 +138,7 @@ def _exit(stage: Stage) -> Finding:
     return finding("exit", works, "a leftover's output holds nothing up", otherwise, BROKEN)
 
 
-def _terminal(stage: Stage) -> Finding:
+def _terminal(stage: Workbench) -> Finding:
     """In a pipeline, watchrun restores the terminal's modes only if nobody else changed them."""
     command = shlex.join([*stage.watched("terminal"), "sh", "-c", "sleep 1"])
     job = stage.start("terminal", ["sh", "-c", f"read go; {command} | cat; echo over; read go"])

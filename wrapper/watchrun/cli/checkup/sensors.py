@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from watchrun.cli.checkup import workers
 from watchrun.cli.checkup.findings import BROKEN, OK, Finding, finding
-from watchrun.cli.checkup.stage import Stage, until
-from watchrun.core.samples import On, Sample, Unread
+from watchrun.cli.checkup.stage import Workbench, until
+from watchrun.core.stored.samples import On, Sample, Unread
 
 ENOUGH = 40  # samples, four a second
 
 
-def examine(stage: Stage) -> list[Finding]:
+def examine(stage: Workbench) -> list[Finding]:
     argv = [*stage.watched("specimen", "--stall-after", "1s"), *stage.worker("specimen")]
     job = stage.start("specimen", argv)
     until(lambda: _is_settled(job.samples()) or job.has_exited())

@@ -17,8 +17,8 @@ from watchrun.cli.checkup import workers
 from watchrun.core.errors import UserError
 from watchrun.core.lifecycle.inputs import Command, Verb
 from watchrun.core.report import RunReport
-from watchrun.core.samples import Sample
-from watchrun.core.text import excerpt
+from watchrun.core.stored.samples import Sample
+from watchrun.core.words.text import excerpt
 from watchrun.runs import control
 from watchrun.runs.directory import SAMPLES, Run
 from watchrun.runs.home import Home
@@ -46,7 +46,7 @@ class _Server(socketserver.ThreadingTCPServer):
     daemon_threads, request_queue_size = True, socket.SOMAXCONN
 
 
-class Job:
+class TrialRun:
     """One run. Closing its terminal ends it, even if this process is killed."""
 
     def __init__(self, name: str, home: Home, terminal: "pexpect.spawn[bytes]") -> None:
@@ -80,10 +80,10 @@ class Job:
         return not self.terminal.isalive()
 
 
-class Stage:
+class Workbench:
     def __init__(self, root: Path, port: int) -> None:
         self._root, self._port, self._home = root, port, Home(root / "state")
-        self.jobs: list[Job] = []
+        self.jobs: list[TrialRun] = []
         kept = {k: v for k, v in os.environ.items() if not k.startswith(_DROPPED)}
         self._environment = kept | {
             "WATCHRUN_HOME": str(self._home.path),
@@ -98,13 +98,13 @@ class Stage:
     def worker(self, name: str) -> list[str]:
         return [sys.executable, "-I", workers.__file__, name, str(self._port)]
 
-    def start(self, name: str, argv: Sequence[str]) -> Job:
+    def start(self, name: str, argv: Sequence[str]) -> TrialRun:
         folder = self._root / name
         (folder / ".git").mkdir(parents=True)  # config files are not looked for above it
         terminal: pexpect.spawn[bytes] = pexpect.spawn(
             argv[0], [*argv[1:]], cwd=folder, env=self._environment
         )
-        self.jobs.append(Job(name, self._home, terminal))
+        self.jobs.append(TrialRun(name, self._home, terminal))
         return self.jobs[-1]
 
     def close(self) -> None:
@@ -118,14 +118,16 @@ class Stage:
 
 
 @contextlib.contextmanager
-def stage() -> Iterator[Stage]:
+def stage() -> Iterator[Workbench]:
     with (
         tempfile.TemporaryDirectory(dir=paths.SHORT_TEMP, ignore_cleanup_errors=True) as root,
         _Server(("127.0.0.1", 0), _Peer) as server,
     ):
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
-            with contextlib.closing(Stage(Path(root).resolve(), server.server_address[1])) as made:
+            with contextlib.closing(
+                Workbench(Path(root).resolve(), server.server_address[1])
+            ) as made:
                 yield made
         finally:
             server.shutdown()

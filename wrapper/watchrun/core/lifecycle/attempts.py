@@ -13,7 +13,7 @@ from watchrun.core.lifecycle.state import Attempt, GateRun, Intent, Ladder, Outa
 from watchrun.core.model import Gate, Phase, combined_gate
 from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Restart
-from watchrun.core.units import format_duration
+from watchrun.core.words.units import format_duration
 
 KILL_AGAIN = 1.0
 _NO_INPUT = "not restarted, since its piped input cannot be read again"

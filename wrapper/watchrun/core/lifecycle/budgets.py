@@ -7,7 +7,7 @@ from watchrun.core.lifecycle.state import HALTED, Intent
 from watchrun.core.model import Phase
 from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Restart
-from watchrun.core.units import format_size, format_time
+from watchrun.core.words.units import format_size, format_time
 
 COST_EXPECTED_WITHIN = 300.0
 NO_COST = "has reported no cost, so --max-cost has had no effect"

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from watchrun.core.events import EventKind
 from watchrun.core.lifecycle.effects import Effect, Note
-from watchrun.core.lifecycle.state import Attempt, Keyboard, Lifecycle
+from watchrun.core.lifecycle.state import Attempt, KeyHistory, Lifecycle
 from watchrun.core.model import VERDICT_LIFETIME, Moment, Phase, Verdict
 from watchrun.core.policy import Guards
 
@@ -21,7 +21,7 @@ class Draft:
         return self.life.current
 
     @property
-    def keyboard(self) -> Keyboard:
+    def keyboard(self) -> KeyHistory:
         return self.life.current.keyboard
 
     @property

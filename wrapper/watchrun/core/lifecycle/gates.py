@@ -16,8 +16,8 @@ from watchrun.core.lifecycle.inputs import GateFinished, Report
 from watchrun.core.lifecycle.state import GateRun, GateStage, Intent, Purpose
 from watchrun.core.model import Cue, Gate, Obstacle, Phase
 from watchrun.core.outcome import Ending, Outcome
-from watchrun.core.text import quote
-from watchrun.core.units import format_duration
+from watchrun.core.words.text import quote
+from watchrun.core.words.units import format_duration
 
 LEFT_ALONE = 60.0  # a person who has typed since a turn ended has the worker for this long
 TURN_SETTLES = 2.0  # for a worker to tidy up and exit, or to put up a menu

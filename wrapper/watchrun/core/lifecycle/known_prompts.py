@@ -7,7 +7,7 @@ from watchrun.core.lifecycle.effects import Note, Press
 from watchrun.core.lifecycle.inputs import Report
 from watchrun.core.lifecycle.state import Purpose
 from watchrun.core.model import Activity, Cue
-from watchrun.core.text import quote
+from watchrun.core.words.text import quote
 
 SAME_IN_A_ROW, ANY_IN_A_ROW, IN_A_RUN = 10, 100, 1000  # "in a row": with no real work between
 

@@ -10,7 +10,6 @@ no finished work again, and has no keys typed but those that the user gave for i
 from msgspec.structs import replace
 
 from watchrun.core.events import EventKind
-from watchrun.core.keys import with_clearing
 from watchrun.core.lifecycle import endings, keyboard
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Note, Press
@@ -18,8 +17,9 @@ from watchrun.core.lifecycle.inputs import Report
 from watchrun.core.lifecycle.state import HALTED, Intent, Outage, OutageStage, Purpose
 from watchrun.core.model import Cue, Obstacle, Origin, Phase, Statement
 from watchrun.core.outcome import Ending, Outcome
-from watchrun.core.text import quote
-from watchrun.core.units import format_duration, format_time
+from watchrun.core.words.keys import with_clearing
+from watchrun.core.words.text import quote
+from watchrun.core.words.units import format_duration, format_time
 
 CONTINUE = b"continue\r"  # for an agent with no description, which is known to take messages
 FIRST_RETRY, LONGEST_RETRY = 60.0, 900.0  # when no reset was named

@@ -3,7 +3,7 @@
 import signal
 
 from watchrun.core.lifecycle.draft import Draft
-from watchrun.core.units import format_duration, plural
+from watchrun.core.words.units import format_duration, plural
 
 INTERRUPT_MEMORY = 60.0  # a failure this soon after Ctrl-C is the person's doing
 # Ended from the keyboard, or because the reader of its output left.

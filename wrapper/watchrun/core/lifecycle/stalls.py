@@ -7,7 +7,6 @@ it repeats, then restarted and told again, and then given up on.
 from msgspec.structs import replace
 
 from watchrun.core.events import EventKind
-from watchrun.core.keys import with_clearing
 from watchrun.core.lifecycle import endings, keyboard, outages, restarts
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Advice, Note, Press
@@ -16,8 +15,9 @@ from watchrun.core.lifecycle.state import Intent, Ladder, OutageStage, Purpose, 
 from watchrun.core.model import Activity, Assessment, Phase, State, Verdict
 from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Guards, Restart
-from watchrun.core.text import excerpt
-from watchrun.core.units import format_duration
+from watchrun.core.words.keys import with_clearing
+from watchrun.core.words.text import excerpt
+from watchrun.core.words.units import format_duration
 
 MAX_NUDGES = 3
 NUDGES_FORGOTTEN, LOOP_FORGOTTEN = 60.0, 600.0  # seconds of real work

@@ -126,7 +126,7 @@ class Typing(Struct, frozen=True):
     flow: Flow = Flow.GO
 
 
-class Keyboard(Struct):
+class KeyHistory(Struct):
     """Who has typed into this attempt, and when."""
 
     typing: Typing | None = None
@@ -158,7 +158,7 @@ class Attempt(Struct):
     cost: float | None = None
     interrupted_at: float = NEVER
     leaving: bool = False  # told to end by a signal: nothing more is started
-    keyboard: Keyboard = field(default_factory=Keyboard)
+    keyboard: KeyHistory = field(default_factory=KeyHistory)
 
 
 class Lifecycle(Struct):

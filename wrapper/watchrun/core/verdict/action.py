@@ -1,6 +1,6 @@
 """Whether a verdict may kill. Restarts, the systemd watchdog and probes all go by this."""
 
-from watchrun.core.verdict.decide import Decision, Rule
+from watchrun.core.verdict.decide import Clause, Decision
 from watchrun.core.verdict.facts import Basis, Doubt, Facts, Wait
 
 
@@ -9,10 +9,10 @@ def is_proof(decision: Decision, facts: Facts) -> bool:
     if spared_by(decision, facts):
         return False
     if isinstance(decision.about, Wait):
-        return decision.rule is Rule.OVERDUE and decision.about.binding
-    if decision.rule is Rule.LOOP:
+        return decision.rule is Clause.OVERDUE and decision.about.binding
+    if decision.rule is Clause.LOOP:
         return Basis.DECLARED in decision.bases or len(decision.bases) > 1
-    return decision.rule is Rule.SILENCE
+    return decision.rule is Clause.SILENCE
 
 
 def spared_by(decision: Decision, facts: Facts) -> Doubt | None:

@@ -2,7 +2,7 @@
 
 from watchrun.core import thresholds
 from watchrun.core.model import State
-from watchrun.core.verdict.decide import Decision, Rule
+from watchrun.core.verdict.decide import Clause, Decision
 from watchrun.core.verdict.facts import Basis
 from watchrun.core.verdict.measured import MEASURED
 
@@ -23,7 +23,7 @@ def estimate(right: float, cases: int, firm: bool) -> float:
 
 
 def confidence(decision: Decision, firm: bool) -> float:
-    if decision.rule is Rule.HELD:  # the lifecycle says so, not a sensor
+    if decision.rule is Clause.HELD:  # the lifecycle says so, not a sensor
         return 1.0
     if decision.state is State.UNKNOWN:
         return thresholds.COIN_TOSS

@@ -7,7 +7,7 @@ from watchrun.core.model import State
 from watchrun.core.verdict.facts import Basis, Case, Doubt, Facts, Rank, Repetition, Wait
 
 
-class Rule(StrEnum):
+class Clause(StrEnum):
     HELD = auto()
     WOKE = auto()
     WAIT = auto()
@@ -25,7 +25,7 @@ class Decision(NamedTuple):
     """`about` is the fact that decided it. `sure` is for states other than a stall."""
 
     state: State
-    rule: Rule
+    rule: Clause
     about: Wait | Repetition | Doubt | None = None
     bases: frozenset[Basis] = frozenset()
     case: Case = Case.NONE
@@ -41,29 +41,29 @@ def decide(facts: Facts, window: float) -> Decision:
     failure = next((each for each in old if each.case is Case.FAILURE and not each.circles), None)
 
     if facts.held:
-        return Decision(State.IDLE, Rule.HELD, sure=True)
+        return Decision(State.IDLE, Clause.HELD, sure=True)
     if facts.woke:
-        return Decision(State.UNKNOWN, Rule.WOKE)
+        return Decision(State.UNKNOWN, Clause.WOKE)
     if declared and not _outranked(declared, wait, loop):
         return _waiting(facts, declared)
     if wait and wait.rank is Rank.PROMPT:
         return _waiting(facts, wait, failure)
     if loop and loop.case >= Case.FAILURE:  # a loop's own waits excuse nothing
-        return _stall(facts, Rule.LOOP, loop, loop.bases, loop.case)
+        return _stall(facts, Clause.LOOP, loop, loop.bases, loop.case)
     if wait:
         return _waiting(facts, wait, failure)
     if (progress := facts.progress) and facts.progress_age <= window:
         sure = facts.steady and not any(each.going for each in facts.repetitions)
-        return Decision(State.PROGRESSING, Rule.PROGRESS, None, _only(progress.basis), sure=sure)
+        return Decision(State.PROGRESSING, Clause.PROGRESS, None, _only(progress.basis), sure=sure)
     if facts.quiet_for <= window and facts.release and facts.release.sure:
-        return Decision(State.IDLE, Rule.RESUMING)
+        return Decision(State.IDLE, Clause.RESUMING)
     if facts.quiet_for <= window:
-        return Decision(State.UNKNOWN, Rule.TOO_SOON, _hidden_by(facts, Case.SILENCE))
+        return Decision(State.UNKNOWN, Clause.TOO_SOON, _hidden_by(facts, Case.SILENCE))
     agreeing = frozenset(cause.basis for cause in facts.causes if cause.basis)
     case = Case.DECLARED if Basis.DECLARED in agreeing else loop.case if loop else Case.SILENCE
     if loop:
-        return _stall(facts, Rule.LOOP, loop, loop.bases | agreeing & {Basis.DECLARED}, case)
-    return _stall(facts, Rule.SILENCE, None, agreeing | {Basis.STRUCTURE}, case)
+        return _stall(facts, Clause.LOOP, loop, loop.bases | agreeing & {Basis.DECLARED}, case)
+    return _stall(facts, Clause.SILENCE, None, agreeing | {Basis.STRUCTURE}, case)
 
 
 def _only(basis: Basis) -> frozenset[Basis]:
@@ -80,10 +80,10 @@ def _outranked(declared: Wait, other: Wait | None, loop: Repetition | None) -> b
 def _waiting(facts: Facts, wait: Wait, failure: Repetition | None = None) -> Decision:
     """An agent that has failed its way back to its input box has not finished its turn."""
     if failure and wait.for_person and (wait.limit is None or wait.rank is not Rank.PROMPT):
-        return _stall(facts, Rule.GAVE_UP, failure, _only(Basis.WORDS), Case.FAILURE)
+        return _stall(facts, Clause.GAVE_UP, failure, _only(Basis.WORDS), Case.FAILURE)
     if not wait.overdue:
-        return Decision(State.IDLE, Rule.WAIT, wait, _only(wait.basis), sure=wait.sure)
-    return _stall(facts, Rule.OVERDUE, wait, _only(wait.basis), Case.DECLARED)
+        return Decision(State.IDLE, Clause.WAIT, wait, _only(wait.basis), sure=wait.sure)
+    return _stall(facts, Clause.OVERDUE, wait, _only(wait.basis), Case.DECLARED)
 
 
 def _hidden_by(facts: Facts, case: Case) -> Doubt | None:
@@ -91,8 +91,8 @@ def _hidden_by(facts: Facts, case: Case) -> Doubt | None:
 
 
 def _stall(
-    facts: Facts, rule: Rule, about: Wait | Repetition | None, bases: frozenset[Basis], case: Case
+    facts: Facts, rule: Clause, about: Wait | Repetition | None, bases: frozenset[Basis], case: Case
 ) -> Decision:
     if doubt := _hidden_by(facts, case):
-        return Decision(State.UNKNOWN, Rule.DOUBT, doubt)
+        return Decision(State.UNKNOWN, Clause.DOUBT, doubt)
     return Decision(State.STALLED, rule, about, bases, case)

@@ -3,10 +3,10 @@
 from watchrun.core.model import Activity, State, Timeout, Transport
 from watchrun.core.policy import UNDECIDED, Policy
 from watchrun.core.thresholds import REPLY_SETTLES
-from watchrun.core.units import format_duration, plural
 from watchrun.core.verdict.action import spared_by
-from watchrun.core.verdict.decide import Decision, Rule
+from watchrun.core.verdict.decide import Clause, Decision
 from watchrun.core.verdict.facts import Doubt, Facts, Repetition, Wait
+from watchrun.core.words.units import format_duration, plural
 
 STALL_AFTER = "stall_after"
 
@@ -26,22 +26,22 @@ def reason(decision: Decision, facts: Facts) -> str:
     age = span(progress_age(decision, facts))
     if isinstance(about, Wait):
         return _waiting(about, facts)
-    if isinstance(about, Doubt) and (release or decision.rule is Rule.DOUBT):
+    if isinstance(about, Doubt) and (release or decision.rule is Clause.DOUBT):
         seen = "".join(f", and {cause.detail}" for cause in facts.causes if cause.basis)
         return f"no progress seen for {age}{seen}, but {about.detail}"
     match decision.rule:
-        case Rule.HELD:
+        case Clause.HELD:
             return f"{facts.held}; no timeout runs"
-        case Rule.WOKE:
+        case Clause.WOKE:
             return "the machine has just woken, or nothing watched it for a while"
-        case Rule.PROGRESS if progress:
+        case Clause.PROGRESS if progress:
             caveat = progress.caveat and f"; {progress.caveat}"
             return f"{progress.detail}, {age} ago{caveat}"
-        case Rule.RESUMING | Rule.TOO_SOON if release:
+        case Clause.RESUMING | Clause.TOO_SOON if release:
             return f"{release.detail} {span(facts.quiet_for)} ago; no progress since"
-        case Rule.TOO_SOON:
+        case Clause.TOO_SOON:
             return f"started {age} ago, and shows no progress yet"
-        case Rule.GAVE_UP if about and isinstance(about, Repetition):
+        case Clause.GAVE_UP if about and isinstance(about, Repetition):
             return f"gave up after {about.what}, {plural(about.count, 'time')}; waits for input"
     clauses = [cause.detail for cause in facts.causes if cause.basis or not about]
     if isinstance(about, Repetition):
@@ -65,12 +65,12 @@ def activity(decision: Decision, facts: Facts) -> Activity:
     if isinstance(decision.about, Wait):
         return decision.about.activity
     fixed = {
-        Rule.HELD: Activity.QUIET,
-        Rule.WOKE: Activity.UNKNOWN,
-        Rule.GAVE_UP: Activity.WAITING_INPUT,
-        Rule.LOOP: Activity.LOOPING,
-        Rule.PROGRESS: Activity.BUSY,
-        Rule.SILENCE: Activity.QUIET,
+        Clause.HELD: Activity.QUIET,
+        Clause.WOKE: Activity.UNKNOWN,
+        Clause.GAVE_UP: Activity.WAITING_INPUT,
+        Clause.LOOP: Activity.LOOPING,
+        Clause.PROGRESS: Activity.BUSY,
+        Clause.SILENCE: Activity.QUIET,
     }
     return fixed.get(decision.rule, Activity.BUSY if facts.busy else Activity.QUIET)
 
@@ -85,7 +85,7 @@ def timeout(decision: Decision, facts: Facts, policy: Policy) -> Timeout | None:
     if decision.state is State.UNKNOWN and facts.unexplained_for > window:
         used = facts.unexplained_for - window
         return Timeout(UNDECIDED, round(used, 1), policy.timeout(UNDECIDED))
-    if decision.rule in (Rule.HELD, Rule.WOKE):
+    if decision.rule in (Clause.HELD, Clause.WOKE):
         return None
     used = facts.now - about.since if isinstance(about, Repetition) else facts.quiet_for
     return Timeout(STALL_AFTER, round(used, 1), window)

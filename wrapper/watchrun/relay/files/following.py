@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from watchrun.core.messages import Launched
 from watchrun.relay.files.tail import Tail
 from watchrun.relay.journal import Journal
-from watchrun.relay.wiring import File
+from watchrun.relay.wiring import OutputFile
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 
@@ -24,7 +24,7 @@ CPU_SHARE = 0.03  # counting a large tree's writes is dear
 class Following(threading.Thread):
     """Set `launched` at each attempt. `unseen` says why a file cannot be followed."""
 
-    def __init__(self, files: tuple[File, ...], journal: Journal) -> None:
+    def __init__(self, files: tuple[OutputFile, ...], journal: Journal) -> None:
         super().__init__(daemon=True, name="files")
         self._journal, self._lock = journal, threading.RLock()
         self._tails: list[Tail] = []

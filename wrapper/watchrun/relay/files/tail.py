@@ -3,12 +3,12 @@
 import time
 
 from watchrun.core.messages import Launched
-from watchrun.core.records import Kind
+from watchrun.core.stored.records import Kind
 from watchrun.relay.files.authors import Author, Authors, Count
 from watchrun.relay.files.growth import SMALL, GrowingFile, Growth
 from watchrun.relay.journal import Journal
 from watchrun.relay.pump import CHUNK
-from watchrun.relay.wiring import File
+from watchrun.relay.wiring import OutputFile
 from watchrun.system import descriptors, written
 from watchrun.system.clock import now
 
@@ -20,7 +20,7 @@ FORGET_WRITES_AFTER = 1.0  # what the tree writes elsewhere must not pay for ano
 class Tail:
     """Make it before the worker starts. It raises OSError if the file cannot be read."""
 
-    def __init__(self, file: File, journal: Journal) -> None:
+    def __init__(self, file: OutputFile, journal: Journal) -> None:
         self.kind, self._journal = file.kind, journal
         self.inode = descriptors.inode(file.openings[0])
         self._file = GrowingFile(descriptors.reader_of(file.openings[0]), file.openings)

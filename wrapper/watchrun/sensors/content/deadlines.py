@@ -5,7 +5,7 @@ import time
 from datetime import datetime, timedelta, timezone, tzinfo
 
 from watchrun.core import thresholds
-from watchrun.core.units import MAX_DURATION
+from watchrun.core.words.units import MAX_DURATION
 from watchrun.sensors.content.times import DURATION, seconds_in
 from watchrun.sensors.content.words import RETRY
 from watchrun.system.debug import suppress

@@ -9,8 +9,8 @@ from collections import deque
 from dataclasses import dataclass
 
 from watchrun.core import thresholds
-from watchrun.core.text import quote
 from watchrun.core.verdict.facts import Basis, Case, Repetition
+from watchrun.core.words.text import quote
 from watchrun.sensors.content.novelty import METER, Judgement
 from watchrun.sensors.content.slots import News
 from watchrun.sensors.content.words import CALLS, CONNECTION_FAULT, DELIBERATES, READ, Words

@@ -6,7 +6,7 @@ from enum import Enum, IntEnum, auto
 from itertools import pairwise
 
 from watchrun.core import thresholds
-from watchrun.core.samples import Grade
+from watchrun.core.stored.samples import Grade
 from watchrun.sensors.content import words as labels
 from watchrun.sensors.content.tokens import Number, Tokens
 from watchrun.sensors.content.words import Words

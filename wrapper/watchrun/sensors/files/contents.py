@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from watchrun.core.samples import Grade
+from watchrun.core.stored.samples import Grade
 from watchrun.sensors.content.novelty import Novelty
 from watchrun.sensors.content.slots import News
 from watchrun.sensors.content.words import Words

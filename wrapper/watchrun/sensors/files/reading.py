@@ -11,9 +11,9 @@ import msgspec
 from cachetools import LRUCache
 
 from watchrun.core.model import Source
-from watchrun.core.samples import Change, Grade
-from watchrun.core.text import excerpt
-from watchrun.core.units import format_size
+from watchrun.core.stored.samples import Change, Grade
+from watchrun.core.words.text import excerpt
+from watchrun.core.words.units import format_size
 
 STEADY_READ = 16 << 10
 LOOKS_REMEMBERED = 3

@@ -13,9 +13,9 @@ from collections import deque
 from collections.abc import Collection
 
 from watchrun.core.model import Source
-from watchrun.core.samples import Change, Grade
-from watchrun.core.text import excerpt
-from watchrun.core.units import format_size
+from watchrun.core.stored.samples import Change, Grade
+from watchrun.core.words.text import excerpt
+from watchrun.core.words.units import format_size
 from watchrun.sensors.files.contents import Contents, Edit
 from watchrun.sensors.files.git import Head
 from watchrun.sensors.files.reading import Reading

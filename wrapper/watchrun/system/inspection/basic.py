@@ -8,8 +8,8 @@ import time
 
 import psutil
 
-from watchrun.core.samples import Connection, On, TcpState, TreeSample, Unread, Wait
-from watchrun.core.text import excerpt
+from watchrun.core.stored.samples import Connection, On, TcpState, ThreadWait, TreeSample, Unread
+from watchrun.core.words.text import excerpt
 from watchrun.system.debug import suppress, swallowed
 from watchrun.system.family import Family, is_stopped
 from watchrun.system.inspection.arguments import Ancestor
@@ -46,14 +46,14 @@ class BasicInspector:
     def __init__(self, keeper: int, marker: str, why: str) -> None:
         self._family, self._why = Family(keeper, marker), why
         self._used: dict[psutil.Process, float] = {}
-        self._waits: dict[int, Wait] = {}
+        self._waits: dict[int, ThreadWait] = {}
         self._cpu, self._scale = 0.0, _cpu_scale()
         self._looks = 0
 
     def is_stopped(self, pid: int) -> bool:
         return is_stopped(pid)
 
-    def waits(self, pid: int) -> list[Wait]:
+    def waits(self, pid: int) -> list[ThreadWait]:
         return [self._waits[pid]] if pid in self._waits else []
 
     def look(self, worker: int | None, helpers: frozenset[int]) -> Look:
@@ -98,9 +98,9 @@ class BasicInspector:
                 return
             self._used[process] = sum(process.cpu_times()[:2])
         if status == psutil.STATUS_STOPPED:
-            self._waits[pid] = Wait(pid, name, On.STOPPED)
+            self._waits[pid] = ThreadWait(pid, name, On.STOPPED)
         elif name == "sleep":
-            self._waits[pid] = Wait(pid, name, On.SLEEP, timer=0)
+            self._waits[pid] = ThreadWait(pid, name, On.SLEEP, timer=0)
 
 
 def _read_sockets(

@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from watchrun.core.samples import Gpu
-from watchrun.system.inspection.process import Process
+from watchrun.core.stored.samples import Gpu
+from watchrun.system.inspection.process import LinuxProcess
 
 # Devices that are opened to compute: NVIDIA's, AMD's, WSL's and the kernel's accelerators. Any
 # program with a window opens /dev/dri, so that says nothing.
@@ -24,7 +24,7 @@ class GpuReader:
         self._nvml: Any = None
         self._failure = ""
 
-    def read(self, every: Iterable[Process]) -> tuple[Gpu | None, str]:
+    def read(self, every: Iterable[LinuxProcess]) -> tuple[Gpu | None, str]:
         """The use, and why it cannot be read, if it cannot."""
         holders = {
             process: found

@@ -6,8 +6,16 @@ from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from watchrun.core.samples import Connection, Gpu, Network, On, Traffic, TreeSample, Wait
-from watchrun.core.text import excerpt
+from watchrun.core.stored.samples import (
+    Connection,
+    Gpu,
+    Network,
+    On,
+    ThreadWait,
+    Traffic,
+    TreeSample,
+)
+from watchrun.core.words.text import excerpt
 
 MAX_WAITS = 24
 MAX_CONNECTIONS = 64
@@ -42,7 +50,7 @@ class Look(NamedTuple):
 class Inspector(Protocol):
     def look(self, worker: int | None, helpers: frozenset[int]) -> Look: ...
 
-    def waits(self, pid: int) -> list[Wait]: ...
+    def waits(self, pid: int) -> list[ThreadWait]: ...
 
     def is_stopped(self, pid: int) -> bool: ...
 
@@ -62,7 +70,7 @@ def is_ambient(name: str, marker: str) -> bool:
     return bool(name) and (name == marker or any(word in name for word in _AMBIENT))
 
 
-def condense(waits: Iterable[Wait]) -> tuple[Wait, ...]:
+def condense(waits: Iterable[ThreadWait]) -> tuple[ThreadWait, ...]:
     """One of each kind of wait for a process, and of a large tree a fair share of each kind."""
     unique = list({(w.pid, w.main, w.on): w for w in waits}.values())
     if len(unique) <= MAX_WAITS:

@@ -5,8 +5,8 @@ import stat
 import time
 from typing import NamedTuple
 
-from watchrun.core.samples import On
-from watchrun.core.text import excerpt
+from watchrun.core.stored.samples import On
+from watchrun.core.words.text import excerpt
 from watchrun.system import family
 from watchrun.system.debug import suppress
 from watchrun.system.family import read_proc
@@ -21,7 +21,7 @@ _BY_STATE = {b"R": On.NOTHING, b"T": On.STOPPED, b"t": On.STOPPED, b"D": On.DISK
 _ON_A_DESCRIPTOR = (On.EMPTY_PIPE, On.FULL_PIPE, On.TERMINAL)
 
 
-class Thread(NamedTuple):
+class LinuxThread(NamedTuple):
     """`target` is what the descriptor that it is blocked on leads to, where that can be read."""
 
     main: bool
@@ -35,8 +35,10 @@ class Thread(NamedTuple):
     ran: bool = True  # since the last reading, if it has a mark
 
 
-class Process:
-    def __init__(self, pid: int, clock: int, before: "Process | None", ancestor: Ancestor) -> None:
+class LinuxProcess:
+    def __init__(
+        self, pid: int, clock: int, before: "LinuxProcess | None", ancestor: Ancestor
+    ) -> None:
         self.pid, self.clock, self.root, self._ancestor = pid, clock, f"/proc/{pid}", ancestor
         head, _, rest = read_proc(f"{self.root}/stat").rpartition(b") ")
         fields = rest.split()
@@ -69,7 +71,7 @@ class Process:
         except PermissionError:  # set-uid, or made non-dumpable
             self.hidden = not self.zombie
         earlier = same.threads if same else {}
-        self.threads: dict[str, Thread] = {
+        self.threads: dict[str, LinuxThread] = {
             tid: self._thread(tid, earlier.get(tid))
             for tid in ([] if self.zombie else tasks[:MAX_THREADS])
         }
@@ -112,7 +114,7 @@ class Process:
                         position = read_proc(f"{self.root}/fdinfo/{name}").split()[1]
                         self.offsets.append((link, int(position)))
 
-    def _thread(self, tid: str, before: Thread | None) -> Thread:
+    def _thread(self, tid: str, before: LinuxThread | None) -> LinuxThread:
         task, main = f"{self.root}/task/{tid}", tid == str(self.pid)
         name = threads.channel(task)
         on = threads.kind_of(name)
@@ -122,10 +124,10 @@ class Process:
                 on = threads.kind_of(name := threads.channel(task))
             on = on if on is On.CHILD else _BY_STATE.get(state, on)
         if on is On.SLEEP:
-            return Thread(main, on, name, timer=threads.wake_mark(task))
+            return LinuxThread(main, on, name, timer=threads.wake_mark(task))
         may_be_timed = on in (On.LOCK, On.POLL) and main and not self.children
         if not (may_be_timed or on in _ON_A_DESCRIPTOR or name == threads.AMBIGUOUS):
-            return Thread(main, On.OTHER if on is On.CHILD and not self.children else on, name)
+            return LinuxThread(main, On.OTHER if on is On.CHILD and not self.children else on, name)
 
         given = arguments.read(self.pid, int(tid))
         denied = given is None
@@ -135,7 +137,7 @@ class Process:
             if not before.ran:
                 return before
             given = self._ancestor(self.pid, int(tid))
-        thread = Thread(main, on, name, mark=mark, ran=ran)
+        thread = LinuxThread(main, on, name, mark=mark, ran=ran)
         if not may_be_timed:
             return thread._replace(target=self.links.get(given[0], "") if given else "")
         if given and threads.is_timed(on, name, given):

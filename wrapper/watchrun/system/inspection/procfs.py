@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from watchrun.core.messages import NO_KEEPER
-from watchrun.core.samples import Network, On, TreeSample, Unread, Wait
-from watchrun.core.text import excerpt
+from watchrun.core.stored.samples import Network, On, ThreadWait, TreeSample, Unread
+from watchrun.core.words.text import excerpt
 from watchrun.system import family
 from watchrun.system.debug import suppress
 from watchrun.system.family import Family, read_proc
@@ -15,7 +15,13 @@ from watchrun.system.inspection import threads
 from watchrun.system.inspection.arguments import Ancestor
 from watchrun.system.inspection.gpu import GpuReader
 from watchrun.system.inspection.look import STANDARD_STREAMS, Inspector, Look, condense
-from watchrun.system.inspection.process import Process, Thread, cpu_clock, links_of, state_of
+from watchrun.system.inspection.process import (
+    LinuxProcess,
+    LinuxThread,
+    cpu_clock,
+    links_of,
+    state_of,
+)
 from watchrun.system.inspection.sockets import Sockets
 from watchrun.system.inspection.traffic import Datagrams, LocalTraffic, counters
 
@@ -34,7 +40,7 @@ class ProcInspector:
         # The keeper holds the worker's end of every stream that leads out of the run.
         self._outer, self._adopted = _streams(links_of(keeper)), keeper == NO_KEEPER
         self._own = terminal, self._outer
-        self._processes: dict[int, Process] = {}
+        self._processes: dict[int, LinuxProcess] = {}
         self._sockets = Sockets(marker)
         self._datagrams, self._local, self._gpu = Datagrams(), LocalTraffic(), GpuReader()
         self._namespace = _namespace(os.getpid())
@@ -46,12 +52,12 @@ class ProcInspector:
     def is_stopped(self, pid: int) -> bool:
         return state_of(f"/proc/{pid}") in (b"T", b"t")
 
-    def _read(self, pid: int) -> Process | None:
+    def _read(self, pid: int) -> LinuxProcess | None:
         before = self._processes.get(pid)
         try:
             clock = cpu_clock(pid)
             if not before or before.clock != clock:
-                return Process(pid, clock, before, self._ancestor)
+                return LinuxProcess(pid, clock, before, self._ancestor)
         except (OSError, IndexError):  # it has exited
             return None
         before.settle()
@@ -62,7 +68,7 @@ class ProcInspector:
         pids = (
             self._family.roots(worker, helpers) if listed else self._family.members(worker, helpers)
         )
-        now: dict[int, Process] = {}
+        now: dict[int, LinuxProcess] = {}
         self._terminal, self._outer = self._own
         inner_streams: set[str] = set()
         for pid in pids:
@@ -155,25 +161,25 @@ class ProcInspector:
                 unread[Unread.WRITES] = f"the kernel does not say what {who} writes"
         return unread
 
-    def _is_opaque(self, process: Process) -> bool:
+    def _is_opaque(self, process: LinuxProcess) -> bool:
         """Whether its main thread's wait has no name, and will not get one."""
         main = process.threads.get(str(process.pid))
         if not main or main.name or main.on is not On.OTHER:
             return False
         return process.hidden or process.state == b"Z" or not self._kernel_names_waits
 
-    def _is_captured(self, process: Process) -> bool:
+    def _is_captured(self, process: LinuxProcess) -> bool:
         output = process.links.get(1, "")
         return output.startswith(("pipe:", "socket:")) and output not in self._outer
 
-    def waits(self, pid: int) -> list[Wait]:
+    def waits(self, pid: int) -> list[ThreadWait]:
         process = self._processes.get(pid)
         return self._waits(process) if process else []
 
-    def _waits(self, process: Process) -> list[Wait]:
+    def _waits(self, process: LinuxProcess) -> list[ThreadWait]:
         return [self._resolve(process, thread) for thread in process.threads.values()]
 
-    def _resolve(self, process: Process, thread: Thread) -> Wait:
+    def _resolve(self, process: LinuxProcess, thread: LinuxThread) -> ThreadWait:
         on, detail, foreign = thread.on, "", False
         if thread.name == threads.AMBIGUOUS or on is On.TERMINAL:
             on = self._terminal_or_socket(process, thread.target)
@@ -190,12 +196,12 @@ class ProcInspector:
         elif on is On.OTHER:
             detail = f"in {thread.name.decode('ascii', 'replace')}" if thread.name else ""
         keys = thread.selects and self._has_only_the_terminal(process)
-        return Wait(
+        return ThreadWait(
             process.pid, process.name, on, thread.main, detail, thread.timer, foreign, keys,
             thread.maybe_timed, thread.ran if thread.maybe_timed else None,
         )  # fmt: skip
 
-    def _has_only_the_terminal(self, process: Process) -> bool:
+    def _has_only_the_terminal(self, process: LinuxProcess) -> bool:
         links = set(process.links.values())
         pollable = {link for link in links if link[0] != "/"} - self._outer
         return self._terminal in links and not pollable
@@ -205,7 +211,7 @@ class ProcInspector:
             self._has_reader = threads.terminal_has_reader(self._terminal)
         return self._has_reader
 
-    def _terminal_or_socket(self, process: Process, target: str) -> On:
+    def _terminal_or_socket(self, process: LinuxProcess, target: str) -> On:
         ours = {self._terminal, "/dev/tty"}
         if target.startswith("socket:"):
             return On.SOCKET
@@ -216,7 +222,7 @@ class ProcInspector:
         talks = not target and any(name.startswith("TCP") for name in process.sockets.values())
         return On.SOCKET if talks else On.OUTPUT if holds else On.OTHER
 
-    def _outer_source(self, process: Process, thread: Thread) -> str:
+    def _outer_source(self, process: LinuxProcess, thread: LinuxThread) -> str:
         if b"unix" in thread.name:
             outside = {f"socket:[{n}]": name for n, name in self._sockets.outside.items()}
             targets = [thread.target] if thread.target else process.links.values()
@@ -227,7 +233,7 @@ class ProcInspector:
         target = thread.target if thread.target and not opening else alone
         return "its input pipe" if target in self._outer else ""
 
-    def _lock(self, process: Process) -> tuple[str, bool]:
+    def _lock(self, process: LinuxProcess) -> tuple[str, bool]:
         files = {}
         for fd, link in process.links.items():
             with suppress(OSError):

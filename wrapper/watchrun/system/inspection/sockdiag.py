@@ -32,7 +32,7 @@ class TcpSocket(NamedTuple):
     sent_last: bool
 
 
-class UnixSocket(NamedTuple):
+class UnixEntry(NamedTuple):
     peer: int  # the inode at the other end, or 0
     name: str  # of this end
     queued: bytes  # how much waits in each direction, as the kernel packs it
@@ -84,13 +84,13 @@ class SockDiag:
     def tcp_one(self, identity: tuple[int, bytes]) -> TcpSocket | None:
         return next(map(_tcp, self._ask(self._tcp_request(*identity), dump=False)), None)
 
-    def unix(self, inode: int) -> UnixSocket:
+    def unix(self, inode: int) -> UnixEntry:
         shown = _SHOW_NAME | _SHOW_PEER | _SHOW_QUEUES
         request = struct.pack("=BxxxIIIii", socket.AF_UNIX, 0xFFFFFFFF, inode, shown, -1, -1)
         found = _attributes(next(self._ask(request, dump=False), b""), 16)
         peer = struct.unpack("=I", found.get(_UNIX_PEER, bytes(4)))[0]
         name = found.get(_UNIX_NAME, b"").strip(b"\0").decode("utf-8", "replace")
-        return UnixSocket(peer, name, found.get(_UNIX_QUEUES, b""))
+        return UnixEntry(peer, name, found.get(_UNIX_QUEUES, b""))
 
 
 def _attributes(body: bytes, place: int) -> dict[int, bytes]:

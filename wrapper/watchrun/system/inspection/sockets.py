@@ -3,7 +3,7 @@
 import socket
 from typing import NamedTuple
 
-from watchrun.core.samples import Connection, Network, TcpState
+from watchrun.core.stored.samples import Connection, Network, TcpState
 from watchrun.system.inspection import sockdiag
 from watchrun.system.inspection.look import is_ambient, outward
 

@@ -6,7 +6,7 @@
 import os
 import zlib
 
-from watchrun.core.samples import On
+from watchrun.core.stored.samples import On
 from watchrun.system.debug import suppress
 from watchrun.system.family import read_proc
 from watchrun.system.inspection.arguments import NO_LIMIT

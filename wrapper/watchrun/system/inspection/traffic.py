@@ -9,7 +9,7 @@ from watchrun.system import clock
 from watchrun.system.debug import suppress
 from watchrun.system.family import read_proc
 from watchrun.system.inspection.look import Tally, endpoint
-from watchrun.system.inspection.process import Process, cpu_clock, links_of
+from watchrun.system.inspection.process import LinuxProcess, cpu_clock, links_of
 from watchrun.system.inspection.sockets import Local
 
 SEARCH_EVERY = 10.0  # finding the process at a socket's other end reads every descriptor's link
@@ -27,7 +27,7 @@ class Datagrams(Tally):
         super().__init__()
         self._count: int | None = None
 
-    def follow(self, every: Iterable[Process], ran: set[int]) -> None:
+    def follow(self, every: Iterable[LinuxProcess], ran: set[int]) -> None:
         holders = [p for p in every if not UDP_TABLES.keys().isdisjoint(p.sockets.values())]
         before, self._count = self._count, datagram_count(holders[0].root) if holders else None
         if before is None or before == self._count:
@@ -66,7 +66,7 @@ def udp(protocol: str, root: str = "/proc") -> dict[int, tuple[str, str]]:
     return {}
 
 
-def _peers(process: Process) -> list[str]:
+def _peers(process: LinuxProcess) -> list[str]:
     """Empty text stands for a socket that is not connected."""
     return [
         "" if peer.endswith(":0") else peer
@@ -94,7 +94,7 @@ class LocalTraffic(Tally):
         self._searched_at = -SEARCH_EVERY
 
     def follow(
-        self, sockets: Mapping[int, Local], every: Mapping[int, Process], ran: set[int]
+        self, sockets: Mapping[int, Local], every: Mapping[int, LinuxProcess], ran: set[int]
     ) -> None:
         before, self._sockets = self._sockets, sockets
         lasting = {inode: each for inode, each in sockets.items() if inode in before}

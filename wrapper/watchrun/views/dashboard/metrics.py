@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 
 from watchrun.core.model import Activity, Gate, Process, State, Transport
 from watchrun.core.report import RECENT_FAILURE, RunReport
-from watchrun.core.text import printable
+from watchrun.core.words.text import printable
 
 _LABELS = ("name", "id")
 _ONE_OF: tuple[tuple[str, type[StrEnum], Callable[[RunReport], StrEnum]], ...] = (

@@ -21,19 +21,19 @@ from watchrun.core.errors import UserError
 from watchrun.core.lifecycle.inputs import Verb
 from watchrun.runs.directory import Run
 from watchrun.runs.home import NoSuchRun
-from watchrun.views.actions import DONE, MAX_REASON, ActionResult, Generation, perform
-from watchrun.views.answers import Answer, send
-from watchrun.views.board import Board
 from watchrun.views.dashboard.guard import ASSETS
 from watchrun.views.dashboard.metrics import RunCollector
-from watchrun.views.dashboard.streams import EventStream, Messages, Streams, push
-from watchrun.views.detail import SPANS
+from watchrun.views.dashboard.streams import EventStream, Feeds, Messages, push
 from watchrun.views.fleet import read_report
-from watchrun.views.offload import offload
-from watchrun.views.outline import outline
-from watchrun.views.search import STATUS_WORDS
-from watchrun.views.situation import Situation
-from watchrun.views.summary import summarise
+from watchrun.views.live.actions import DONE, MAX_REASON, ActionResult, Generation, perform
+from watchrun.views.live.board import Board
+from watchrun.views.live.detail import SPANS
+from watchrun.views.live.offload import offload
+from watchrun.views.live.search import STATUS_WORDS
+from watchrun.views.live.situation import Situation
+from watchrun.views.live.typing_in import AnswerRequest, send
+from watchrun.views.report.outline import outline
+from watchrun.views.report.summary import summarise
 
 MAX_BODY = 4096
 MAX_ANSWER_BODY = 256 << 10
@@ -49,7 +49,7 @@ class Order(msgspec.Struct, forbid_unknown_fields=True):
     seen: Situation | None = None
 
 
-def application(board: Board, streams: Streams, token: str) -> Starlette:
+def application(board: Board, streams: Feeds, token: str) -> Starlette:
     assets = ASSETS + token
     html = (STATIC / "index.html").read_text("utf-8").replace("{assets}", f".{assets}")
     html = html.replace("{status_words}", STATUS_WORDS)
@@ -109,7 +109,9 @@ def application(board: Board, streams: Streams, token: str) -> Starlette:
         return _json(outcome, 200 if outcome.done else 409)
 
     async def answer(request: Request) -> Response:
-        given = await _read(request, Answer, MAX_ANSWER_BODY, '{"generation": 3, "text": "y"}')
+        given = await _read(
+            request, AnswerRequest, MAX_ANSWER_BODY, '{"generation": 3, "text": "y"}'
+        )
         run = await find(request)
         outcome = await offload(partial(send, board.home, run.id, given))
         streams.wake(typed_into=run.id)

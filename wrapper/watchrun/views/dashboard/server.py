@@ -17,10 +17,10 @@ from watchrun.core.errors import UserError
 from watchrun.notify.destinations import DASHBOARD_ADDRESS
 from watchrun.runs.home import Home
 from watchrun.system.debug import suppress
-from watchrun.views.board import Board
 from watchrun.views.dashboard.guard import Guard
 from watchrun.views.dashboard.routes import application
-from watchrun.views.dashboard.streams import Streams
+from watchrun.views.dashboard.streams import Feeds
+from watchrun.views.live.board import Board
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 7878
@@ -33,7 +33,7 @@ _TEXT_BROWSERS = {"www-browser", "links", "elinks", "lynx", "w3m"}
 class _Server(uvicorn.Server):
     """uvicorn waits for open responses before it exits, and a stream never ends by itself."""
 
-    def __init__(self, config: uvicorn.Config, streams: Streams) -> None:
+    def __init__(self, config: uvicorn.Config, streams: Feeds) -> None:
         super().__init__(config)
         self._streams = streams
 
@@ -46,7 +46,7 @@ def main(home: Home, port: int | None, open_browser: bool, public_url: str = "")
     token = _token()
     ticket = secrets.token_urlsafe(24) if open_browser else None
     board = Board(home)
-    streams = Streams(board)
+    streams = Feeds(board)
     config = uvicorn.Config(
         Guard(application(board, streams, token), token, ticket, public_url),
         http="h11",

@@ -13,10 +13,10 @@ from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from watchrun.runs.directory import Run
-from watchrun.views.board import REFRESH, Board, Reading
-from watchrun.views.cards import Card
-from watchrun.views.detail import ECHO_EVERY, ECHO_FOR, Inspector
-from watchrun.views.offload import next_turn, offload
+from watchrun.views.live.board import REFRESH, Board, BoardReading
+from watchrun.views.live.cards import Card
+from watchrun.views.live.detail import ECHO_EVERY, ECHO_FOR, DetailReader
+from watchrun.views.live.offload import next_turn, offload
 
 MAX_STREAMS = 64
 TIMELINE_CELLS = 240
@@ -34,12 +34,12 @@ class Update(msgspec.Struct):
     problems: tuple[str, ...]
 
 
-class Streams:
+class Feeds:
     def __init__(self, board: Board) -> None:
         self._board = board
         self._changed = asyncio.Event()
         self._turn = asyncio.Lock()
-        self._latest: tuple[asyncio.Event, float, Reading] | None = None
+        self._latest: tuple[asyncio.Event, float, BoardReading] | None = None
         self._typed_at: dict[int, float] = {}
         self._closing = False
         self._open = 0
@@ -80,7 +80,7 @@ class Streams:
     async def detail(self, run: Run, span: float) -> Messages:
         """Each message holds the fields of `Detail` that differ from the last."""
         sent: dict[str, object] = {}
-        with contextlib.closing(Inspector(run)) as inspector:
+        with contextlib.closing(DetailReader(run)) as inspector:
             while not self._closing:
                 changed = self._changed
                 detail = await offload(partial(inspector.read, span, TIMELINE_CELLS))
@@ -93,7 +93,7 @@ class Streams:
                 resting = MOVING_SCREEN_EVERY if "screen" in news else REFRESH
                 await next_turn(changed, ECHO_EVERY if echoing else resting)
 
-    async def _reading(self) -> Reading:
+    async def _reading(self) -> BoardReading:
         """All tabs share one pass over the state folder."""
         async with self._turn:
             changed, now = self._changed, time.monotonic()
@@ -106,7 +106,7 @@ class Streams:
 class EventStream(StreamingResponse):
     media_type = "text/event-stream"
 
-    def __init__(self, streams: Streams, messages: Messages) -> None:
+    def __init__(self, streams: Feeds, messages: Messages) -> None:
         super().__init__(b"data: %b\n\n" % msgspec.json.encode(each) async for each in messages)
         self._counted = streams.counted(messages)
 
@@ -115,7 +115,7 @@ class EventStream(StreamingResponse):
             await super().__call__(scope, receive, send)
 
 
-async def push(socket: WebSocket, streams: Streams, messages: Messages) -> None:
+async def push(socket: WebSocket, streams: Feeds, messages: Messages) -> None:
     """The same messages over a WebSocket, which is not one of a browser's six connections."""
 
     async def keep_sending() -> None:

@@ -12,11 +12,11 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
 
-from watchrun.core.keys import parse_keys
 from watchrun.core.model import Prompt
-from watchrun.sensors.choices import arrow_key
-from watchrun.views.answers import Answer
-from watchrun.views.cards import Card
+from watchrun.core.words.keys import parse_keys
+from watchrun.sensors.waits.choices import arrow_key
+from watchrun.views.live.cards import Card
+from watchrun.views.live.typing_in import AnswerRequest
 from watchrun.views.top.pane import RunPane
 
 MAX_CHOICE_ROWS = 8
@@ -34,7 +34,7 @@ _SEQUENCES = {
 class _Typing(ModalScreen[None], inherit_bindings=False):
     """`card` is the run as it was when this was opened. `send` does not wait."""
 
-    def __init__(self, card: Card, send: Callable[[Answer], None], pane: RunPane) -> None:
+    def __init__(self, card: Card, send: Callable[[AnswerRequest], None], pane: RunPane) -> None:
         super().__init__()
         self.card, self._send, self._pane = card, send, pane
 
@@ -92,20 +92,20 @@ class AnswerBox(_Typing):
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         choice = self._prompt.choices[event.option_index]
-        self._settle(Answer(self.card.generation, prompt=self._prompt.id, choice=choice))
+        self._settle(AnswerRequest(self.card.generation, prompt=self._prompt.id, choice=choice))
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self._settle(Answer(self.card.generation, event.value, True, self._prompt.id))
+        self._settle(AnswerRequest(self.card.generation, event.value, True, self._prompt.id))
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         key = event.button.name or ""
-        answer = Answer(self.card.generation, self._sequence(key), prompt=self._prompt.id)
+        answer = AnswerRequest(self.card.generation, self._sequence(key), prompt=self._prompt.id)
         if key not in _ARROWS:
             return self._settle(answer)
         self._send(replace(answer, prompt=None) if self._steered else answer)
         self._steered = True
 
-    def _settle(self, answer: Answer) -> None:
+    def _settle(self, answer: AnswerRequest) -> None:
         if self.is_active:  # a second Enter may have been read already
             self._send(answer)
             self.dismiss()
@@ -131,9 +131,9 @@ class FreeTyping(_Typing):
         if event.key == "ctrl+right_square_bracket":
             self.dismiss()
         elif text := self._sequence(event.key) or event.character:
-            self._send(Answer(self.card.generation, text))
+            self._send(AnswerRequest(self.card.generation, text))
 
     def on_paste(self, event: events.Paste) -> None:
         """Without its line breaks, each of which would run what came before it."""
         if text := " ".join(event.text.splitlines()):
-            self._send(Answer(self.card.generation, text))
+            self._send(AnswerRequest(self.card.generation, text))

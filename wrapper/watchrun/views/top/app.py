@@ -16,18 +16,18 @@ from textual.widgets import Footer, Input
 
 from watchrun.core.errors import UserError
 from watchrun.core.lifecycle.inputs import Verb
-from watchrun.core.text import printable
+from watchrun.core.words.text import printable
 from watchrun.runs.home import Home
-from watchrun.views.actions import ActionResult, failure, perform
-from watchrun.views.answers import Answer, send
-from watchrun.views.board import REFRESH, Board, Reading
-from watchrun.views.cards import Card, as_of, in_order
-from watchrun.views.offload import next_turn, offload
-from watchrun.views.search import matches
+from watchrun.views.live.actions import ActionResult, failure, perform
+from watchrun.views.live.board import REFRESH, Board, BoardReading
+from watchrun.views.live.cards import Card, as_of, in_order
+from watchrun.views.live.offload import next_turn, offload
+from watchrun.views.live.search import matches
+from watchrun.views.live.typing_in import AnswerRequest, send
 from watchrun.views.top import drawing
 from watchrun.views.top.answering import AnswerBox, FreeTyping
 from watchrun.views.top.pane import Part, RunPane
-from watchrun.views.top.question import CONSEQUENCES, Question
+from watchrun.views.top.question import CONSEQUENCES, ConfirmDialog
 from watchrun.views.top.runlist import RunList
 
 REFUSAL_SHOWN = 15.0
@@ -75,9 +75,9 @@ class Overview(Screen[None]):
     def __init__(self, board: Board) -> None:
         super().__init__()
         self._board = board
-        self._reading: Reading | None = None
+        self._reading: BoardReading | None = None
         self._offered: object = None
-        self._answers: asyncio.Queue[tuple[Card, Answer]] = asyncio.Queue()
+        self._answers: asyncio.Queue[tuple[Card, AnswerRequest]] = asyncio.Queue()
         self._summary, self._problems = Part("summary"), Part("problems")
         self._heading, self._empty = Part("heading"), Part("empty")
         self._runs, self._pane = RunList(), RunPane(board.home)
@@ -210,7 +210,7 @@ class Overview(Screen[None]):
         """`card` is what was on screen at the key press, however long the question stays open."""
         reason: str | None = ""
         if verb in CONSEQUENCES:
-            reason = await self.app.push_screen_wait(Question(verb, card))
+            reason = await self.app.push_screen_wait(ConfirmDialog(verb, card))
         if reason is None:
             return
         order = card.id, verb, card.generation, reason, card.situation
@@ -264,15 +264,15 @@ class Overview(Screen[None]):
 
     @work(group="report", exclusive=True)
     async def action_report(self) -> None:
-        from watchrun.views.outline import report_text
-        from watchrun.views.top.report import Report
+        from watchrun.views.report.outline import report_text
+        from watchrun.views.top.report import ReportScreen
 
         if card := self._runs.chosen:
             try:
                 text = await offload(lambda: report_text(self._board.home.by_id(card.id)))
             except UserError as error:
                 return self._tell(failure(error))
-            self.app.push_screen(Report(text))
+            self.app.push_screen(ReportScreen(text))
 
     def action_attach(self) -> None:
         if (card := self._runs.chosen) is None:

@@ -13,11 +13,11 @@ from rich.style import Style
 from rich.text import Text
 
 from watchrun.core.model import State, Timeout
-from watchrun.core.units import format_duration
+from watchrun.core.words.units import format_duration
 from watchrun.terminal.picture import Colour, Picture
-from watchrun.views.cards import STATE_TONES, Card, Group, Tone, Truth
-from watchrun.views.detail import Entry, Finding
-from watchrun.views.timeline import Timeline
+from watchrun.views.live.cards import STATE_TONES, Card, Group, Tone, Truth
+from watchrun.views.live.detail import EventRow, EvidenceRow
+from watchrun.views.live.timeline import Timeline
 
 SOFT, FAINT, TRACK = "#b7bdcc", "#8a92a6", "#3a4052"
 COLOURS = {
@@ -149,7 +149,7 @@ def timeline(found: Timeline | None) -> Text:
     return Text("\n").join(lines)
 
 
-def evidence(findings: Sequence[Finding], width: int) -> Text:
+def evidence(findings: Sequence[EvidenceRow], width: int) -> Text:
     rows, longest = [], max((len(finding.source) for finding in findings), default=0)
     for finding in findings:
         glyph, style = _STANDINGS[finding.standing]
@@ -160,7 +160,7 @@ def evidence(findings: Sequence[Finding], width: int) -> Text:
     return _columns(rows, width, "There is no current evidence.")
 
 
-def events(history: Sequence[Entry], width: int) -> Text:
+def events(history: Sequence[EventRow], width: int) -> Text:
     rows = []
     for entry in history:
         word = entry.word[:_EVENT_WORD], f"bold {COLOURS[entry.tone]}" if entry.tone else "bold"
@@ -244,7 +244,7 @@ def _date_and_time(at: float) -> str:
     return time.strftime("%d %b %H:%M:%S", time.localtime(at))
 
 
-def _event_time(entry: Entry) -> str:
+def _event_time(entry: EventRow) -> str:
     try:
         return _date_and_time(datetime.fromisoformat(entry.time).timestamp())
     except ValueError:

@@ -18,10 +18,10 @@ from watchrun.core.model import Gate
 from watchrun.runs.home import Home
 from watchrun.system import clock
 from watchrun.terminal.picture import Picture
-from watchrun.views.board import REFRESH
-from watchrun.views.cards import Card
-from watchrun.views.detail import ECHO_EVERY, ECHO_FOR, SPANS, Detail, Inspector
-from watchrun.views.offload import next_turn, offload
+from watchrun.views.live.board import REFRESH
+from watchrun.views.live.cards import Card
+from watchrun.views.live.detail import ECHO_EVERY, ECHO_FOR, SPANS, Detail, DetailReader
+from watchrun.views.live.offload import next_turn, offload
 from watchrun.views.top import drawing
 
 SETTLE = 0.1  # holding an arrow key opens no log for the rows that it passes
@@ -136,7 +136,7 @@ class RunPane(VerticalScroll):
             run = await offload(partial(self._home.by_id, number))
         except UserError:  # pruned, and about to leave the list
             return
-        with contextlib.closing(Inspector(run)) as inspector:
+        with contextlib.closing(DetailReader(run)) as inspector:
             while True:
                 width = self._timeline.content_size.width or self.app.size.width - 4
                 cells = max(20, width - drawing.TIMELINE_MARGINS)

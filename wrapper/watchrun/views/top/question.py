@@ -9,8 +9,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Static
 
 from watchrun.core.lifecycle.inputs import Verb
-from watchrun.views.actions import MAX_REASON
-from watchrun.views.cards import Card
+from watchrun.views.live.actions import MAX_REASON
+from watchrun.views.live.cards import Card
 
 CONSEQUENCES = {
     Verb.STOP: "The worker and everything it started get TERM, then KILL. It is not restarted.",
@@ -20,7 +20,7 @@ CONSEQUENCES = {
 _UNWATCH = "Stop watching", "The process gets no signal, and runs on."
 
 
-class Question(ModalScreen[str | None]):
+class ConfirmDialog(ModalScreen[str | None]):
     """Its result is the reason given, or None if the answer is no."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -8,10 +8,10 @@ from textual.containers import VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Footer, Markdown
 
-from watchrun.views.outline import parser
+from watchrun.views.report.outline import parser
 
 
-class Report(Screen[None]):
+class ReportScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,m,q", "dismiss", "Back")]
     AUTO_FOCUS = "VerticalScroll"
 

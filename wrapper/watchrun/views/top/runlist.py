@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from watchrun.views.cards import Card
+from watchrun.views.live.cards import Card
 from watchrun.views.top import drawing
 from watchrun.views.top.names import cut_names
 

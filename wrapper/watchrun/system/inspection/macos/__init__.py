@@ -12,7 +12,7 @@ from watchrun.system.inspection.look import Inspector
 from watchrun.system.inspection.macos import nettop
 from watchrun.system.inspection.macos.libproc import Calls, Libproc, Library
 from watchrun.system.inspection.macos.tree import MacInspector
-from watchrun.system.inspection.macos.trial import Unusable, try_libproc
+from watchrun.system.inspection.macos.trial import FailedTrial, try_libproc
 
 
 def inspector(keeper: int, marker: str, terminal: str, ancestor: Ancestor) -> Inspector:
@@ -23,6 +23,6 @@ def tried(keeper: int, marker: str, calls: Calls, run_nettop: Callable[[], str])
     libproc = Libproc(calls)
     try:
         trial = try_libproc(libproc)
-    except Unusable as why:
+    except FailedTrial as why:
         return BasicInspector(keeper, marker, str(why))
     return MacInspector(keeper, marker, libproc, trial, nettop.Nettop(run_nettop))

@@ -9,7 +9,7 @@ from ctypes import c_int, c_uint32, c_uint64, c_void_p
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from watchrun.core.text import excerpt
+from watchrun.core.words.text import excerpt
 from watchrun.system.inspection.look import MAX_DESCRIPTORS, MAX_THREADS, endpoint
 from watchrun.system.inspection.macos import layouts
 from watchrun.system.inspection.macos.layouts import Layout

@@ -29,7 +29,7 @@ class Counts(NamedTuple):
     received: int
 
 
-class Reading(NamedTuple):
+class NettopReading(NamedTuple):
     tcp: dict[Ports, Counts]
     udp: Counter[int]  # both directions together, by local port
 
@@ -42,11 +42,11 @@ def run(command: tuple[str, ...] = COMMAND) -> str:
     return done.stdout.decode("utf-8", "replace")
 
 
-def parse(text: str) -> Reading:
+def parse(text: str) -> NettopReading:
     """After the header, each process has a row, and then each of its sockets."""
     header, *rows = (line.split(",") for line in text.splitlines())
     name, sent, received = map(header.index, ("", "bytes_out", "bytes_in"))
-    reading = Reading({}, Counter())
+    reading = NettopReading({}, Counter())
     for row in rows:
         if len(row) == len(header) and (flow := _FLOW.fullmatch(row[name].strip())):
             port, peer = (0 if each == "*" else int(each) for each in flow.groups()[1:])
@@ -63,7 +63,7 @@ class Nettop:
 
     def __init__(self, run: Callable[[], str]) -> None:
         self._run = run
-        self.latest: Reading | None = None
+        self.latest: NettopReading | None = None
         self.failure = ""
         self._trusted = self._stale = False
         self._next_at = 0.0
@@ -86,7 +86,7 @@ class Nettop:
             self.latest, self.failure = None, f"nettop gives no byte counts ({error})"
             self._next_at = clock.now() + RETRY_AFTER
 
-    def _with_a_specimen(self) -> Reading:
+    def _with_a_specimen(self) -> NettopReading:
         with loopback() as (near, far):
             for writer, reader, size in ((near, far, ASKED), (far, near, ANSWERED)):
                 writer.sendall(bytes(size))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from watchrun.core.samples import Connection, Network, TcpState
+from watchrun.core.stored.samples import Connection, Network, TcpState
 from watchrun.system.inspection.look import Tally, is_ambient, outward
 from watchrun.system.inspection.macos import layouts
 from watchrun.system.inspection.macos.libproc import InternetSocket, UnixSocket
@@ -19,7 +19,7 @@ _LINKS = {
 }
 
 
-class Sockets:
+class MacSockets:
     def __init__(self, nettop: Nettop, marker: str) -> None:
         self._nettop, self._marker = nettop, marker
         self._connections: dict[tuple[str, str], Connection] = {}

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from watchrun.core.messages import NO_KEEPER
-from watchrun.core.samples import On, TreeSample, Unread, Wait
+from watchrun.core.stored.samples import On, ThreadWait, TreeSample, Unread
 from watchrun.system.debug import suppress
 from watchrun.system.family import Family
 from watchrun.system.inspection.look import MAX_OFFSETS, STANDARD_STREAMS, Look, condense
 from watchrun.system.inspection.macos import layouts
 from watchrun.system.inspection.macos.libproc import File, Libproc, Pipe, Thread, Usage
 from watchrun.system.inspection.macos.nettop import Nettop
-from watchrun.system.inspection.macos.sockets import Sockets
+from watchrun.system.inspection.macos.sockets import MacSockets
 from watchrun.system.inspection.macos.trial import Trial
 
 DEEP_EVERY = 30  # looks; reading every process's environment is dear
@@ -83,7 +83,7 @@ class MacInspector:
         self, keeper: int, marker: str, libproc: Libproc, trial: Trial, nettop: Nettop
     ) -> None:
         self._family, self._libproc, self._trial = Family(keeper, marker), libproc, trial
-        self._sockets = Sockets(nettop, marker)
+        self._sockets = MacSockets(nettop, marker)
         self._processes: dict[int, _Process] = {}
         # The keeper holds the worker's end of every stream that leads out of the run.
         self._adopted = keeper == NO_KEEPER
@@ -163,7 +163,7 @@ class MacInspector:
             unread=self._unread(waits, uncounted),
         )  # fmt: skip
 
-    def _unread(self, waits: tuple[Wait, ...], uncounted: str) -> dict[str, str]:
+    def _unread(self, waits: tuple[ThreadWait, ...], uncounted: str) -> dict[str, str]:
         trial = self._trial
         failed = trial.threads or trial.pipes
         unread: dict[str, str] = {
@@ -179,16 +179,16 @@ class MacInspector:
         output = process.streams().get(STDOUT)
         return output is not None and output not in self._outer
 
-    def waits(self, pid: int) -> list[Wait]:
+    def waits(self, pid: int) -> list[ThreadWait]:
         process = self._processes.get(pid)
         return list(self._waits(process)) if process else []
 
-    def _waits(self, process: _Process) -> Iterator[Wait]:
+    def _waits(self, process: _Process) -> Iterator[ThreadWait]:
         pid, name = process.pid, process.name
         if process.stopped:
-            yield Wait(pid, name, On.STOPPED)
+            yield ThreadWait(pid, name, On.STOPPED)
         elif name == "sleep":
-            yield Wait(pid, name, On.SLEEP, timer=process.usage.born & 0xFFFFFF)
+            yield ThreadWait(pid, name, On.SLEEP, timer=process.usage.born & 0xFFFFFF)
         elif process.threads:
             (handle, main), *others = process.threads.items()
             on, detail = (On.NOTHING, "") if main.running else self._blocked_on(process)
@@ -196,13 +196,15 @@ class MacInspector:
             unsure = on in (On.UNNAMED, On.EMPTY_PIPE)
             ran = handle in process.woken if unsure else None
             parent = on is On.UNNAMED and bool(process.children)
-            yield Wait(
+            yield ThreadWait(
                 pid, name, on, True, detail, maybe_timed=unsure, ran=ran, has_children=parent
             )
             if any(thread.running for _, thread in others):
-                yield Wait(pid, name, On.NOTHING, main=False)
+                yield ThreadWait(pid, name, On.NOTHING, main=False)
             elif others:
-                yield Wait(pid, name, On.UNNAMED, main=False, ran=bool(process.woken - {handle}))
+                yield ThreadWait(
+                    pid, name, On.UNNAMED, main=False, ran=bool(process.woken - {handle})
+                )
 
     def _blocked_on(self, process: _Process) -> tuple[On, str]:
         """A pipe does not say who waits on it, so only a lone thread with no child is named."""

@@ -18,7 +18,7 @@ WRITTEN = 1 << 16
 SHORTEST_TICK, LONGEST_TICK = 0.5e-9, 200e-9  # 1 ns on Intel, and 41.67 on Apple Silicon
 
 
-class Unusable(Exception):
+class FailedTrial(Exception):
     """A call that cannot be done without has failed."""
 
 
@@ -34,7 +34,7 @@ class Trial(NamedTuple):
 def try_libproc(libproc: Libproc) -> Trial:
     for check in (_processes, _cpu_time, _files, _sockets):
         if why := _failure(check, libproc):
-            raise Unusable(why)
+            raise FailedTrial(why)
     optional = (_failure(check, libproc) for check in (_threads, _pipes, _writes))
     return Trial(_tick(libproc), *optional)
 

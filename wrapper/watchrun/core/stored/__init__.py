@@ -1,0 +1,1 @@
+"""What a run directory holds, and how earlier formats are read."""

@@ -1,0 +1,1 @@
+"""The output, as frames and lines, and what it amounts to."""

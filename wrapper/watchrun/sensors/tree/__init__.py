@@ -1,0 +1,1 @@
+"""What the worker's processes do: CPU, GPU, sockets and files."""

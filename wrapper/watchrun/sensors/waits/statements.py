@@ -1,0 +1,211 @@
+"""Where a worker says that it stands: in a message, in OSC 7501, or in a line on the screen.
+
+A statement lapses when the worker is typed into or goes on. But a worker that waits may still print
+a notice, or redraw after `fg`. So while it keeps listening for keys, output only sets a statement
+aside, and the statement stands again once the worker is quiet.
+"""
+
+import base64
+import re
+from collections import deque
+
+from msgspec.structs import replace
+
+from watchrun.core import thresholds
+from watchrun.core.declared import ends_in_a_question, read_cost
+from watchrun.core.model import Cue, Origin, Source, Statement
+from watchrun.core.policy import Meaning
+from watchrun.core.statements import GRAVEST_FIRST, prevailing
+from watchrun.core.stored.samples import On, Sample
+from watchrun.core.words.text import excerpt
+from watchrun.sensors.content.deadlines import end_of, end_of_limit
+from watchrun.sensors.content.words import READ
+from watchrun.sensors.context import Context, Sensor
+from watchrun.sensors.screen.frames import essence
+from watchrun.sensors.screen.output import LAST_LINES, Shown, ShownSignal
+from watchrun.system.debug import suppress
+from watchrun.terminal.emulator import SignalKind
+
+_OF_RULES = {cue.value: cue for cue in Cue} | {"turn_done": Cue.DONE}
+_OF_STATES = {
+    "working": Cue.WORKING,
+    "blocked": Cue.ASKS,
+    "error": Cue.ERROR,
+    "done": Cue.DONE,
+    "idle": Cue.IDLE,
+}
+_OWN = (Source.SCREEN, Source.HEARTBEAT, Source.NETWORK)  # files may be changed by the gate
+# It must open its line, since prose and code mention limits too.
+_LIMIT = re.compile(
+    r"""(?ix) ^[^\w"'`#/*+|>›❯-]* (?:(?:\w+\ )?[\w.]*error\W+(?:429\W+)?)?
+    (?: you(?:['’]ve|\ have)\ (?:hit|reached|exceeded)\ (?:your|the)\ (?:[\w-]+\ ){0,3}
+        (?:limit|quota)
+      | (?:[\w-]+\ ){0,2}(?:usage|rate|\d+-hour|daily|weekly|monthly|session)\ limit
+        \ (?:reached|exceeded|hit)
+      | rate.limited | quota\ exceeded | too\ many\ requests )\b"""
+)
+
+
+def _of_status(payload: str, time: float) -> Statement | None:
+    fields, text = dict(part.partition("=")[::2] for part in payload.split(":")), ""
+    with suppress(ValueError):
+        text = base64.b64decode(fields.get("msg", "") + "==").decode("utf-8", "replace")
+    cue = _OF_STATES.get(fields.get("state", ""))
+    cue = Cue.ASKS if cue is Cue.DONE and ends_in_a_question(text) else cue
+    return Statement(cue, time, excerpt(text, 300), lasting=True) if cue else None
+
+
+class StatementSensor(Sensor):
+    """It keeps `run.said`: the statement that stands now."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._declared: Statement | None = None
+        self._status: Statement | None = None
+        self._held: Statement | None = None
+        self._nearby: deque[Shown] = deque(maxlen=2 * thresholds.LINES_AFTER_A_CUE)
+        self._at = self._quiet_at = 0.0  # when it was said, and when it last came to stand
+        self._resumed_at, self._line_at, self._lines_since = 0.0, 0.0, 0
+        self._has_worked = self._is_aside = False
+        self._shows_work = any(rule.meaning is Meaning.WORKING for rule in context.policy.rules)
+        self._reports_starts = self._shows_work
+
+    def fold(self, sample: Sample) -> None:
+        run, declared = self.run, sample.declared
+        self._reports_starts |= declared.reports_starts
+        self._expire()
+        recent = run.output.shown[-LAST_LINES:]
+        events: list[Shown | ShownSignal] = [*run.output.signals, *run.output.shown]
+        for event in sorted(events, key=lambda each: each.time):
+            if isinstance(event, Shown):
+                self._read(event, recent=event.time >= recent[0].time)
+            elif event.signal.kind is SignalKind.STATUS:
+                self._read_status(_of_status(event.signal.text, event.time), event.at)
+        if (said := declared.said) and said != self._declared:
+            self._declared = said
+            self._hear(said, run.clock.at(said.at))
+        run.cost = run.cost if declared.cost is None else declared.cost
+        self._find_reset()
+        self._expire()
+        held, at = self._held, self._at
+        # A line may be the start of a longer text, and a turn's end is followed by its prompt.
+        is_urgent = held and held.cue is Cue.ASKS and not held.is_printed
+        stands = not self._is_aside and (is_urgent or run.age(at) >= thresholds.PROMPT_SETTLES)
+        run.said = held if stands and held and held.cue is not Cue.WORKING else None
+        run.said_at = at
+
+    def _read(self, line: Shown, recent: bool) -> None:
+        self._nearby.append(line)
+        for rule, match in line.matches:
+            cost = read_cost(match[1] or "") if rule.meaning is Meaning.COST else None
+            self.run.cost = self.run.cost if cost is None else cost
+        cues = [_OF_RULES[rule.meaning] for rule, _ in line.matches if rule.meaning in _OF_RULES]
+        cue, origin = min(cues, key=GRAVEST_FIRST.index, default=None), Origin.DESCRIBED
+        guesses = recent and line.fresh and self.run.policy.guesses_limits
+        if guesses and cue not in (Cue.FATAL, Cue.LIMIT) and _LIMIT.match(line.text):
+            cue, origin = Cue.LIMIT, origin if cue is Cue.ERROR else Origin.GUESSED
+        if cue is Cue.WORKING or not (cue or self._shows_work):
+            self._has_worked = True  # until then, an idle input box is only the start
+        if cue is None and line.fresh and essence(line.text):
+            self._note_sequel(line)
+        elif cue and line.fresh and (self._has_worked or cue is not Cue.DONE):
+            text = "" if cue is Cue.DONE else excerpt(line.text, 300)
+            self._hear(Statement(cue, line.time, text, origin=origin), line.at)
+
+    def _note_sequel(self, line: Shown) -> None:
+        """Notices do not add up to a long text. A limit's own words may go on to name its reset."""
+        held, is_apart = self._held, line.at - self._line_at > thresholds.STILL_AFTER
+        starts_over = is_apart and held and held.origin is not Origin.GUESSED
+        self._lines_since, self._line_at = 1 if starts_over else self._lines_since + 1, line.at
+        if held and held.cue is Cue.LIMIT and not held.followed:
+            in_words = not held.is_printed and line.at <= self._at + thresholds.AFTERMATH
+            text = line.text if held.until else f"{held.text[-40:]} {line.text.strip()}"
+            if not in_words and not end_of(text[-READ:], self.run.clock.wall):
+                self._held = replace(held, followed=True)
+
+    def _read_status(self, status: Statement | None, at: float) -> None:
+        before, self._status = self._status, status
+        works = self.run.output.claims_working = status is not None and status.cue is Cue.WORKING
+        if status and works:
+            self._resumed_at, self._reports_starts = status.at, True
+        if status is None:
+            self._held = None if self._held and self._held.lasting else self._held
+        elif not before or replace(before, at=status.at) != status:
+            self._hear(replace(status, cue=self._graver(status)), at)
+
+    def _graver(self, status: Statement) -> Cue:
+        """A status says that the turn is cut short, and its text may say why."""
+        told = self._declared
+        if status.cue is Cue.DONE and told and told.cue is Cue.ASKS and told.at > self._resumed_at:
+            return Cue.ASKS  # keys that only closed a menu have not answered its question
+        if status.cue not in (Cue.ERROR, Cue.ASKS):
+            return status.cue
+        meanings = {rule.meaning for rule, _ in self.run.output.rules.matches(status.text)}
+        limit = Meaning.LIMIT in meanings or _LIMIT.match(status.text)
+        return Cue.FATAL if Meaning.FATAL in meanings else Cue.LIMIT if limit else status.cue
+
+    def _hear(self, new: Statement, at: float) -> None:
+        if new.cue is Cue.LIMIT and not new.until:
+            new = replace(new, until=end_of_limit(new.text, new.at + self.run.clock.wall_offset))
+        before, self._held = self._held, prevailing(self._held, new)
+        if self._held != before:
+            self._at = self._quiet_at = at
+            self._lines_since, self._is_aside = 0, False
+
+    def _find_reset(self) -> None:
+        """A limit's reset may be on a line beside it, or be wrapped over two."""
+        held = self._held
+        if held and held.cue is Cue.LIMIT and not held.until:
+            lines = [line for line in self._nearby if line.at > self._at - thresholds.AFTERMATH]
+            for before, line in zip(["", *(it.text for it in lines)], lines, strict=False):
+                text = f"{before[-40:]} {line.text.strip()}"[-READ:]
+                if until := end_of(text, line.time + self.run.clock.wall_offset):
+                    self._held = replace(held, until=until)
+            self._nearby = deque(lines[-1:], self._nearby.maxlen)
+
+    def _expire(self) -> None:
+        run, held, at = self.run, self._held, self._at
+        if held is None or held.cue is Cue.WORKING:
+            return
+        answered_at = run.typed_at if held.cue is Cue.ASKS else run.sent_at
+        typed = not held.lasting and (answered_at or at) > at
+        is_buried = held.is_printed and self._lines_since > thresholds.LINES_AFTER_A_CUE
+        asks_again = held.is_printed and (run.asked_at or at) > at + thresholds.PROMPT_SETTLES
+        went_on = self._has_gone_on(held)
+        if typed or asks_again or (is_buried and held.cue is not Cue.DONE):
+            self._held = None
+        elif went_on or (run.typed_at or self._quiet_at) > self._quiet_at:
+            self._held = None if went_on and not self._may_still_wait(held) else held
+            self._is_aside = not self._is_quiet()
+            self._quiet_at = self._quiet_at if self._is_aside else run.now
+
+    def _shown_at(self) -> float:
+        signs = (sign.at for source, sign in self.run.latest.items() if source in _OWN)
+        return max(signs, default=self._at)
+
+    def _has_gone_on(self, held: Statement) -> bool:
+        since = max(self._at, self._quiet_at - thresholds.AFTERMATH)
+        is_more = held.is_printed or self.run.beats_after(since) > 1
+        return is_more and self._shown_at() > since + thresholds.AFTERMATH
+
+    def _may_still_wait(self, held: Statement) -> bool:
+        """Whether what it has shown since can be a notice rather than work."""
+        run, reported = self.run, self.run.latest.get(Source.HEARTBEAT)
+        if held.cue is Cue.ASKS or (reported and reported.at > self._at + thresholds.AFTERMATH):
+            return False
+        if self._reports_starts and held.cue is Cue.DONE:
+            return True
+        is_long = self._lines_since > thresholds.LINES_AFTER_A_CUE and held.cue is not Cue.DONE
+        has_reset = held.until is not None and held.until <= run.clock.wall
+        is_raw = run.sample.tty is not None and not run.sample.tty.canonical
+        listens = is_raw or run.blocked_on(On.TERMINAL, On.POLL)
+        return bool(listens) and not is_long and not has_reset
+
+    def _is_quiet(self) -> bool:
+        """A worker that does not report the start of a turn may have begun one, and be thinking."""
+        run = self.run
+        still_for = run.age(max(self._shown_at(), run.typed_at or 0.0))
+        if self._reports_starts:
+            return still_for >= thresholds.AFTERMATH
+        is_busy = run.output.spins or run.busy or run.asked_at is not None
+        return still_for >= min(run.window, thresholds.NOTICE_SETTLES) and not is_busy

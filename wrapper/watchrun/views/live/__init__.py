@@ -1,0 +1,1 @@
+"""What `top` and the dashboard share."""

@@ -1,0 +1,1 @@
+"""What the subcommands print: `status`, `why`, `events` and `logs`."""

@@ -1,0 +1,178 @@
+"""`why`: a verdict with all that it rests on."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import zip_longest
+
+from watchrun.core.events import EventKind
+from watchrun.core.model import Evidence, State
+from watchrun.core.report import RunReport
+from watchrun.core.stored.files import KeptEvidence, NamedProcess, Terms
+from watchrun.core.words.gate_output import failure_in_view
+from watchrun.core.words.text import excerpt, printable
+from watchrun.core.words.units import format_duration, format_size, format_time, plural
+from watchrun.runs.directory import Run
+from watchrun.runs.events import EventReader
+from watchrun.views.printed.style import BOLD, DIM, GREEN, STATE_COLOURS, YELLOW, Style, wrap
+from watchrun.views.printed.table import age
+from watchrun.views.wording import process_word, state_word, timeout_label
+
+Facts = Iterator[tuple[str, str]]
+_CAUSES = {
+    "stall": "it stalled",
+    "failure": "it failed and left processes behind",
+    "restart": "a restart was asked for",
+    **dict.fromkeys(("stopped", "stop"), "a stop was asked for"),
+    **dict.fromkeys(("over_budget", "budget"), "it went over its budget"),
+    "memory": "it held too much memory",
+    "limit": "it hit a usage limit",
+    "gate": "its gate failed, and the next attempt was to hear of it",
+    "finish": "its gate had settled the run",
+    **dict.fromkeys(("gave_up", "give_up"), "watchrun gave up"),
+}
+
+
+def render(stored: Run, run: RunReport, style: Style, now: float, is_kept: bool = True) -> str:
+    """A run that is not kept was made for this one answer, so its history says nothing."""
+    verdict, terms, kept = run.verdict, stored.meta().terms, stored.load(KeptEvidence)
+    facts = [*_truths(run), *_prompt(run), *_terms(run, terms, now), *_others(run)]
+    facts += [*_undelivered(stored), *_about(run, now)] if is_kept else []
+    facts.append(("command", excerpt(shlex.join(run.command), 300)))
+    lines = [
+        _headline(run, style),
+        "  " + wrap(printable(verdict.reason), style, 2),
+        "",
+        *(f"  {label:<10} {wrap(printable(value), style, 13)}" for label, value in facts),
+    ]
+    if verdict.evidence:
+        lines += ["", style.paint("Evidence", BOLD), *_evidence(verdict.evidence, style)]
+    if gate_output := failure_in_view(stored.gate_output()):
+        lines += ["", style.paint("Gate output", BOLD), *_quoted(gate_output)]
+    if kept:
+        lines += kept_lines(kept, style, now)
+    return "\n".join(lines)
+
+
+def _headline(run: RunReport, style: Style) -> str:
+    verdict, word = run.verdict, state_word(run)
+    name, state = (
+        style.paint(printable(run.name), BOLD),
+        style.paint(word, STATE_COLOURS[verdict.state]),
+    )
+    if verdict.state is not State.DEAD:
+        return f"{name} is {state} (confidence {verdict.confidence:.2f})"
+    return f"{name} {'is' if run.live else 'has'} {state}"
+
+
+def _truths(run: RunReport) -> Facts:
+    yield "process", process_word(run) + (f" (pid {run.pids.worker})" if run.pids.worker else "")
+    yield "activity", run.activity
+    yield "transport", run.transport
+    yield "gate", run.gate + (f": {excerpt(run.gate_command, 300)}" if run.gate_command else "")
+    if run.verdict.state is State.STALLED:
+        proved = "actionable: it is proved, so it may lead to a restart"
+        suspected = "not actionable: it is only suspected, so it alerts and kills nothing"
+        yield "stall", proved if run.verdict.actionable else suspected
+    if run.progress_age is not None:
+        yield "progress", f"{format_duration(int(run.progress_age))} ago"
+    if run.timeout:
+        used, limit = format_duration(int(run.timeout.used)), format_duration(run.timeout.limit)
+        yield "timeout", f"{timeout_label(run.timeout.kind)}: {used} of {limit}"
+
+
+def _prompt(run: RunReport) -> Facts:
+    if prompt := run.prompt:
+        yield "prompt", excerpt(prompt.text, 500) + " (the answer is secret)" * prompt.secret
+        for choice, keys in zip_longest(prompt.choices, prompt.keys[: len(prompt.choices)]):
+            yield "", f"- {excerpt(choice, 200)}" + (f"  [{keys}]" if keys else "")
+        if run.takes_input:
+            how = "--keys KEYS" if prompt.keys else f"{'-' if prompt.secret else 'TEXT'} --enter"
+            yield "answer", f"watchrun send {run.id} {how} --if-prompt {shlex.quote(prompt.id)}"
+
+
+def _terms(run: RunReport, terms: Terms, now: float) -> Facts:
+    """What the launch asked for, and how much of it has been used."""
+    if terms.agent or terms.agent_note:
+        yield "agent", ": ".join(filter(None, (terms.agent, terms.agent_note)))
+    if terms.implied:
+        yield "unattended", f"set {', '.join(terms.implied)}"
+    if terms.gate_rounds:
+        yield "rounds", f"{run.gate_rounds} of {terms.gate_rounds} used"
+    if run.cost is not None or terms.max_cost:
+        spent = "no cost has been reported" if run.cost is None else f"{run.cost:.2f}"
+        yield "cost", spent + (f"; the limit is {terms.max_cost:g}" if terms.max_cost else "")
+    if terms.max_memory:
+        yield "memory", f"the limit is {format_size(terms.max_memory)}"
+    if terms.deadline and run.live:
+        left = format_duration(terms.deadline - now)
+        yield "deadline", f"{format_time(terms.deadline, now)}, in {left}"
+    if run.limit_until:
+        resets = datetime.fromisoformat(run.limit_until).timestamp()
+        yield "limit", f"a usage limit is being sat out until {format_time(resets, now)}"
+
+
+def _others(run: RunReport) -> Facts:
+    if run.spared:
+        yield "spared", f"{listed(run.spared)}: never signalled, as such processes serve others"
+    if run.survivors:
+        yield "survivors", f"{listed(run.survivors)}: left running; --kill-leftovers ends such"
+
+
+def listed(processes: Iterable[NamedProcess]) -> str:
+    return ", ".join(f"{each.name} (pid {each.pid})" for each in processes)
+
+
+def _undelivered(run: Run) -> Facts:
+    told = [
+        e
+        for e in EventReader(run).read()
+        if e.kind in (EventKind.ALERT_FAILED, EventKind.ALERT_DELIVERED)
+    ]
+    if told and told[-1].kind == EventKind.ALERT_FAILED:
+        yield "alerts", told[-1].message
+
+
+def _about(run: RunReport, now: float) -> Facts:
+    if run.adopted:
+        yield "adopted", f"{run.adopted}; it is never signalled"
+    if run.verdict.expires_at:
+        left = datetime.fromisoformat(run.verdict.expires_at).timestamp() - now
+        yield "expires", f"in {format_duration(left)}" if left > 0 else "expired"
+    history = f"started {age(run.started_at, now)} ago, {plural(run.restarts, 'restart')}"
+    yield "run", f"id {run.id}, generation {run.generation}, {history}"
+
+
+def _evidence(evidence: tuple[Evidence, ...], style: Style) -> list[str]:
+    lines = []
+    for item in evidence:
+        mark, colour = (
+            ("unread", YELLOW)
+            if item.failed
+            else ("fresh", GREEN)
+            if item.fresh
+            else ("stale", DIM)
+        )
+        detail = wrap(printable(item.detail), style, 22)
+        lines.append(f"  {item.source:<12} {style.paint(f'{mark:<6}', colour)} {detail}")
+    return lines
+
+
+def _quoted(lines: list[str] | tuple[str, ...]) -> list[str]:
+    return [f"  | {printable(line)}".rstrip() for line in lines]
+
+
+def kept_lines(kept: KeptEvidence, style: Style, now: float) -> list[str]:
+    cause = _CAUSES.get(kept.cause, printable(kept.cause))
+    when = format_duration(now - kept.time)
+    lines = ["", style.paint(f"Kept from attempt {kept.attempt}, {when} ago: {cause}", BOLD)]
+    if kept.verdict:
+        found = kept.verdict.assessment
+        lines.append("  " + wrap(f"{found.state}: {printable(found.reason)}", style, 2))
+        lines += _evidence(found.evidence, style)
+    lines += ["", "  Processes", *(f"    {printable(line)}" for line in kept.processes)]
+    if kept.screen:
+        lines += ["", "  Screen", *_quoted(kept.screen)]
+    for pid, stack in kept.stacks.items():
+        lines += ["", f"  Python stacks of {pid}", *_quoted(stack.splitlines())]
+    return lines

@@ -1,0 +1,1 @@
+"""The report of a run, as data, as Markdown and for the page."""
