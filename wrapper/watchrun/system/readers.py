@@ -42,13 +42,13 @@ def runs_what_is_typed(name: str, arguments: list[str]) -> bool:
     """A shell or an interpreter does so unless it was given a script or a command."""
     if not _SHELL.fullmatch(name) and not _INTERPRETER.fullmatch(name):
         return bool(_CONSOLE.fullmatch(name))
-    letters = ""
+    letters, is_value = "", False
     for word in arguments:
-        if not word.startswith("-"):
-            is_value = word.endswith(("rc", "profile")) or letters.endswith("o")
-            return "c" not in letters and (is_value or "i" in letters or letters.endswith("s"))
-        letters += "" if word.startswith("--") else word[1:]
-    return True
+        if not word.startswith("-") and not is_value:
+            return "i" in letters and "c" not in letters
+        letters += word[1:] if re.fullmatch(r"-[A-Za-z]+", word) else ""
+        is_value = bool(re.fullmatch(r"-[a-z]*[oO]|--rcfile|--init-file", word))
+    return not any(word.startswith(("-m", "--eval")) for word in arguments)
 
 
 def _may_read(pid: int, device: str) -> bool:

@@ -1,0 +1,104 @@
+"""What a worker has said: where it came from, what outlasts it, and its cost as it is printed."""
+
+import pytest
+
+from scene import RAW, Scene, word
+from watchrun.core.declared import read_cost
+from watchrun.core.policy import Meaning, Rule
+from watchrun.core.stored.samples import On
+from watchrun.system.readers import runs_what_is_typed
+
+LIMIT = "Usage limit reached, try again in 2 hours\n"
+
+
+def waiting(*rules):
+    return Scene(rules=rules).blocked_on(On.TERMINAL).write("worked\n").wait(3)
+
+
+@pytest.mark.parametrize(
+    ("act", "origin"),
+    [
+        (lambda: waiting().write(LIMIT), "guessed"),
+        (lambda: waiting(Rule("^Usage", Meaning.LIMIT)).write(LIMIT), "described"),
+        (lambda: waiting().write(LIMIT).wait(0.2).say("TURN=error"), "declared"),
+        (lambda: waiting().say("LIMIT=no more").wait(0.2).write(LIMIT), "declared"),
+    ],
+)
+def test_a_limit_is_as_sure_as_the_surest_word_of_it_and_keeps_its_reset(act, origin):
+    said = act().wait(3).verdict.said
+    assert (said.cue, said.origin, said.until is not None) == ("limit", origin, True)
+
+
+def test_a_turn_that_ends_long_after_a_limit_has_got_past_it():
+    assert waiting().say("LIMIT=x").wait(0.1).say("TURN=done").wait(3).verdict.said.cue == "limit"
+    assert waiting().say("LIMIT=x").wait(30).say("TURN=done").wait(3).verdict.said.cue == "done"
+
+
+def test_steps_take_back_a_limit():
+    assert waiting().say("LIMIT=x").wait(5).say("STEP=read a file").wait(2).verdict.said is None
+
+
+@pytest.mark.parametrize("message", ["TURN=done", "TURN=error", "LIMIT=no more"])
+def test_late_notices_do_not_end_a_statement(message):
+    scene = waiting().say(message).wait(5)
+    said = scene.verdict.said
+    scene.play(lambda n: f"notice {word(n)}\n", 3, every=1).wait(25)
+    assert (scene.verdict.said.cue, scene.verdict.said.at) == (said.cue, said.at)
+
+
+def test_a_worker_that_goes_on_and_stops_listening_can_be_seen_to_hang():
+    scene = waiting().say("TURN=done").wait(5).blocked_on(On.LOCK)
+    assert scene.play(lambda n: f"{word(n)}\n", 3).wait(25).verdict.state == "stalled"
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "obstacle"),
+    [
+        ("> ", "\nBranch to overwrite: ", "question"),
+        ("> ", "\nReally delete it?\n> ", "question"),
+        ("You: ", "\nName: ", "question"),
+        ("You: ", "\rAn update is ready\nYou: ", None),
+        ("Shall I go on?\n> ", "^Z", None),
+        ("[12:01] bot> ", "\r[12:02] bot> ", None),
+        ("", "bot> ", None),
+    ],
+)
+def test_a_later_question_is_in_the_way_and_its_own_prompt_is_not(first, later, obstacle):
+    scene = waiting().say("TURN=start").say("TURN=done").write(first).wait(4).write(later).wait(4)
+    assert (scene.verdict.said.cue, scene.verdict.obstacle) == ("done", obstacle)
+
+
+def test_only_a_worker_in_line_mode_can_be_seen_not_to_read():
+    scene = waiting().blocked_on(On.SLEEP).say("TURN=done").wait(3)
+    assert scene.verdict.obstacle == "deaf"
+    scene.tty = RAW
+    assert scene.wait(1).verdict.obstacle is None
+
+
+@pytest.mark.parametrize(
+    ("text", "cost"),
+    [
+        ("25.50.", 25.5), ("25.50...", 25.5), ("$3", 3), ("3.", 3), (".5", 0.5), ("0.004", 0.004),
+        ("1,204.50,", 1204.5), ("1,204", 1204), ("0,750", 0.75), ("25,50 €", 25.5),
+        ("1.204,50", 1204.5), ("1 204,50", 1204.5), ("1.234", 1.234), ("4e-05", 0.00004),
+        ("-1", None), ("nan", None), ("1e999", None), ("...", None),
+    ],
+)  # fmt: skip
+def test_a_cost_as_programs_print_it(text, cost):
+    assert read_cost(text) == cost
+
+
+@pytest.mark.parametrize(
+    ("command", "runs"),
+    [
+        ("sh", True), ("bash --norc -i", True), ("zsh -l", True), ("bash -o vi", True),
+        ("bash --rcfile my.rc", True), ("python3.13 -q", True), ("python -i agent.py", True),
+        ("node", True), ("psql shop", True), ("vim notes", True), ("sh -c read", False),
+        ("bash -ic claude", False), ("bash -eu agent.sh", False), ("python -u agent.py -i", False),
+        ("python -m aider", False), ("python -s agent.py", False), ("node cli.js", False),
+        ("bash -euo pipefail agent.sh", False), ("bun src", False), ("claude", False),
+    ],
+)  # fmt: skip
+def test_which_programs_would_run_what_is_typed(command, runs):
+    name, *arguments = command.split()
+    assert runs_what_is_typed(name, arguments) is runs
