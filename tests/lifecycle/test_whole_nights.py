@@ -39,7 +39,7 @@ class Night:
         if self.reports_starts:
             self.say("TURN=start")
         self.scene.blocked_on(On.SLEEP)
-        for _ in range(3):
+        for _ in range(self.dice.choice([0, 3])):
             self.scene.write(f"{word(self.dice.random())}\n")
             self.second()
         self.scene.blocked_on(On.TERMINAL).write("> ")

@@ -3,7 +3,7 @@
 import pytest
 
 from scene import RAW, Scene, word
-from watchrun.core.declared import read_cost
+from watchrun.core.declared import hear, read_cost
 from watchrun.core.policy import Meaning, Rule
 from watchrun.core.stored.samples import On
 from watchrun.system.readers import runs_what_is_typed
@@ -32,6 +32,14 @@ def test_a_limit_is_as_sure_as_the_surest_word_of_it_and_keeps_its_reset(act, or
 def test_a_turn_that_ends_long_after_a_limit_has_got_past_it():
     assert waiting().say("LIMIT=x").wait(0.1).say("TURN=done").wait(3).verdict.said.cue == "limit"
     assert waiting().say("LIMIT=x").wait(30).say("TURN=done").wait(3).verdict.said.cue == "done"
+
+
+def test_a_turn_that_ends_between_a_key_and_a_pause_is_still_over():
+    scene = waiting().wait(0.5).key().wait(0.1)
+    scene.sample = {"held": "paused"}
+    scene.wait(1).sample = {}
+    scene.declared = hear(scene.declared, b"TURN=done", 3.6)
+    assert scene.wait(4).verdict.said.cue == "done"
 
 
 def test_steps_take_back_a_limit():

@@ -1,5 +1,6 @@
 """The record of one attempt's progress, in which the output and every sensor make entries."""
 
+import math
 from collections import deque
 
 from msgspec.structs import replace
@@ -27,7 +28,8 @@ class Ledger:
         self.active: set[Source] = set()
         self.released: Progress | None = None
         self.typed_at: float | None = None  # by anyone
-        self.sent_at: float | None = None  # by a person, or as the end of a message of ours
+        # On the monotonic clock, which keeps the order of a key and a message across a pause.
+        self.last_key = self.last_sent = -math.inf  # any; a person's, or the end of our message
         self.person_at: float | None = None
         self.busy = False  # it works a CPU hard
 

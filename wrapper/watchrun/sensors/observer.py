@@ -76,7 +76,8 @@ class Observer:
             self._begin(at)
         elif record.kind is Kind.INPUT:
             self.run.typed_at = at
-            self.run.sent_at = self.run.sent_at if record.data == OWN_ASIDE else at
+            self.run.last_key = record.time
+            self.run.last_sent = self.run.last_sent if record.data == OWN_ASIDE else record.time
             self.run.person_at = self.run.person_at if record.data else at
 
     def sample(self, time: float, sample: Sample) -> Facts:

@@ -167,8 +167,8 @@ class StatementSensor(Sensor):
         run, held, at = self.run, self._held, self._at
         if held is None or held.cue is Cue.WORKING:
             return
-        answered_at = run.typed_at if held.cue is Cue.ASKS else run.sent_at
-        typed = not held.lasting and (answered_at or at) > at
+        answered_at = run.last_key if held.cue is Cue.ASKS else run.last_sent
+        typed = not held.lasting and answered_at > held.at
         is_buried = held.is_printed and self._lines_since > thresholds.LINES_AFTER_A_CUE
         asks_again = held.is_printed and (run.asked_at or at) > at + thresholds.PROMPT_SETTLES
         went_on = self._has_gone_on(held)
