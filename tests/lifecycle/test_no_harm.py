@@ -43,6 +43,8 @@ def why_nothing_is_typed(box):
         ("subprocess.run(['bash', '--norc'])", "bash has the keyboard"),
         ("os.execv(sys.executable, [sys.executable, '-q'])", "has the keyboard"),
         ("await_file('gating'); subprocess.run(['tee', 'heard'])", "another program"),
+        ("await_file('gating'); subprocess.run(['sh', '-c', 'read x'])", "another program"),
+        ("breakpoint()", "asked"),
         ("print('> ', end='', flush=True); await_file('gating'); hear('\\nBranch: ')", "asked"),
         ("await_file('gating'); print('Push to main?'); hear()", "asked"),
     ],
@@ -130,6 +132,14 @@ def test_a_described_limit_runs_it_again_only_as_its_last_word(box, then, runs):
     script = f"echo x >>runs; test $WATCHRUN_ATTEMPT = 2 || echo 'No quota, retry in 9s'; {then}"
     assert box.finish(script, "--config", "rules.toml", "--wait-for-limit", "1m").returncode == 0
     assert len(box.lines("runs")) == runs
+
+
+@pytest.mark.parametrize("then", ["exit", "sleep 99"])
+def test_a_cost_counts_however_much_is_printed_after_it(box, then):
+    (box.work / "rules.toml").write_text("rules.cost = '^Cost: \\$([\\d.]+)$'")
+    script = f"seq 9000; printf '\\033[1mCost: $25.50.\\033[m\\n'; seq 200000; {then}"
+    assert box.finish(script, "--config", "rules.toml", "--max-cost", "20").returncode == 124
+    assert box.status()["cost"] == 25.5
 
 
 def test_a_dead_end_outlasts_the_end_of_its_turn_and_an_exit_0(box):

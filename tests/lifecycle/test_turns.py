@@ -152,7 +152,7 @@ def test_a_message_on_which_no_turn_has_started_goes_to_the_next_attempt():
         (Reader(shell="sh"), None, "sh has the keyboard"),
         (Reader(frozenset({(7, "/bin/agent"), (9, "/bin/ftp")})), None, "another program"),
         (Reader(frozenset({(7, "/bin/ftp")})), None, "another program"),
-        (Reader(), None, "another program"),
+        (Reader(only_scripts=True), None, "another program"),
         (None, Obstacle.QUESTION, "asked something else"),
     ],
 )

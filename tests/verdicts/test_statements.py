@@ -65,6 +65,14 @@ def test_a_worker_that_goes_on_and_stops_listening_can_be_seen_to_hang():
         ("> ", "\nBranch to overwrite: ", "question"),
         ("> ", "\nReally delete it?\n> ", "question"),
         ("You: ", "\nName: ", "question"),
+        ("You: ", "\nMay I force-push?\nYou: ", "question"),
+        ("> ", "\nDelete them? Type anything to confirm\n> ", "question"),
+        ("> ", "\nPress Enter to switch to paid credits\n", "question"),
+        ("> ", "\nWhere to\n1. staging\n2. production\n> ", "question"),
+        ("> ", "\nThe branch to overwrite:\n> ", "question"),
+        ("\x1b[9H› \n  ? for shortcuts\x1b[9;3H", "\x1b[8H2. Added tests\x1b[9;3H", None),
+        ("(Pdb) ", "", "question"),
+        ("> ", "\nSee https://example.com/?page=2\n> ", None),
         ("You: ", "\rAn update is ready\nYou: ", None),
         ("Shall I go on?\n> ", "^Z", None),
         ("[12:01] bot> ", "\r[12:02] bot> ", None),
@@ -72,8 +80,21 @@ def test_a_worker_that_goes_on_and_stops_listening_can_be_seen_to_hang():
     ],
 )
 def test_a_later_question_is_in_the_way_and_its_own_prompt_is_not(first, later, obstacle):
-    scene = waiting().say("TURN=start").say("TURN=done").write(first).wait(4).write(later).wait(4)
+    scene = waiting().blocked_on(On.POLL).say("TURN=start").say("TURN=done")
+    scene.write(first).wait(4).write(later).wait(4)
     assert (scene.verdict.said.cue, scene.verdict.obstacle) == ("done", obstacle)
+
+
+@pytest.mark.parametrize("notice", ["\nUpdate available:\n", "An update is ready"])
+def test_a_notice_is_no_question_while_the_same_read_goes_on(notice):
+    scene = waiting().say("TURN=start").say("TURN=done").write("You: ").wait(4).write(notice)
+    assert (scene.wait(4).verdict.said.cue, scene.verdict.obstacle) == ("done", None)
+
+
+@pytest.mark.parametrize(("prompt", "choices"), [("> ", 0), ("You: ", 0), ("Choose [1-2]: ", 2)])
+def test_a_summary_in_a_numbered_list_is_no_menu(prompt, choices):
+    scene = waiting().say("TURN=done").write(f"I changed:\n1. Split it\n2. Added tests\n{prompt}")
+    assert len(scene.wait(4).verdict.prompt.choices) == choices
 
 
 def test_only_a_worker_in_line_mode_can_be_seen_not_to_read():

@@ -164,12 +164,17 @@ class Obstacle(StrEnum):
 class Reader(Struct, frozen=True):
     """Who would get keys that were typed now.
 
-    `programs` has the pid and executable of each process that has the keyboard, other than a shell
-    that runs a script. `shell` names one that would run any line as code.
+    `programs` has the pid and executable of each process that has the keyboard. They may be
+    `only_scripts` for a shell. `shell` names one that would run any line as code.
     """
 
     programs: frozenset[tuple[int, str]] = frozenset()
     shell: str = ""
+    only_scripts: bool = False
+
+    def is_still(self, earlier: "Reader") -> bool:
+        """A job may have ended meanwhile, but none begun, nor left only the script around it."""
+        return self.programs <= earlier.programs and self.only_scripts == earlier.only_scripts
 
 
 class Assessment(Struct, frozen=True):

@@ -178,7 +178,8 @@ class Effects:
             self.await_relay()
         if not wanted or loop.life.current.leaving:
             return exited
-        argv = [*own_module("watchrun.supervisor.ending"), str(loop.run.path)]
+        about = str(loop.run.path), repr(loop.life.current.launched_at)
+        argv = [*own_module("watchrun.supervisor.ending"), *about]
         environment = self._handover.inherited.environment
         asked = msgspec.json.encode(replace(declared, steps=()))  # it must fit in a pipe
         answer = self._helpers.ask(argv, environment, asked, LAST_WORDS_WITHIN)

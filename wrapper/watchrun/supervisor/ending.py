@@ -17,9 +17,11 @@ from watchrun.core.thresholds import AFTERMATH
 from watchrun.core.verdict.facts import Facts
 from watchrun.runs.directory import Run
 from watchrun.sensors.observer import Observer
+from watchrun.supervisor.costs import CostReader
 from watchrun.system import clock
 
 TAIL = 64 << 10
+COSTS_TAKE = 2.0  # of CPU, at most
 
 
 def last_facts(run: Run, declared: Declared) -> Facts:
@@ -44,5 +46,8 @@ def last_facts(run: Run, declared: Declared) -> Facts:
 
 if __name__ == "__main__":
     heard = msgspec.json.decode(sys.stdin.buffer.read(), type=Declared)
-    facts = last_facts(Run(Path(sys.argv[1])), heard)
-    sys.stdout.buffer.write(msgspec.json.encode(Exited(0, said=facts.said, cost=facts.cost)))
+    run, launched_at = Run(Path(sys.argv[1])), float(sys.argv[2])
+    facts = last_facts(run, heard)
+    with run.reader() as whole:
+        cost = CostReader(whole, run.meta().policy).highest(facts.cost, launched_at, COSTS_TAKE)
+    sys.stdout.buffer.write(msgspec.json.encode(Exited(0, said=facts.said, cost=cost)))

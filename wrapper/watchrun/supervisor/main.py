@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from watchrun.core.lifecycle.inputs import Report
 from watchrun.core.messages import RunUpdate, Setup
 from watchrun.core.model import VERDICT_LIFETIME, Assessment, State, Verdict
@@ -16,6 +18,7 @@ from watchrun.runs.directory import SAMPLES, Run
 from watchrun.runs.log import LogReader
 from watchrun.runs.samples import SampleWriter, read_samples
 from watchrun.sensors.observer import Observer
+from watchrun.supervisor.costs import CostReader
 from watchrun.supervisor.follower import Follower
 from watchrun.supervisor.known_answers import first_fit
 from watchrun.supervisor.replay import interleave
@@ -29,6 +32,7 @@ REPORT_EVERY = 2.9
 SAMPLES_RELEARNED = 96 << 10
 OUTPUT_RELEARNED = 192 << 10
 SLEPT = 2.0
+COSTS_TAKE = 0.25  # of CPU in a tick, at most
 
 
 class Supervisor:
@@ -38,6 +42,7 @@ class Supervisor:
         self._keeper, self._update, self._policy = keeper, update, setup.policy
         self._sampler, self._answers = Sampler(run, setup), setup.answers
         self._observer, self._follower = _take_over(run, setup, update)
+        self._costs = CostReader(run.reader(), setup.policy)
         self._samples = SampleWriter(run, setup.log_size)
         self._timeline = TimelineWriter(run, setup.log_size)
         self._last: Assessment | None = None
@@ -78,6 +83,7 @@ class Supervisor:
         now = clock.now()
         self._observer.record(Record(Kind.CLOCK, now, b"%f" % time.time()))
         found = assess(self._observer.sample(now, sample), self._policy)
+        found = replace(found, cost=self._costs.highest(found.cost, update.launched_at, COSTS_TAKE))
         if self._is_news(found, now):
             verdict = Verdict(found, update.generation, made.after(VERDICT_LIFETIME))
             self._keeper.send(Report(verdict, *first_fit(self._answers, found.prompt)))

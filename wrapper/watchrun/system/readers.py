@@ -24,7 +24,7 @@ def reader_of(device: str, foreground: int) -> Reader:
     """`foreground` is the process group that has the terminal."""
     import psutil  # few runs ever type
 
-    programs, shell = set(), ""
+    programs, shell, only_scripts = set(), "", True
     for pid in psutil.pids():
         with contextlib.suppress(OSError, psutil.Error):  # it has exited, or is not ours
             if os.getpgid(pid) != foreground or not _may_read(pid, device):
@@ -33,9 +33,9 @@ def reader_of(device: str, foreground: int) -> Reader:
             name = os.path.basename(words[0]).lstrip("-")
             if runs_what_is_typed(name, words[1:]):
                 shell = name
-            if not _SHELL.fullmatch(name):
-                programs.add((pid, process.exe()))
-    return Reader(frozenset(programs), shell)
+            only_scripts &= bool(_SHELL.fullmatch(name))
+            programs.add((pid, process.exe()))
+    return Reader(frozenset(programs), shell, only_scripts)
 
 
 def runs_what_is_typed(name: str, arguments: list[str]) -> bool:

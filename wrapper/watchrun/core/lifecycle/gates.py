@@ -133,6 +133,9 @@ def _settle(run: Draft, report: Report | None = None) -> None:
         if keyboard.press(run, report, Purpose.HAND_BACK, keyboard.message(run, advice), note):
             life.gate, life.advice = replace(gate, stage=GateStage.RETURNING), advice
             run.attempt.check = Gate.PENDING
+        elif run.keyboard.blocked:
+            run.attempt.check = Gate.FAILED
+            run.keyboard.blocked += f", though the gate {gate.how}"
         return
     life.gate, life.rounds = GateRun(), life.rounds + 1
     if has_rounds and restarts.can_start_again(run) and not restarts.interrupted(run):

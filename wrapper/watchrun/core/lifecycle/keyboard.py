@@ -63,10 +63,8 @@ def _objection(run: Draft, report: Report, purpose: Purpose, is_users: bool) -> 
         return "it shows a menu, where Enter would choose"
     if reader and reader.shell and not (is_users and purpose is Purpose.NUDGE):
         return f"{reader.shell} has the keyboard, and would take the text for commands"
-    if found.said and reader and keyboard.reader:
-        then, now = keyboard.reader[1].programs, reader.programs
-        if not now <= then or bool(now) != bool(then):
-            return "another program has taken the keyboard"
+    if found.said and reader and keyboard.reader and not reader.is_still(keyboard.reader[1]):
+        return "another program has taken the keyboard"
     is_deaf_and_hung = found.obstacle is Obstacle.DEAF and purpose not in _REPLIES
     return _IN_THE_WAY[found.obstacle] if found.obstacle and not is_deaf_and_hung else ""
 

@@ -15,6 +15,7 @@ def _plain(line: str) -> str:
     """A line that was rewritten in place counts as it was left."""
     shown = line.rstrip("\r").rpartition("\r")[2]
     text = printable(re.sub(_CONTROLS, "", shown)).rstrip()
+    text = re.sub(r";(?=;)", "; ", text)  # Python's debugger runs what follows ";;" by itself
     return text if len(text) <= MAX_LINE else f"{text[: MAX_LINE // 2]} … {text[-MAX_LINE // 2 :]}"
 
 

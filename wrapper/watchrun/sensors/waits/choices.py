@@ -27,6 +27,7 @@ _BRACKETS = re.compile(r"[\[(]([^\[\]()]*(?:\[\w+\][^\[\]()]*)?)[\])]")
 _MARKED_WORD = re.compile(r"[\[(]([^\W\d])[\])]([\w' ]*\w)?")
 _SIDEWAYS = re.compile(r"[⇆←→]|<[^<>]+> +<[^<>]+>")
 _ASKS = re.compile(r"[?？]|[:›]$|(?i:\b(?:choose|select|pick|which)\b)")
+_WANTS_A_NUMBER = re.compile(r"(?i)\b(?:cho[io][cs]e|select|pick|which|option|number)|\d[-/]\d")
 _WORDS = {"y": "Yes", "n": "No", "yes": "Yes", "no": "No"}
 
 
@@ -39,14 +40,21 @@ class _Row(NamedTuple):
     pointed: bool
 
 
-def read_choices(emulator: Emulator, question: str) -> Choices:
-    """Each choice's label, and its keys in the notation of `send --keys`."""
+def read_choices(emulator: Emulator, question: str, after_prose: bool = False) -> Choices:
+    """Each choice's label, and its keys in the notation of `send --keys`.
+
+    Prose often ends in a numbered list. After it, one counts only if the prompt asks for a choice.
+    """
     rows = _rows(emulator)
     line = emulator.cursor_line().text.translate(_FRAME).strip()
     found = (
         _in_the_line(line)
         or _pointer_menu(emulator, rows, question)
-        or _numbered_list(emulator, rows)
+        or (
+            ()
+            if after_prose and not _WANTS_A_NUMBER.search(line)
+            else _numbered_list(emulator, rows)
+        )
         or _highlighted_menu(emulator, rows)
         or _in_the_line(question.strip())
     )

@@ -8,23 +8,27 @@ from watchrun.core.stored.samples import On, Sample
 from watchrun.core.verdict.facts import Fact
 from watchrun.sensors.context import Context, Sensor
 from watchrun.sensors.screen.frames import essence
-from watchrun.sensors.waits.questions import asks_something
+from watchrun.sensors.waits.questions import ends_as_a_prompt, holds_a_question
 from watchrun.terminal.emulator import Emulator
 
+ROWS_ABOVE = 2  # a question, and a line that says how to answer it
 _MAY_READ = (On.TERMINAL, On.POLL, On.UNNAMED, On.OTHER)
 _ECHOED_CONTROL = re.compile(r"\^[A-Z]")  # Ctrl-Z leaves "^Z"
 _INPUT_BOX = re.compile(r"\W*[\w.-]+\W*[>›❯»]\s*")  # such as "agent> "
+_DEBUGGER = re.compile(r"(\((Pdb\+*|[gl]l?db)\)|i?pdb>|debug>|In \[\d+\]:) *")
 
 
-def _prompt_of(emulator: Emulator) -> str:
-    """The words before the cursor, or else a question on the row above it."""
-    if not emulator.cursor_visible:
-        return ""
-    if essence(here := _ECHOED_CONTROL.sub("", emulator.before_cursor())):
-        return here
-    row = emulator.cursor[0]
-    above = emulator.display()[row - 1] if row else ""
-    return above if asks_something(above) else ""
+def _before_cursor(emulator: Emulator) -> str:
+    """A hidden cursor rests wherever the last redraw has left it."""
+    return _ECHOED_CONTROL.sub("", emulator.before_cursor()) if emulator.cursor_visible else ""
+
+
+def _rows_above(emulator: Emulator) -> list[str]:
+    """Above the input box of a full-screen program, which has a footer, there is only its log."""
+    rows, here = emulator.display(), emulator.cursor[0]
+    if not emulator.cursor_visible or any(map(str.strip, rows[here + 1 :])):
+        return []
+    return [row for row in rows[:here] if row.strip()][-ROWS_ABOVE:]
 
 
 class ObstacleSensor(Sensor):
@@ -34,16 +38,42 @@ class ObstacleSensor(Sensor):
         super().__init__(context)
         self._said_at = context.said_at
         self._own: str | None = ""
+        self._old_rows: set[str] | None = set()  # those that were there when it had settled
+        self._reader: int | None = None  # whose read of a line has gone on since then
+        self._asked: tuple[str, ...] = ()  # the rows of the later question that shows now
+        self._answered: tuple[str, ...] = ()
+        self._last_key = context.last_key
 
     def fold(self, sample: Sample) -> None:
         run, emulator = self.run, self.run.output.emulator
+        here, reading = _before_cursor(emulator), run.blocked_on(On.TERMINAL)
+        reader = reading.pid if reading and sample.tty and sample.tty.canonical else None
         if run.said_at != self._said_at:
-            self._said_at, self._own = run.said_at, None
-        if self._own is None and (run.said or asks_something(emulator.before_cursor())):
-            self._own = essence(_prompt_of(emulator))
-        prompt = _prompt_of(emulator) if run.said else ""
-        is_late_box = not self._own and _INPUT_BOX.fullmatch(prompt)
-        run.asks_anew = essence(prompt) not in ("", self._own) and not is_late_box
+            self._said_at, self._own, self._old_rows, self._answered = run.said_at, None, None, ()
+        if self._own is None and (run.said or ends_as_a_prompt(here)):
+            self._own = essence(here)
+        if self._old_rows is None and run.said:
+            self._old_rows, self._reader = set(map(essence, emulator.display())), reader
+        if run.last_key != self._last_key and self._asked:
+            self._answered, self._reader = self._asked, None
+        if reader != self._reader and not sample.held:
+            self._reader = None
+        self._last_key = run.last_key
+        self._asked = tuple(filter(None, map(essence, self._questions(here)))) if run.said else ()
+        run.asks_anew = bool(self._asked)
+
+    def _questions(self, here: str) -> Iterator[str]:
+        """While one read goes on, nothing new can have been asked but in so many words."""
+        is_late_box = not self._own and _INPUT_BOX.fullmatch(here)
+        is_new = essence(here) not in ("", self._own) and not is_late_box
+        if _DEBUGGER.fullmatch(here) or (is_new and (not self._reader or holds_a_question(here))):
+            yield here
+        for row in _rows_above(self.run.output.emulator):
+            is_old = essence(row) in (self._old_rows or ()) or essence(row) == self._own
+            leads_in = row.rstrip().endswith(":") and not self._reader
+            is_answered = essence(row).startswith(self._answered)
+            if not is_old and not is_answered and (leads_in or holds_a_question(row)):
+                yield row
 
     def facts(self) -> Iterator[Fact]:
         run, tty = self.run, self.run.sample.tty

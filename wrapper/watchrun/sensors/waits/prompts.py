@@ -102,7 +102,8 @@ class PromptSensor(Sensor):
         text = question.text or output.bare_prompt
         asking = self._evident(question) or self._likely(question)
         limit: float | None = run.policy.timeout(HUMAN_CONFIRM)
-        choices = read_choices(output.emulator, text) if asking or said else ()
+        after_prose = said is not None and said.cue is not Cue.ASKS and not run.asks_anew
+        choices = read_choices(output.emulator, text, after_prose) if asking or said else ()
         is_other = choices or (run.asks_anew and asking)
         if said and not (is_other and said.cue is not Cue.ASKS):
             if said.until and said.until > run.clock.wall:

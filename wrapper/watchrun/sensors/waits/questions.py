@@ -13,6 +13,7 @@ _YES_NO = re.compile(
     r"[\[(]\s*\w{1,3}\s*/\s*[^\W\d]{1,4}(?:\s*/\s*[\w\[\]]{1,12})*\s*[\])]|\(\w\)\w+/\(\w\)"
 )
 _QUESTION = re.compile(r"\w.*[?？]\s*(?:[\[(].{0,40}[\])])?\s*:?\s*$|^\?\s+(?!(?:for|to)\s)\w")
+_INVITES = re.compile(r"(?i)\S(?:\?(?!\S)|？)|\b(?:press|hit)\W+(?:enter|return|any key)\b")
 _SELECTED = re.compile(r"[›❯>▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
 _POINTER = re.compile(r" *[›❯>▸▶➤→] +(?=\w)")
 _OPTION = re.compile(r"(?:\d[.)]|[○◯])\s+\S")
@@ -45,9 +46,13 @@ def read_question(emulator: Emulator) -> Question:
     return Question(here if prompting else "", prompting)
 
 
-def asks_something(row: str) -> bool:
-    """Whether it ends as a question or a prompt does."""
+def ends_as_a_prompt(row: str) -> bool:
     return bool(re.search(r"[:?>»›❯：？]\s*$", row) or _YES_NO.search(row[-60:]))
+
+
+def holds_a_question(row: str) -> bool:
+    """Anywhere in it. An item of a numbered list is part of one."""
+    return bool(_INVITES.search(row) or _YES_NO.search(row[-60:]) or _OPTION.match(row.lstrip()))
 
 
 def _cursor_awaits(emulator: Emulator) -> bool:

@@ -149,7 +149,8 @@ class StatementSensor(Sensor):
             new = replace(new, until=end_of_limit(new.text, new.at + self.run.clock.wall_offset))
         before, self._held = self._held, prevailing(self._held, new)
         if self._held != before:
-            self._at = self._quiet_at = at
+            typed_at = self.run.typed_at if self.run.last_key < new.at else None
+            self._at, self._quiet_at = at, max(at, typed_at or at)
             self._lines_since, self._is_aside = 0, False
 
     def _find_reset(self) -> None:
