@@ -1,7 +1,8 @@
 """Runs stored in each format open whole. Never make the files here again: add a folder instead.
 
 In format 1, `import` stalled, was restarted and passed its gate, and `rows` printed a lot and was
-rejected. In format 2, `totals` had its gate handed back once, and reported steps and a cost.
+rejected. In format 2, `totals` had its gate handed back once, and reported steps and a cost. In
+format 3 it had a prompt answered and its gate handed back, and then met a dead end.
 """
 
 import json
@@ -97,14 +98,26 @@ def test_a_report_of_a_run_from_before_there_were_reports(box):
     assert report["seconds"]["stalled"] > 0
 
 
-def test_format_2(box):
-    stored = STORED.with_name("2")
+def test_each_way_in_which_a_run_of_format_2_ended(box):
+    """Each is named after its outcome."""
+    shutil.rmtree(box.home / "runs")
+    shutil.copytree(STORED.with_name("2") / "endings", box.home / "runs")
+    found = json.loads(box.watchrun("status", "--json").stdout)
+    assert len(found) == 9 and [run["outcome"] for run in found] == [run["name"] for run in found]
+    box.tell("approve", name="needs_review")
+    assert box.status("needs_review")["outcome"] == "passed"
+
+
+@pytest.mark.parametrize(("number", "shown"), [("2", "rounded the totals"), ("3", "looked again")])
+def test_a_night(box, number, shown):
+    stored = STORED.with_name(number)
     shutil.rmtree(box.home / "runs")
     shutil.copytree(stored / "1-totals", box.home / "runs" / "1-totals")
     status, report = (json.loads((stored / f"{n}.json").read_bytes()) for n in ("status", "report"))
+    del status[0]["attention"]  # it lapses with time
     for key in ("commits", "files", "changes_unknown"):
         del report[key]  # not stored: git is asked, in the folder in which the run was recorded
     assert covers(found := json.loads(box.watchrun("status", "--json").stdout), status), found
     assert covers(found := json.loads(box.tell("report", "--json", name="totals")), report), found
-    assert "rounded the totals" in box.tell("logs", name="totals")
+    assert shown in box.tell("logs", name="totals")
     assert "The totals are right." in box.tell("replay", name="totals")
