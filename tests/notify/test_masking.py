@@ -42,10 +42,71 @@ def test_what_a_label_gives_away_is_masked_even_when_cut(template, secret):
     assert secret[:4] not in Masker().text(excerpt(text, text.index(secret) + 6))
 
 
+def escaped(text, times):
+    return escaped(json.dumps(text), times - 1) if times else text
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "curl -fs -u me:{} localhost", "curl -fsu me:{}", "curl --user me:{}", "mysql -p{} shop",
+        "mysql --password {} shop", "deploy --api-key={} --yes", "sshpass -p {} ssh box",
+        "docker login -u me -p {}", "redis-cli -h db -a {}", "unzip -P {} a.zip",
+        "openssl rsa -passin pass:{}", "env DB_PASSWORD={} make",
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize(
+    "show",
+    [
+        repr,
+        lambda words: repr(tuple(word.encode() for word in words)),
+        lambda words: json.dumps(words, separators=(",", ":")),
+        lambda words: " ".join(json.dumps(words, indent=2).split()),
+        lambda words: escaped(json.dumps(words), 1),
+        lambda words: escaped(json.dumps(words), 3),
+    ],
+    ids=["Python", "bytes", "JSON", "indented", "escaped", "escaped thrice"],
+)
+@pytest.mark.parametrize("secret", [PLAIN, FAKE, f"{PLAIN}, with spaces & more"])
+def test_a_command_is_masked_as_a_list_too(command, show, secret):
+    text, masked = (show([word.format(it) for word in command.split()]) for it in (secret, "***"))
+    assert Masker().text(text) == masked
+    assert secret[:4] not in Masker().text(excerpt(text, text.index(secret) + 6))
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "password=b'@'", "{'password': b'@'}", "password=SecretStr('@')", "{'token': ['@']}",
+        "token=Secret(value=b'@')", 'password: Some("@")', 'password := []byte("@")',
+        'password: str = "@"', 'var token string = "@"', 'password = """@"""', 'setPassword("@")',
+        '{:password=>"@"}', 'main.Login{User:"me", Password:"@"}', '["token"]=> string(7) "@"',
+        "password: !!str @", "password: >- @ user: me", 'token    = "@"', "u%26password%3D@",
+        "<password>@</password>", '<a:Password Type="text">@</a:Password>',
+        "<apiKey><![CDATA[@]]></apiKey>", '<add key="DbPassword" value="@"/>',
+        '{"name": "API_TOKEN", "value": "@"}', "- name: DB_PASSWORD value: @",
+        "CREATE USER me IDENTIFIED BY '@';", "IDENTIFIED WITH sha256_password BY '@'",
+        "alter user me identified by '@'", "ALTER ROLE me PASSWORD '@'", "Uid=sa;Pwd=@;",
+        "SSHPASS=@ sshpass -e", "keytool -storepass @", "('Authorization', 'Basic @')",
+        "[mysql, --password, @, shop]", "- --password - @ - shop", '["mysql" "--password" "@"]',
+        "['sh', '-c', 'DB_PASSWORD=@ make all']",
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("secret", [PLAIN, FAKE])
+@pytest.mark.parametrize("times", [0, 1, 2])
+def test_only_the_value_is_masked_however_it_is_written(template, secret, times):
+    text, masked = (escaped(template.replace("@", it), times) for it in (secret, "***"))
+    assert Masker().text(text) == masked
+    assert secret[:4] not in Masker().text(excerpt(text, text.index(secret) + 6))
+
+
 @pytest.mark.parametrize(
     ("template", "secret"),
     [
         ("X-Api-Key: {}", HEX),
+        ("[('token', '{}')]", FAKE),
+        ("IDENTIFIED BY '{}';", f"it''s {PLAIN}"),
+        (r'{{\"password\":\"{}\"}}', rf'a\\\"{PLAIN}'),
         ("the password is {}", FAKE),
         ("got bearer {}", FAKE),
         ("SHOP_KEY={}", PLAIN * 2),
@@ -88,7 +149,11 @@ def test_nearly_every_random_key_needs_no_label():
         f"committed {'9c1e' * 10}", "123e4567-e89b-12d3-a456-426614174000", "task-runner sk-learn",
         "/var/folders/zz/q7x2k9w4m1z8r5t3y6p0v2n4b7/T/out.log", "private_key=/etc/ssl/web.pem",
         "TestHttp2ServerPushWithLargeHeaders", "numpy-2.1.0-cp311-cp311-manylinux_2_17_x86_64.whl",
-        "PWD=/Volumes/Disk2/shop", "SORT_KEY=name",
+        "PWD=/Volumes/Disk2/shop", "SORT_KEY=name", "pwd=src/app", "BYPASS=cache", "pwd: shop",
+        "['mysql', '-p', 'shop']", "['mysql', '--password', '--verbose']", "['mysql', '-p']",
+        "['user', 'password', 'email']", "['ssh', '-p', '2222']", "['python', '-u', 'job.py']",
+        "give --token, or log in", "login <password> <host>", "<Key>photo123.png</Key>",
+        "rows are identified by 'id'", "password=b''", "the token, sha256sum and size",
         "--token-file /run/token --no-password shop", "edited the secret in src/v2/secrets.py",
     ],
 )  # fmt: skip

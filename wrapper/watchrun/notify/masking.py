@@ -9,8 +9,10 @@ from msgspec.structs import replace
 
 from watchrun.core.events import Event
 from watchrun.core.words.urls import HIDDEN
+from watchrun.notify.labels import Span
+from watchrun.notify.names import is_secret
 from watchrun.notify.protocol import Notification
-from watchrun.notify.spotting import CUT, Span, is_secret, secrets_in
+from watchrun.notify.spotting import CUT, secrets_in
 from watchrun.runs.directory import Run
 
 SHORTEST = 4  # a shorter value is more often something else
