@@ -185,6 +185,39 @@ def test_nothing_that_is_sent_has_a_secret(box, serve):
     assert FAKE in box.status("1")["prompt"]["text"]
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        ("--restart-command", f"export PGPASSWORD={FAKE}; psql"),
+        ("--gate", f"mysql -p{FAKE}"),
+        ("--nudge", f"log in with token={FAKE}<Enter>"),
+        ("--answer", f"Access token:={FAKE}<Enter>"),
+        ("--on-alert", f"cat >>alerts # curl -u me:{FAKE}"),
+        ("--on-alert", f"cat >>alerts # curl -d @- box.example/{FAKE}"),
+        ("--webhook", f"http://HOST/hooks/{FAKE}"),
+        ("--notify-url", f"json://HOST/?:id={FAKE}"),
+    ],
+    ids=lambda given: given[0],
+)
+def test_a_secret_in_a_setting_needs_no_label(box, serve, given):
+    hook = serve()
+    flags = {"--webhook": "http://HOST/", "--on-alert": "cat >>alerts"} | dict([given])
+    words = [word.replace("HOST", hook.host) for pair in flags.items() for word in pair]
+    (box.work / "said").write_text(f"hooks refuse {FAKE}. Again? [y/N] ")
+    box.detach("cat said; read answer", *words)
+    for told in (until(hook.taken), box.until_lines("alerts")):
+        assert "hooks refuse ***. Again" in str(told) and FAKE not in str(told)
+
+
+def test_a_runs_own_url_is_masked_and_its_neighbours_are_not():
+    masker = Masker(urls=[f"https://box.example/in/{PLAIN}", "http://localhost:80/", "ntfy://shop"])
+    assert masker.text(f"to https://box.example/in/{PLAIN}: 404") == "to https://***: 404"
+    assert masker.text(f"to box.example/in/{PLAIN[:3]}…") == "to ***…"
+    assert masker.text("ntfy://shop is for the shop") == "ntfy://*** is for the shop"
+    others = "https://box.example/in/docs http://localhost:80/users http://localhost:8080"
+    assert masker.text(others) == others
+
+
 def test_ps_is_shown_no_secret_setting():
     words = ["--on-alert", "a", "--webhook=b", "--name", "c", "--", "x", "--webhook", "d"]
     assert without_secrets(words) == ["--on-alert", "***", "--webhook=***", *words[3:]]

@@ -91,7 +91,7 @@ class Alerts:
         """It is most often a curl with a token, and any user can read a shell's arguments."""
         from watchrun.notify.masking import Masker
 
-        event = Masker.for_run(self._run, environment).event(event)
+        event = Masker.for_run(self._run, self._alerting, environment).event(event)
         argv = [SHELL, "-c", 'eval "unset WATCHRUN_ON_ALERT; $WATCHRUN_ON_ALERT"']
         given = environment | {"WATCHRUN_ON_ALERT": self._alerting.command}
         self._start("the alert command", argv, given, event)
@@ -109,8 +109,7 @@ class Alerts:
         from watchrun.notify.protocol import Addresses, Notification
 
         if self._sending is None:
-            alerting = self._alerting
-            addresses = Addresses(alerting.webhook, alerting.urls, alerting.public_url)
+            addresses = Addresses.of(self._alerting)
             self._sending = Sending(self._run, addresses, self._helpers, self._on_failure)
         notification = Notification(
             event,

@@ -1,16 +1,18 @@
 """Taking the secrets out of what leaves the machine."""
 
 import json
-import shlex
+import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from watchrun.core.events import Event
+from watchrun.core.policy import Alerting
 from watchrun.core.words.urls import HIDDEN
+from watchrun.notify.given import secret_urls, secret_values
 from watchrun.notify.labels import Span
-from watchrun.notify.names import is_secret
 from watchrun.notify.protocol import Notification
 from watchrun.notify.spotting import CUT, secrets_in
 from watchrun.runs.directory import Run
@@ -20,9 +22,13 @@ STRETCH = 12  # so much of a known secret is masked wherever it stands, as after
 
 
 class Masker:
-    """Masks what looks like a secret, and the `known` ones whatever they look like."""
+    """Masks what looks like a secret, and the `known` ones whatever they look like.
 
-    def __init__(self, known: Iterable[str] = ()) -> None:
+    One of the `urls` is masked only where it is quoted, as others may share a stretch of it.
+    """
+
+    def __init__(self, known: Iterable[str] = (), urls: Iterable[str] = ()) -> None:
+        self._urls = {url.split("://", 1)[-1].rstrip("/") for url in urls}
         forms = {form for each in known if len(each) >= SHORTEST for form in _forms(each)}
         self._short = {form for form in forms if len(form) < STRETCH}
         self._stretches = {
@@ -31,20 +37,13 @@ class Masker:
         self._starts = {form[:length] for form in forms for length in range(SHORTEST, STRETCH)}
 
     @classmethod
-    def for_run(cls, run: Run, environment: Mapping[str, str]) -> "Masker":
-        """A worker may print any secret that it was given, with nothing to say that it is one."""
-        meta = run.meta()
-        known = [value for name, value in environment.items() if is_secret(name, value)]
-        urls = (value for value in environment.values() if "://" in value)
-        for text in (shlex.join(meta.command), meta.terms.gate, *urls):
-            found = (text[start:end] for start, end in secrets_in(text))
-            known += [each for each in found if not (each.isalpha() and each.islower())]
-        return cls(known)
+    def for_run(cls, run: Run, alerting: Alerting, environment: Mapping[str, str]) -> "Masker":
+        return cls(secret_values(run, alerting, environment), secret_urls(run, alerting))
 
     def text(self, text: str) -> str:
         parts: list[str] = []
         shown_from = 0
-        for start, end in sorted((*secrets_in(text), *self._known_in(text))):
+        for start, end in sorted((*secrets_in(text), *self._known_in(text), *self._urls_in(text))):
             if start > shown_from or not parts:
                 parts += [text[shown_from:start], HIDDEN]
             shown_from = max(shown_from, end)
@@ -67,6 +66,18 @@ class Masker:
                 piece = text[at:end]
                 is_cut = piece in self._starts and text.startswith(CUT, end)
                 if is_cut or (piece in self._short and not _is_within_a_word(text, at, end)):
+                    yield at, end
+
+    def _urls_in(self, text: str) -> Iterator[Span]:
+        """Each starts a word, and runs to its own end or to a cut."""
+        for url in (url for url in self._urls if len(url) >= SHORTEST):
+            # One word, as in ntfy://alerts, is a URL only after a scheme.
+            before = "(?<=://)" if url.isalpha() else r"(?<![\w.-])"
+            for found in re.finditer(before + re.escape(url[:SHORTEST]), text):
+                at = found.start()
+                end = at + len(os.path.commonprefix([url, text[at : at + len(url)]]))
+                is_whole = end == at + len(url) and not re.match(r"[/:]?\w", text[end : end + 2])
+                if is_whole or text.startswith(CUT, end):
                     yield at, end
 
 

@@ -3,14 +3,25 @@
 from watchrun.core.events import Event
 from watchrun.core.messages import Message
 from watchrun.core.model import Prompt
+from watchrun.core.policy import Alerting
+from watchrun.core.words.text import printable
 
 
 class Addresses(Message, frozen=True):
-    """The first message. The URLs come this way since `ps` can show arguments and environments."""
+    """The first message. The URLs come this way since `ps` can show arguments and environments.
+
+    The sender only masks the secrets of `alert_command`, which the keeper runs.
+    """
 
     webhook: str = ""
     urls: tuple[str, ...] = ()
     public_url: str = ""
+    alert_command: str = ""
+
+    @classmethod
+    def of(cls, alerting: Alerting) -> "Addresses":
+        command = printable(alerting.command)  # JSON cannot hold what is not UTF-8
+        return cls(alerting.webhook, alerting.urls, alerting.public_url, command)
 
 
 class Notification(Message, frozen=True):

@@ -17,6 +17,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from watchrun.core.events import Event
+from watchrun.core.policy import Alerting
 from watchrun.core.report import iso
 from watchrun.notify.destinations import Destination, destinations, words_for
 from watchrun.notify.failures import Undelivered
@@ -38,7 +39,7 @@ class Sender:
     def __init__(self, run: Run, keeper: Channel[ToSender]) -> None:
         self._run, self._keeper, self._home = run, keeper, run.path.parent.parent
         self._addresses = Addresses()
-        self._masker = Masker.for_run(run, os.environ)
+        self._masker = Masker()
         self._outboxes: dict[Destination, Outbox] = {}
         self._tries: dict[Destination, Future[None]] = {}
         self._question = OpenQuestion()
@@ -69,6 +70,8 @@ class Sender:
         match message:
             case Addresses():
                 self._addresses = message
+                told = Alerting(message.alert_command, webhook=message.webhook, urls=message.urls)
+                self._masker = Masker.for_run(self._run, told, os.environ)
                 self._outboxes = {d: Outbox(d.label, self._log) for d in destinations(message)}
             case OpenQuestion():
                 self._question = message
