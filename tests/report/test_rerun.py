@@ -99,9 +99,11 @@ def test_a_lost_run_starts_again_but_never_beside_its_own_worker(box):
     for part in ("relay", "keeper"):
         os.kill(pids[part], signal.SIGKILL)
     box.until(lambda run: run["process"] == "lost")
+    assert b"removed 0 runs" in box.watchrun("prune").stdout
     assert f"as pid {pids['worker']}".encode() in box.watchrun("rerun", "job").stderr
     box.release()
     until(lambda: not alive(pids["worker"]))
+    assert b"1  job" in box.watchrun("prune", "--dry-run").stdout
     assert box.watchrun("rerun", "job").stdout == b"job\n"
     assert box.until_lines("starts", 2) and box.status()["detached"]
 

@@ -1,3 +1,4 @@
+import sys
 import time
 
 from watchrun.core.model import Gate
@@ -33,6 +34,16 @@ def test_a_launch_prunes_at_most_once_an_hour(box, home, make):
     make("old-too", ended=0)
     box.finish("true")
     assert sorted(home.names()) == ["job", "old-too", "recent"]
+
+
+def test_pruning_finished_runs_does_not_load_psutil(box, home, make):
+    make(ended=0)
+    source = (
+        "import sys; from watchrun.runs import home, retention;"
+        "print(len(retention.surplus(home.Home(), retention.Retention(runs=0), 0)),"
+        " 'psutil' in sys.modules)"
+    )
+    assert box.run(sys.executable, "-c", source).stdout == b"1 False\n"
 
 
 def test_a_run_never_prunes_itself(home, make):

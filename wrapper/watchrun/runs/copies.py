@@ -35,7 +35,7 @@ def refuse_beside_a_copy(new: Meta, runs: Iterable[Run]) -> None:
                 f"{which} is still running, and a rerun would be a second copy of it;"
                 f" `watchrun restart {run.id}` starts it again"
             )
-        if pid := _surviving_worker(meta, state):
+        if pid := surviving_worker(meta, state):
             raise UserError(f"the worker of {which} is still running, as pid {pid}; end it first")
 
 
@@ -45,7 +45,7 @@ def _is_copy(one: Meta, other: Meta) -> bool:
     return same_launch or first_of(one) == first_of(other)
 
 
-def _surviving_worker(meta: Meta, state: Snapshot) -> int | None:
+def surviving_worker(meta: Meta, state: Snapshot) -> int | None:
     """A lost run's worker may live on, and a stranger may have its pid by now.
 
     The worker started while the run was recorded. Should the clock have been set since, its

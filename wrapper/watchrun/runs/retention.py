@@ -5,8 +5,10 @@ import time
 from typing import NamedTuple
 
 from watchrun.core.errors import UserError
+from watchrun.core.model import Phase
 from watchrun.core.outcome import Outcome
 from watchrun.core.report import outcome_of
+from watchrun.core.stored.files import Meta, Snapshot
 from watchrun.runs import ownership, sockets
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
@@ -30,7 +32,7 @@ def surplus(home: Home, keep: Retention, now: float) -> list[tuple[Run, int]]:
         if run.is_held():
             continue
         try:
-            run.meta()
+            meta = run.meta()
             files = ownership.own_files(run.path)
             size = sum(entry.stat(follow_symlinks=False).st_size for entry in files)
         except (OSError, UserError):  # it has been removed, or is in a newer format
@@ -40,9 +42,19 @@ def surplus(home: Home, keep: Retention, now: float) -> list[tuple[Run, int]]:
             continue
         count, total = count + 1, total + size
         too_big = total > keep.size and count > 1
-        if count > keep.runs or too_big or now - stored.written.wall >= keep.age:
+        is_past = count > keep.runs or too_big or now - stored.written.wall >= keep.age
+        if is_past and not _has_a_worker(meta, stored):
             found.append((run, size))
     return found
+
+
+def _has_a_worker(meta: Meta, stored: Snapshot) -> bool:
+    """A lost run's record is all that keeps `rerun` from starting a copy beside its worker."""
+    if stored.phase is Phase.ENDED:
+        return False
+    from watchrun.runs import copies  # psutil is slow to load
+
+    return copies.surviving_worker(meta, stored) is not None
 
 
 def remove(home: Home, run: Run) -> None:
