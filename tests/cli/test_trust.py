@@ -1,5 +1,7 @@
 """A project's file that nobody has trusted can describe a program, and do no more."""
 
+import json
+
 import pytest
 
 from watchrun.cli import config
@@ -87,6 +89,35 @@ def test_a_rerun_is_no_way_round(box):
     assert b"not trusted" in box.watchrun("rerun", "job", "--restart", "on-stall").stderr
     assert box.watchrun("trust").returncode == 0
     assert box.watchrun("rerun", "job", "--restart", "on-stall").returncode == 0
+
+
+def store_in_format_2(box, text, *flags):
+    """A run that took `text` from a project's file that nobody trusted."""
+    (box.work / "watchrun.toml").write_text(text)
+    box.watchrun("trust")
+    box.finish("exit 3", *flags)
+    for mark in (box.home / "trusted").iterdir():
+        mark.unlink()
+    meta = box.home / "runs/1-job/run.json"
+    meta.write_text(json.dumps(json.loads(meta.read_text()) | {"format": 2}))
+
+
+@pytest.mark.parametrize("line", ["deadline = '1h'", "restart = 'no'", "rules.fatal = 'a'"])
+def test_nor_is_a_rerun_of_format_2(box, line):
+    store_in_format_2(box, line)
+    assert f'"{line.split()[0]}" does more'.encode() in box.watchrun("rerun", "1").stderr
+    assert box.watchrun("rerun", "1", "--no-config").returncode == 3
+    kept = json.loads((box.home / "runs/2-job/launch.json").read_text())["settings"]
+    assert kept == {"name": "job", "rules": [], "timeouts": {}}
+    box.watchrun("trust")
+    assert box.watchrun("rerun", "1").returncode == 3
+
+
+def test_format_2_needs_no_trust_for_a_flag_nor_to_be_only_judged(box):
+    store_in_format_2(box, "deadline = '1h'\ntimeouts.remote = 9", "--deadline", "2h")
+    assert box.watchrun("rerun", "1").returncode == 3
+    for run in "12":
+        assert b"could set off" in box.watchrun("rerun", run, "--restart", "on-stall").stderr
 
 
 def test_trust_lasts_until_the_file_changes(box):

@@ -119,6 +119,39 @@ def require_trust(home: Home, settings: Settings) -> None:
         raise _refusal(untrusted.path, f'"{untrusted.key}" could set off {reacting}')
 
 
+def vet_stored(
+    home: Home, stored: Settings, flags: Settings, profile: str, ignore: bool
+) -> Settings:
+    """For stored settings whose origin is not known, as those of format 2, which trusted more.
+
+    Those that the project's file has now are taken to be from it. If it is not trusted they are
+    vetted as at a launch, or left out if config files are to be ignored.
+    """
+    if not (path := project_file()) or _mark(home, _digest(path, data := read(path))).exists():
+        return stored
+    from watchrun.cli.config_format import parse
+
+    config = parse(path, data)
+    layer = merge(config.defaults, config.profiles.get(profile.lower(), {}))
+    taken, rest = _parted(stored, layer)
+    return rest if ignore else stored | _vet(home, path, data, _not_overridden(taken, flags))
+
+
+def _parted(stored: Settings, layer: Settings) -> tuple[Settings, Settings]:
+    """What `layer` has too, with the same value, and the rest."""
+    same, rest = merge(), merge()
+    for key, value in stored.items():
+        if key == "timeouts":
+            for kind, limit in value.items():
+                (same if layer[key].get(kind) == limit else rest)[key][kind] = limit
+        elif key == "rules":
+            for rule in value:
+                (same if rule in layer[key] else rest)[key] += (rule,)
+        else:
+            (same if layer.get(key) == value else rest)[key] = value
+    return same, rest
+
+
 def settings(
     home: Home, flags: Settings, named: str | None, profile: str | None, ignore: bool = False
 ) -> Settings:

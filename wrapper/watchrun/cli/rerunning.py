@@ -18,6 +18,7 @@ from watchrun.runs import copies
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
 
+VETTED_SINCE = 3  # the first format whose settings all passed the rules of trust
 _TABLES: dict[str, Any] = {
     "timeouts": dict[str, float],
     "rules": tuple[Rule, ...],
@@ -36,7 +37,7 @@ def rerun(found: Namespace) -> NoReturn:
     before, session = _saved(run), "" if found.fresh else run.snapshot().session
     named = found.config and os.path.abspath(found.config)
     _enter(os.fsdecode(before.cwd))
-    settings, missing = _settings(home, before, found, named)
+    settings, missing = _settings(home, before, found, named, meta.format)
     command = tuple(map(os.fsdecode, before.command))
     source = named or os.fsdecode(before.config), found.profile or before.profile
     saved = saving.saved(settings, command, *source, found.no_config or before.no_config)
@@ -69,13 +70,15 @@ def _enter(folder: str) -> None:
 
 
 def _settings(
-    home: Home, before: SavedLaunch, found: Namespace, named: str | None
+    home: Home, before: SavedLaunch, found: Namespace, named: str | None, stored_in: int
 ) -> tuple[Settings, list[str]]:
     """The stored ones under what is asked for now, and the keys of the secrets that are missing."""
     stored = {key: restored(key, value) for key, value in before.settings.items()}
     asked = flags.settings_of(found)
     if named or found.profile:
         asked = config.settings(home, asked, named, found.profile, found.no_config)
+    if stored_in < VETTED_SINCE and not (before.config or before.no_config):
+        stored = config.vet_stored(home, stored, asked, before.profile, found.no_config)
     settings = merge(stored, asked)
     if wanted := [key for key in before.withheld if key not in settings]:
         settings |= _from_config(home, before, settings, wanted, found.no_config)
