@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness import until
+from harness import HANGS, until
 from watchrun.cli.options import without_secrets
 from watchrun.core.words.text import excerpt
 from watchrun.notify.masking import Masker
@@ -221,6 +221,14 @@ def test_a_runs_own_url_is_masked_and_its_neighbours_are_not():
 def test_ps_is_shown_no_secret_setting():
     words = ["--on-alert", "a", "--webhook=b", "--name", "c", "--", "x", "--webhook", "d"]
     assert without_secrets(words) == ["--on-alert", "***", "--webhook=***", *words[3:]]
+
+
+@pytest.mark.parametrize("outer", [(), ("--name", "outer")])
+def test_nor_that_of_a_run_inside_it(box, outer):
+    inner = f"env watchrun --on-alert 'true {PLAIN}' -- sh -c 'echo $$ >pid; {HANGS}'"
+    box.job(f"exec watchrun {' '.join(outer)} -- {inner}")
+    shown = [" ".join(each.cmdline()) for each in psutil.Process(box.until_pid()).parents()[:4]]
+    assert all("--on-alert ***" in line for line in shown), shown
 
 
 def test_nor_the_alert_command_while_it_runs(box):

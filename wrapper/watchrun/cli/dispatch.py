@@ -16,7 +16,7 @@ from watchrun.system.startup import import_msgspec, quick_imports
 def dispatch(words: list[str]) -> NoReturn:
     try:
         locales.ensure_utf8()
-        if len(words) > 1 and words[0] != "--":
+        if len(words) > 1:
             _hide_secrets(words)
         if "--" in words and words[0].startswith("-"):
             split = words.index("--")

@@ -171,13 +171,16 @@ _INLINE_CODE = {
 
 
 def without_secrets(words: Sequence[str]) -> list[str]:
-    """watchrun's own command line, as `ps` may show it. What follows `--` is left alone."""
-    shown, flags = list(words), {f"--{key}" for key in SECRETS}
+    """watchrun's command line, as `ps` may show it.
+
+    What follows `--` is left alone, but for the flags of another watchrun there.
+    """
+    shown, flags, ours = list(words), {f"--{key}" for key in SECRETS}, True
     for place, word in enumerate(words):
         flag, equals, _ = word.partition("=")
-        if word == "--":
-            break
-        if flag in flags and equals:
+        if word == "--" or not ours:
+            ours = os.path.basename(word) == "watchrun"
+        elif flag in flags and equals:
             shown[place] = f"{flag}={HIDDEN}"
         elif place and words[place - 1] in flags:
             shown[place] = HIDDEN
