@@ -106,7 +106,7 @@ def test_only_the_value_is_masked_however_it_is_written(template, secret, times)
         ("X-Api-Key: {}", HEX),
         ("[('token', '{}')]", FAKE),
         ("IDENTIFIED BY '{}';", f"it''s {PLAIN}"),
-        (r'{{\"password\":\"{}\"}}', rf'a\\\"{PLAIN}'),
+        (r"{{\"password\":\"{}\"}}", rf"a\\\"{PLAIN}"),
         ("the password is {}", FAKE),
         ("got bearer {}", FAKE),
         ("SHOP_KEY={}", PLAIN * 2),
@@ -195,7 +195,7 @@ def test_nothing_that_is_sent_has_a_secret(box, serve):
         ("--on-alert", f"cat >>alerts # curl -u me:{FAKE}"),
         ("--on-alert", f"cat >>alerts # curl -d @- box.example/{FAKE}"),
         ("--webhook", f"http://HOST/hooks/{FAKE}"),
-        ("--notify-url", f"json://HOST/?:id={FAKE}"),
+        ("--notify-url", f"json://HOST/?-id={FAKE}"),
     ],
     ids=lambda given: given[0],
 )

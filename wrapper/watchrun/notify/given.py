@@ -16,6 +16,8 @@ from watchrun.system.debug import suppress
 # As curl takes it, with or without a scheme.
 _URL = re.compile(r"""(?<![\w/.-])(?:\w++://|[\w-]++(?:\.[\w-]++)++/)[^\s"'`;|)]++""")
 _INNER_URL = re.compile(r"""--(?:webhook|notify-url)[ =]["']?([^\s"']++)""")
+# The scheme, a web server's name, and the keys of a query.
+_FRAME = re.compile(r"^https?://[^/@]*+(?!@)|^\w++://|(?<=[?&])[^=?&]*+=")
 # A word, a number, a version, or the name of a host or a mailbox.
 _ORDINARY = re.compile(r"[A-Z]?[a-z]{0,15}|[\d.]{1,15}|.{1,5}|[\w.-]+\.[a-z]{2,8}")
 
@@ -45,7 +47,7 @@ def secret_values(run: Run, alerting: Alerting, environment: Mapping[str, str]) 
     for text in (*_settings(run), alerting.command, *urls):
         yield from (each for each in _spotted(text) if not (each.isalpha() and each.islower()))
     for url in secret_urls(run, alerting):
-        parts = re.split(r"[/:@?&#,]", re.sub(r"^\w+://|(?<=[?&])\w+=", "", url))
+        parts = re.split(r"[/:@?&#,]", _FRAME.sub("", url))
         for secret in (*_spotted(url), *(part for part in parts if not _ORDINARY.fullmatch(part))):
             yield from (secret, unquote(secret))
 

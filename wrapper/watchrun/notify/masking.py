@@ -1,7 +1,6 @@
 """Taking the secrets out of what leaves the machine."""
 
 import json
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote
@@ -74,8 +73,9 @@ class Masker:
             # One word, as in ntfy://alerts, is a URL only after a scheme.
             before = "(?<=://)" if url.isalpha() else r"(?<![\w.-])"
             for found in re.finditer(before + re.escape(url[:SHORTEST]), text):
-                at = found.start()
-                end = at + len(os.path.commonprefix([url, text[at : at + len(url)]]))
+                at, end = found.span()
+                while end - at < len(url) and text.startswith(url[end - at], end):
+                    end += 1
                 is_whole = end == at + len(url) and not re.match(r"[/:]?\w", text[end : end + 2])
                 if is_whole or text.startswith(CUT, end):
                     yield at, end
