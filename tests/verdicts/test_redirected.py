@@ -121,7 +121,7 @@ def test_writes_elsewhere_vouch_for_lines_only_until_another_writer_is_seen():
     assert authors.past_offset(20, Count(0, 0), at=2) is Author.OTHER
     assert authors.at_offset(40, plenty, one_line=False, at=3) is Author.BOTH
     assert authors.at_offset(40, plenty, one_line=True, at=3) is Author.WORKER
-    assert authors.at_offset(20, Count(0, 0), one_line=True, at=4) is Author.UNKNOWN
+    assert authors.at_offset(20, Count(0, 0), one_line=True, at=4) is Author.UNCOUNTED
     assert authors.at_offset(40, plenty, one_line=True, at=5) is Author.BOTH
     assert authors.at_offset(40, Count(40, 40), one_line=False, at=5) is Author.WORKER
     assert authors.at_offset(40, plenty, one_line=False, at=60) is Author.WORKER

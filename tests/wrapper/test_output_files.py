@@ -1,11 +1,13 @@
 """A worker whose output is a file gets that file, and its log still has what it wrote."""
 
 import os
+import subprocess
 import sys
 
 import pytest
 
-from harness import HANGS, until
+from harness import HANGS, WATCHRUN, until
+from watchrun.relay.files.backlog import MOST_BEFORE_THE_END
 
 counts_writes = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc/PID/io")
 portable_or_not = pytest.mark.parametrize("portable", ["0", "1"], ids=["native", "portable"])
@@ -136,6 +138,29 @@ def test_following_the_log_into_the_same_file_does_not_feed_it(box, follower):
     box.until_lines("out", 2)
     box.outlast_a_stall()
     assert (held(box), logged(box)) == (b"once\nonce\n", b"once\n")
+
+
+@counts_writes
+@pytest.mark.parametrize("size", [10, MOST_BEFORE_THE_END + 1], ids=["in order", "at the end"])
+@pytest.mark.parametrize("last", [b"", b"done\n"])
+def test_what_came_uncounted_is_logged_late(box, size, last):
+    """The test's own write through the descriptor is uncounted, as an SSH master's would be."""
+    uncounted, worker = b"x" * size, f"{HANGS}; printf '{last.decode()}'"
+    with open(box.work / "out", "wb", buffering=0) as out:
+        command = [WATCHRUN, "--name", "job", "--stall-after", "1s", "--", "sh", "-c", worker]
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=out, cwd=box.work, env=box.env
+        ) as run:
+            try:
+                box.until_state("stalled")
+                out.write(uncounted)
+                box.until(lambda status: "cannot be told" in status["verdict"]["reason"])
+                assert logged(box) == b""
+                box.release()
+            except BaseException:
+                run.terminate()
+                raise
+    assert logged(box) == (uncounted + last if size <= MOST_BEFORE_THE_END else last + uncounted)
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")

@@ -3,7 +3,8 @@
 The kernel does not say who wrote a byte, but it gives two clues. A write through the worker's
 descriptor moves its offset, which a job that opened the file for itself does not. And Linux counts
 the bytes that the worker's tree writes. Neither is proof alone: the jobs of a script share one
-offset, a worker may open `/dev/stderr` anew, and `splice` or an SSH master write uncounted.
+offset, a worker may open `/dev/stderr` anew, and `splice`, an SSH master or a child that nobody
+waits for write uncounted.
 """
 
 from enum import Enum, auto
@@ -15,6 +16,7 @@ WARY_FOR = 10.0  # seconds after a sign of another writer
 class Author(Enum):
     WORKER = auto()
     BOTH = auto()  # some of the bytes may be the worker's
+    UNCOUNTED = auto()  # came through the worker's descriptor, from its tree or from another job
     UNKNOWN = auto()  # probably another job
     OTHER = auto()  # another job, by both clues
 
@@ -37,7 +39,7 @@ class Authors:
             if count.most:
                 return Author.BOTH
             self._shares_offset_until = at + WARY_FOR
-            return Author.UNKNOWN
+            return Author.UNCOUNTED
         exact = count is not None and count.least <= size
         ends_in_its_own = one_line and at >= self._shares_offset_until
         alone = at >= self._shares_file_until

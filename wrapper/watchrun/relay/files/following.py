@@ -82,6 +82,9 @@ class Following(threading.Thread):
         """Log the last output, and nothing after it."""
         with self._lock:
             self.catch_up()
+            for tail in self._tails:
+                tail.backlog.log()
+            self._journal.flush()
             self._tails = []
 
 

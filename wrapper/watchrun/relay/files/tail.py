@@ -5,6 +5,7 @@ import time
 from watchrun.core.messages import Launched
 from watchrun.core.stored.records import Kind
 from watchrun.relay.files.authors import Author, Authors, Count
+from watchrun.relay.files.backlog import Backlog
 from watchrun.relay.files.growth import SMALL, GrowingFile, Growth
 from watchrun.relay.journal import Journal
 from watchrun.relay.pump import CHUNK
@@ -25,7 +26,7 @@ class Tail:
         self.inode = descriptors.inode(file.openings[0])
         self._file = GrowingFile(descriptors.reader_of(file.openings[0]), file.openings)
         self._position = self._file.position(written=0)
-        self._authors = Authors()
+        self._authors, self.backlog = Authors(), Backlog(journal)
         self._counted_at = now()
 
     def pass_over(self) -> None:
@@ -33,7 +34,7 @@ class Tail:
         self._position = self._file.position(self._position.written)
 
     def catch_up(self, launched: Launched) -> int | None:
-        """The bytes that it has logged, or None if the file had not changed."""
+        """The bytes that it has read, or None if the file had not changed."""
 
         def count_written() -> int | None:
             return written.by_tree(launched.keeper, launched.worker, self.inode)
@@ -78,6 +79,11 @@ class Tail:
             self._journal.output(Kind.UNATTRIBUTED, b"")
             return 0
         kind, room = self.kind, len(span) if len(span) <= MOST_AT_ONCE else CHUNK
+        if author is Author.UNCOUNTED:
+            self._journal.output(Kind.UNATTRIBUTED, b"")
+            self.backlog.hold(self._file.read(span.stop - room, span.stop), room < len(span))
+            return room
+        self.backlog.log_if_allowed()
         if author is Author.BOTH:
             kind, room = Kind.UNATTRIBUTED, min(room, SMALL + (count.most if count else 0))
         if room < len(span):
