@@ -236,6 +236,13 @@ def test_a_worker_that_lingers_at_a_dead_end_is_ended_with_its_evidence():
     assert (run.status, run.kinds(*ALERTS)) == (124, ["gave_up"])
 
 
+def test_a_dead_end_that_is_declared_during_a_restart_calls_it_off():
+    run = Driver(restart=Restart.ON_STALL)
+    run.stall_until_confirming(), run.report(STALLED)
+    run.step(Heard(run.said(Cue.FATAL).said)), run.crash(code=-15)
+    assert (run.outcome, run.life.attempt) == ("gave_up", 1)
+
+
 def test_a_line_that_the_worker_goes_on_from_was_no_dead_end():
     run = Driver()
     run.idle(1, run.said(Cue.FATAL)), run.idle(10, WORKING)

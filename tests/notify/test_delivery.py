@@ -169,6 +169,7 @@ def test_doctor_can_take_the_urls_from_a_config(box, serve):
 
 
 class NoHelpers:
+    note = staticmethod(pytest.fail)
     pids = frozenset()
 
     def spawn_fed(self, argv, *_):
@@ -180,8 +181,8 @@ def test_the_bell_rings_too_where_the_desktop_can_fail_unseen(monkeypatch, notif
     monkeypatch.setattr(PLATFORM, "notifier", notifier)
     monkeypatch.setattr("watchrun.system.desktop.has_desktop", lambda: True)
     helpers, notices = NoHelpers(), []
-    alerts = Alerts(Alerting(notify=True), helpers, notices.append, pytest.fail, None)
-    alerts.announce(Event("", "stalled", "no progress", "job"), {}, None)
+    alerts = Alerts(Alerting(notify=True), helpers, notices.append)
+    alerts.announce(Event("", "stalled", "no progress", "job"), None)
     assert (helpers.argv[0], notices) == (notifier, [Notice("\a", notification=True)] * rings)
 
 

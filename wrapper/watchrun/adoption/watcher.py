@@ -8,6 +8,8 @@ import signal
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec.structs import replace
+
 from watchrun.adoption.screen import PaneScreen
 from watchrun.adoption.subject import Subject
 from watchrun.adoption.tmux import Pane, TmuxFailed
@@ -38,10 +40,12 @@ class Watcher(Loop):
     """Make it in the subject's folder."""
 
     def __init__(self, run: Run, launch: Launch, subject: Subject, pane: Pane | None) -> None:
-        guards = Guards(takes_input=pane is not None, adopted=True)
-        listeners = sockets.listen(run, attachable=False)
-        super().__init__(run, listeners, guards, launch.alerting, dict(os.environ))
-        self._launch, self._subject = launch, subject
+        launch = replace(launch, guards=Guards(takes_input=pane is not None, adopted=True))
+        super().__init__(run, sockets.listen(run, attachable=False), launch, dict(os.environ))
+        marker = f"{self.listeners.folder}/{sockets.NOTIFY}"
+        where, unseen = (subject.terminal, os.getpid(), NO_KEEPER, marker), "" if pane else UNSEEN
+        self.setup = Setup(launch.policy, launch.log_size, *where, unseen=unseen)
+        self._subject = subject
         self._signals = SignalPipe((signal.SIGCHLD, *_ENDING))
         self._journal = Journal(run, launch.log_size)
         self._screen = PaneScreen(pane, self._journal, self._moved_on) if pane else None
@@ -71,11 +75,6 @@ class Watcher(Loop):
         self.supervision.stop()
         super().close(lock)
 
-    def setup(self) -> Setup:
-        launch, marker = self._launch, f"{self.listeners.folder}/{sockets.NOTIFY}"
-        where = self._subject.terminal, os.getpid(), NO_KEEPER, marker
-        return Setup(launch.policy, launch.log_size, *where, unseen="" if self._screen else UNSEEN)
-
     def pids(self) -> Pids:
         return Pids(self._subject.job[0].pid, None, os.getpid(), self.supervision.pid)
 
@@ -85,11 +84,8 @@ class Watcher(Loop):
     def show(self, notice: Notice) -> None:
         """The subject's terminal is not ours to write to."""
 
-    def sources(self) -> Iterable[Any]:
-        return [self._signals]
-
-    def deadlines(self) -> Iterable[float | None]:
-        return self._screen.due if self._screen else None, now() + TICK
+    def awaited(self) -> tuple[Iterable[Any], Iterable[float | None]]:
+        return [self._signals], (self._screen.due if self._screen else None, now() + TICK)
 
     def attend(self, ready: list[Any]) -> None:
         if self._screen:

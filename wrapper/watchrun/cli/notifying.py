@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Sequence
 
 from watchrun.core.errors import UserError
-from watchrun.keeper.helpers import own_module
+from watchrun.system.startup import own_module
 
 
 def check_urls(urls: Sequence[str]) -> None:

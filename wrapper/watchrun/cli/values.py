@@ -128,7 +128,7 @@ def parse_answer(text: str) -> Answer:
         )
     if pattern.endswith(" ") and keys.startswith(" "):
         raise UserError(f'"{text}" would type the space after its =; leave it out, or use <Space>')
-    if menu := re.search(r"(?<= )\[\w+(?:/\w+)+\]|(?<= )\(\w+(?:/\w+)+\)", pattern):
+    if menu := re.search(r"(?<![^ ])\[\w+(?:/\w+)+\]|(?<= )\(\w+(?:/\w+)+\)", pattern):
         raise UserError(
             f"REGEX would not match the brackets of {menu[0]}; write {re.escape(menu[0])}"
         )

@@ -15,7 +15,6 @@ from watchrun.core.model import Prompt
 from watchrun.core.policy import Alerting
 from watchrun.keeper.helpers import Helpers
 from watchrun.keeper.worker import SHELL
-from watchrun.runs.directory import Run
 from watchrun.system.clock import now
 
 if TYPE_CHECKING:
@@ -31,17 +30,9 @@ _QUESTIONS, _END_A_QUESTION = having(Trait.QUESTION), having(Trait.ANSWER)
 class Alerts:
     """`prompt` is always the one that waits now, by the latest verdict."""
 
-    def __init__(
-        self,
-        alerting: Alerting,
-        helpers: Helpers,
-        to_terminal: Callable[[Notice], None],
-        note: Callable[[EventKind, str], None],
-        run: Run,
-    ) -> None:
-        self._alerting, self._helpers, self._run = alerting, helpers, run
-        self._to_terminal = to_terminal
-        self._on_failure = functools.partial(note, EventKind.ALERT_FAILED)
+    def __init__(self, alerting: Alerting, helpers: Helpers, show: Callable[[Notice], None]):
+        self._alerting, self._helpers, self._to_terminal = alerting, helpers, show
+        self._on_failure = functools.partial(helpers.note, EventKind.ALERT_FAILED)
         self._damper = Damper()
         self._pids: list[int] = []
         self._sending: Sending | None = None
@@ -50,7 +41,7 @@ class Alerts:
         self._asked_in = ""  # the id of that question's prompt, if it has one
         self._told: EventKind | None = None
 
-    def announce(self, event: Event, environment: dict[str, str], prompt: Prompt | None) -> None:
+    def announce(self, event: Event, prompt: Prompt | None) -> None:
         alerting = self._alerting
         self._prompt = prompt
         if event.kind in _QUESTIONS:
@@ -59,11 +50,11 @@ class Alerts:
         elif event.kind in _END_A_QUESTION:
             self._asked = ""
         if alerting.command and event.kind in ALERTS:
-            self._run_command(event, environment)
+            self._run_command(event)
         if self._damper.admits(event, now()):
-            self._tell(event, environment)
+            self._tell(event)
 
-    def catch_up(self, environment: Callable[[], dict[str, str]], prompt: Prompt | None) -> None:
+    def catch_up(self, prompt: Prompt | None) -> None:
         """Call it at each turn."""
         self._prompt = prompt
         question, in_doubt = self._open_question()
@@ -71,7 +62,7 @@ class Alerts:
             self._sending.let_go_if_idle()
             self._sending.tell_question(question, in_doubt)
         if event := self._damper.overdue(now(), answered=in_doubt or not question):
-            self._tell(event, environment())
+            self._tell(event)
 
     def await_delivery(self) -> None:
         deadline, pids = now() + LAST_WORDS, self._pids
@@ -87,30 +78,29 @@ class Alerts:
             return "", False
         return self._asked, bool(self._asked_in) and self._prompt is None
 
-    def _run_command(self, event: Event, environment: dict[str, str]) -> None:
+    def _run_command(self, event: Event) -> None:
         """It is most often a curl with a token, and any user can read a shell's arguments."""
         from watchrun.notify.masking import Masker
 
-        event = Masker.for_run(self._run, self._alerting, environment).event(event)
+        helpers, command = self._helpers, self._alerting.command
+        event = Masker.for_run(helpers.run, self._alerting, helpers.environment()).event(event)
         argv = [SHELL, "-c", 'eval "unset WATCHRUN_ON_ALERT; $WATCHRUN_ON_ALERT"']
-        given = environment | {"WATCHRUN_ON_ALERT": self._alerting.command}
-        self._start("the alert command", argv, given, event)
+        self._start("the alert command", argv, event, None, WATCHRUN_ON_ALERT=command)
 
-    def _tell(self, event: Event, environment: dict[str, str]) -> None:
+    def _tell(self, event: Event) -> None:
         alerting = self._alerting
         if alerting.webhook or alerting.urls:
-            self._send(event, environment)
+            self._send(event)
         if alerting.notify and event.kind is not EventKind.RECOVERED:
-            self._notify(event, environment)
+            self._notify(event)
         self._told = event.kind
 
-    def _send(self, event: Event, environment: dict[str, str]) -> None:
+    def _send(self, event: Event) -> None:
         from watchrun.keeper.sending import Sending
         from watchrun.notify.protocol import Addresses, Notification
 
         if self._sending is None:
-            addresses = Addresses.of(self._alerting)
-            self._sending = Sending(self._run, addresses, self._helpers, self._on_failure)
+            self._sending = Sending(Addresses.of(self._alerting), self._helpers)
         notification = Notification(
             event,
             question=self._asked if event.kind in _QUESTIONS else "",
@@ -118,9 +108,9 @@ class Alerts:
             minor=event.kind is EventKind.RECOVERED and self._told is EventKind.NEEDS_INPUT,
         )
         self._sending.tell_question(*self._open_question())
-        self._sending.send(notification, environment)
+        self._sending.send(notification)
 
-    def _notify(self, event: Event, environment: dict[str, str]) -> None:
+    def _notify(self, event: Event) -> None:
         from watchrun.system import desktop
 
         title = f"{event.name}: {event.kind.replace('_', ' ')}"
@@ -128,17 +118,12 @@ class Alerts:
         if not desktop.has_desktop():
             return self._to_terminal(notice)
         argv = desktop.notification_command(title, event.message)
-        self._start("the notification", argv, environment, event, notice)
+        self._start("the notification", argv, event, notice)
         if desktop.may_fail_unseen():
             self._to_terminal(Notice(BELL, notification=True))
 
     def _start(
-        self,
-        what: str,
-        argv: list[str],
-        environment: dict[str, str],
-        event: Event,
-        otherwise: Notice | None = None,
+        self, what: str, argv: list[str], event: Event, otherwise: Notice | None, **variables: str
     ) -> None:
         def exited(code: int) -> None:
             if code:
@@ -151,6 +136,6 @@ class Alerts:
             self._helpers.kill(self._pids[0])
         try:
             line = msgspec.json.encode(event) + b"\n"
-            self._pids.append(self._helpers.spawn_fed(argv, environment, exited, line, TIME_LIMIT))
+            self._pids.append(self._helpers.spawn_fed(argv, exited, line, TIME_LIMIT, **variables))
         except OSError as error:
             self._on_failure(f"{what} for {event.kind} could not start: {error.strerror}")

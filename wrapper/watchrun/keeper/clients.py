@@ -18,8 +18,7 @@ class Clients:
     def __init__(self, listener: socket.socket) -> None:
         self.listener = listener
         self.unheard: dict[Client, float] = {}
-        self.waiting: list[Client] = []
-        self._want_a_worker: list[Client] = []
+        self.waiting: dict[Client, bool] = {}  # and whether each wants a worker to come of it
         self._reassured_at = 0.0
 
     def accept(self) -> None:
@@ -41,23 +40,20 @@ class Clients:
 
     def answer(self, client: Client, reply: Reply) -> None:
         self.unheard.pop(client, None)
+        self.waiting.pop(client, None)
         client.send(reply)
         client.socket.close()
 
     def hold(self, client: Client, wants_a_worker: bool = False) -> None:
-        self.waiting.append(client)
-        if wants_a_worker:
-            self._want_a_worker.append(client)
+        self.waiting[client] = wants_a_worker
         if len(self.waiting) > MAX_CLIENTS:
-            self.answer(self.waiting.pop(0), Reply("too many requests at once"))
+            self.answer(next(iter(self.waiting)), Reply("too many requests at once"))
 
     def release(self, reply: Reply, no_worker: str = "") -> None:
         """`no_worker` says why a restart or a resume that was held has come to nothing."""
         refusal = Reply(no_worker, generation=reply.generation) if no_worker else reply
-        while self.waiting:
-            client = self.waiting.pop()
-            self.answer(client, refusal if client in self._want_a_worker else reply)
-        self._want_a_worker.clear()
+        for client, wants_a_worker in list(self.waiting.items()):
+            self.answer(client, refusal if wants_a_worker else reply)
 
     def tidy(self) -> None:
         for client, since in list(self.unheard.items()):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
+from watchrun.core import messages
 from watchrun.core.agent import CARRY_ON
 from watchrun.core.declared import Declared
 from watchrun.core.events import EventKind
@@ -18,22 +19,8 @@ from watchrun.core.lifecycle.effects import Action, Advice, Effect, Flow, Forwar
 from watchrun.core.lifecycle.endings import CAPTURE_LIMIT
 from watchrun.core.lifecycle.inputs import Captured, Exited, GateFinished, Report
 from watchrun.core.lifecycle.state import Purpose
-from watchrun.core.messages import (
-    READY_WITHIN,
-    CaptureRequest,
-    FromRelay,
-    Frozen,
-    Launched,
-    Launching,
-    OwnKeys,
-    Ready,
-    Settle,
-    Steer,
-    Suspend,
-)
 from watchrun.core.policy import Meaning, Restart
 from watchrun.keeper.gate import GateProcess
-from watchrun.keeper.helpers import own_module
 from watchrun.keeper.loop import Loop
 from watchrun.keeper.worker import Worker
 from watchrun.runs.channel import Channel
@@ -42,6 +29,7 @@ from watchrun.system import terminal
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 from watchrun.system.family import Family
+from watchrun.system.startup import own_module
 from watchrun.system.waiting import wait
 
 if TYPE_CHECKING:
@@ -54,11 +42,11 @@ _READ_AT_EXIT = (Meaning.FATAL, Meaning.COST)
 class Effects:
     def __init__(self, loop: Loop, handover: Handover) -> None:
         self._loop, self._handover, self._helpers = loop, handover, loop.helpers
-        self.relay: Channel[FromRelay] = Channel(handover.relay, FromRelay)
+        self.relay: Channel[messages.FromRelay] = Channel(handover.relay, messages.FromRelay)
         self.worker = Worker(handover, loop.helpers)
         self._family = Family(os.getpid(), self.worker.marker)
         self.gate = GateProcess(
-            loop.helpers, handover.run, loop.guards.kill_after, self._tree_of,
+            loop.helpers, loop.guards.kill_after, self._tree_of,
             lambda code: loop.inbox.append(GateFinished(code)),
         )  # fmt: skip
         self.device = os.ttyname(0) if handover.has_terminal else ""
@@ -81,7 +69,7 @@ class Effects:
     def tree(self) -> "ProcessTree":
         def on_frozen(frozen: tuple[tuple[int, float], ...]) -> None:
             self.worker.on_freeze(bool(frozen))
-            self.relay.send(Frozen(frozen))
+            self.relay.send(messages.Frozen(frozen))
 
         tree = self._tree_of(self.members, lambda: self.worker.pid)
         tree.on_frozen = on_frozen
@@ -98,7 +86,7 @@ class Effects:
             case Press():
                 self._press(effect)
             case Flow():
-                self.relay.send(Steer(effect))
+                self.relay.send(messages.Steer(effect))
             case Action.FREEZE:
                 self.tree.freeze()
             case Action.THAW:
@@ -113,11 +101,11 @@ class Effects:
             case Action.KILL_TREE:
                 self.tree.kill()
             case Action.RUN_GATE:
-                self.gate.start(loop.guards.gate, loop.environment())
+                self.gate.start(loop.guards.gate)
             case Action.END_GATE:
                 self.gate.end()
             case Action.SUSPEND_RELAY:
-                self.relay.send(Suspend())
+                self.relay.send(messages.Suspend())
 
     def is_gone(self) -> bool:
         if self.worker.pid is not None or self.gate.is_ending:
@@ -149,7 +137,9 @@ class Effects:
         assert typing
         text, is_answer = self._in_words(press.advice), typing.purpose is Purpose.ANSWER
         is_users = is_answer or (typing.purpose is Purpose.NUDGE and bool(self._loop.guards.nudge))
-        self.relay.send(OwnKeys(typing.at, press.keys, text, is_answer, spares_shell=not is_users))
+        self.relay.send(
+            messages.OwnKeys(typing.at, press.keys, text, is_answer, spares_shell=not is_users)
+        )
 
     def _in_words(self, advice: Advice | None) -> str:
         if advice is None:
@@ -159,12 +149,12 @@ class Effects:
         return in_words(advice, self.gate.hand_back() if advice.gate else "", self.gate.returned)
 
     def await_relay(self) -> None:
-        deadline = now() + READY_WITHIN
+        deadline = now() + messages.READY_WITHIN
         while not self.relay.closed and (left := deadline - now()) > 0:
             wait([self.relay], [self.relay] if self.relay.backlog else (), left)
             self.relay.flush()
-            self._loop.inbox.extend(messages := self.relay.receive())
-            if Ready() in messages:
+            self._loop.inbox.extend(heard := self.relay.receive())
+            if messages.Ready() in heard:
                 return
 
     def exit_of(self, code: int, declared: Declared) -> Exited:
@@ -174,15 +164,14 @@ class Effects:
         exited = Exited(code, leftovers, declared.said)
         wanted = loop.guards.wait_for_limit or any(rule.meaning in _READ_AT_EXIT for rule in rules)
         if wanted or self._has_typed:
-            self.relay.send(Settle())
+            self.relay.send(messages.Settle())
             self.await_relay()
         if not wanted or loop.life.current.leaving:
             return exited
         about = str(loop.run.path), repr(loop.life.current.launched_at)
         argv = [*own_module("watchrun.supervisor.ending"), *about]
-        environment = self._handover.inherited.environment
         asked = msgspec.json.encode(replace(declared, steps=()))  # it must fit in a pipe
-        answer = self._helpers.ask(argv, environment, asked, LAST_WORDS_WITHIN)
+        answer = self._helpers.ask(argv, asked, LAST_WORDS_WITHIN)
         loop.supervision.excuse()
         with suppress(msgspec.DecodeError):
             return replace(msgspec.json.decode(answer, type=Exited), code=code, leftovers=leftovers)
@@ -205,7 +194,7 @@ class Effects:
             with suppress(termios.error):
                 termios.tcflush(0, termios.TCIFLUSH)
         self.gate.forget()
-        self.relay.send(Launching(life.attempt, now()))
+        self.relay.send(messages.Launching(life.attempt, now()))
         self.await_relay()
         try:
             self.worker.start(life.attempt, start.resumes, argv, loop.environment() | variables)
@@ -213,24 +202,21 @@ class Effects:
             loop.note(EventKind.LAUNCH_FAILED, f"could not start the worker: {error.strerror}")
             loop.inbox.append(Exited(NOT_EXECUTABLE))
         loop.store()
-        self.relay.send(Launched(self.worker.pid, self.worker.group, os.getpid(), self.device))
+        self.relay.send(
+            messages.Launched(self.worker.pid, self.worker.group, os.getpid(), self.device)
+        )
 
     def _capture(self) -> None:
         loop, life = self._loop, self._loop.life
         self._helpers.kill_and_wait(self._capturer)
         pids = tuple(process.pid for process in self.tree.living()[:200])
         cause = str(life.ending.outcome if life.ending else life.intent)
-        request, done = (
-            CaptureRequest(life.attempt, cause, pids, life.current.verdict),
-            Captured(life.attempt),
-        )
+        request = messages.CaptureRequest(life.attempt, cause, pids, life.current.verdict)
+        argv = [*own_module("watchrun.supervisor.capture"), str(loop.run.path)]
+        done, data = Captured(life.attempt), msgspec.json.encode(request)
         try:
             self._capturer = self._helpers.spawn_fed(
-                [*own_module("watchrun.supervisor.capture"), str(loop.run.path)],
-                self._handover.inherited.environment,
-                lambda _: loop.inbox.append(done),
-                msgspec.json.encode(request),
-                CAPTURE_LIMIT,
+                argv, lambda _: loop.inbox.append(done), data, CAPTURE_LIMIT
             )
         except OSError:
             loop.inbox.append(done)

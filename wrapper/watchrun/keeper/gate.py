@@ -7,9 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from watchrun.core.exits import NOT_EXECUTABLE
-from watchrun.keeper.helpers import Helpers
+from watchrun.keeper.helpers import Helpers, OnExit
 from watchrun.keeper.worker import SHELL
-from watchrun.runs.directory import Run
 from watchrun.system import family
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
@@ -26,16 +25,9 @@ MakeTree = Callable[[Callable[[], list[int]], Callable[[], int | None]], "Proces
 class GateProcess:
     """`done` is called once for each start: at its exit, or after `end`, when all of it is gone."""
 
-    def __init__(
-        self,
-        helpers: Helpers,
-        run: Run,
-        kill_after: float,
-        make_tree: MakeTree,
-        done: Callable[[int], None],
-    ) -> None:
-        self._helpers, self._run, self._kill_after = helpers, run, kill_after
-        self._make_tree, self._done, self._mark = make_tree, done, str(run.path.absolute())
+    def __init__(self, helpers: Helpers, kill_after: float, make_tree: MakeTree, done: OnExit):
+        self._helpers, self._run, self._kill_after = helpers, helpers.run, kill_after
+        self._make_tree, self._done, self._mark = make_tree, done, str(self._run.path.absolute())
         self._pid: int | None = None  # until it is reported done
         self._output, self._handed_back = bytearray(), ""
         self._store_at: float | None = None
@@ -57,7 +49,7 @@ class GateProcess:
     def is_ending(self) -> bool:
         return self._kill_at is not None
 
-    def start(self, command: str, environment: dict[str, str]) -> None:
+    def start(self, command: str) -> None:
         def exited(code: int) -> None:
             if self._pid == pid and not self.is_ending:
                 self._finish(code)
@@ -67,10 +59,9 @@ class GateProcess:
         self._store()
         self.source, sink = os.pipe()
         os.set_blocking(self.source, False)
-        marked = environment | {family.GATE_VARIABLE: self._mark}
         try:
-            argv = (SHELL, "-c", command)
-            self._pid = pid = self._helpers.spawn(argv, marked, exited, (None, sink, sink))
+            argv, marked = (SHELL, "-c", command), {family.GATE_VARIABLE: self._mark}
+            self._pid = pid = self._helpers.spawn(argv, exited, (None, sink, sink), **marked)
         except OSError as error:
             self._output += f"{error}\n".encode()
             self._finish(NOT_EXECUTABLE)

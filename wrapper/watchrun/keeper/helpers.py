@@ -3,28 +3,37 @@
 import os
 import signal
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import BinaryIO
 
+from watchrun.core.events import EventKind
+from watchrun.runs.directory import Run
 from watchrun.system import debug
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 from watchrun.system.family import HELPER_VARIABLE, MARKER_VARIABLE
 from watchrun.system.forking import fork_package
 from watchrun.system.inheritance import restore_signals
-from watchrun.system.startup import own_module as own_module
 from watchrun.system.waiting import readable
 
-
-class _Helper(NamedTuple):
-    on_exit: Callable[[int], None]
-    deadline: float | None
+Stdio = tuple[int | None, int | None, int | None]
+OnExit = Callable[[int], None]
 
 
 class Helpers:
-    """Those that are started here run in sessions of their own, away from the worker's terminal."""
+    """Those that are started here run in sessions of their own, away from the worker's terminal.
 
-    def __init__(self) -> None:
-        self._running: dict[int, _Helper] = {}
+    Whoever starts one finds here the `run`, its `environment`, and a way to `note` a failure.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        environment: Callable[[], dict[str, str]],
+        note: Callable[[EventKind, str], None],
+    ) -> None:
+        self.run, self.environment, self.note = run, environment, note
+        self._running: dict[int, OnExit] = {}
+        self._deadlines: dict[int, float] = {}
 
     @property
     def pids(self) -> frozenset[int]:
@@ -32,20 +41,14 @@ class Helpers:
 
     def adopt(self, pid: int) -> None:
         """Count a child that was started elsewhere as a helper, so that it is not the worker's."""
-        self._running[pid] = _Helper(lambda code: None, None)
+        self._running[pid] = lambda code: None
 
-    def spawn(
-        self,
-        argv: Sequence[str],
-        environment: dict[str, str],
-        on_exit: Callable[[int], None],
-        stdio: tuple[int | None, int | None, int | None] = (None, None, None),
-        limit: float | None = None,
-    ) -> int:
+    def spawn(self, argv: Sequence[str], on_exit: OnExit, stdio: Stdio, **variables: str) -> int:
         """Not `os.posix_spawn`: in Pythons built for an old C library it cannot start a session."""
         import subprocess  # a short command ends before it needs a helper
 
-        marked = environment | debug.helper_environment() | {HELPER_VARIABLE: str(os.getpid())}
+        marked = self.environment() | debug.helper_environment() | variables
+        marked[HELPER_VARIABLE] = str(os.getpid())
         marked.pop(MARKER_VARIABLE, None)
         stdin, stdout, stderr = (subprocess.DEVNULL if fd is None else fd for fd in stdio)
         process = subprocess.Popen(
@@ -53,47 +56,28 @@ class Helpers:
             preexec_fn=lambda: restore_signals(frozenset(), frozenset()),
         )  # fmt: skip
         pid, process.returncode = process.pid, 0  # the keeper reaps it, so Popen must not
-        self._running[pid] = _Helper(on_exit, None if limit is None else now() + limit)
+        self._running[pid] = on_exit
         return pid
 
-    def fork(
-        self,
-        package: str,
-        arguments: Sequence[str],
-        on_exit: Callable[[int], None],
-        stdio: tuple[int | None, int | None, int | None],
-    ) -> int:
+    def fork(self, package: str, on_exit: OnExit, stdio: Stdio) -> int:
         """A fork lacks `HELPER_VARIABLE`, so any child of its would pass for the worker's."""
-        pid = fork_package(package, arguments, stdio)
-        self._running[pid] = _Helper(on_exit, None)
+        pid = fork_package(package, [str(self.run.path)], stdio)
+        self._running[pid] = on_exit
         return pid
 
     def spawn_fed(
-        self,
-        argv: Sequence[str],
-        environment: dict[str, str],
-        on_exit: Callable[[int], None],
-        data: bytes,
-        limit: float,
-        stdout: int | None = None,
+        self, argv: Sequence[str], on_exit: OnExit, data: bytes, limit: float, **variables: str
     ) -> int:
-        """With `data` on its stdin, which must fit in a pipe: the keeper waits for nobody."""
-        source, sink = os.pipe()
-        try:
-            os.set_blocking(sink, False)
-            os.write(sink, data)
-            return self.spawn(argv, environment, on_exit, (source, stdout, None), limit)
-        finally:
-            os.close(source)
-            os.close(sink)
+        with _holding(data) as source:
+            pid = self.spawn(argv, on_exit, (source.fileno(), None, None), **variables)
+        self._deadlines[pid] = now() + limit
+        return pid
 
-    def ask(
-        self, argv: Sequence[str], environment: dict[str, str], data: bytes, limit: float
-    ) -> bytes:
+    def ask(self, argv: Sequence[str], data: bytes, limit: float) -> bytes:
         """What it prints within `limit`. The keeper waits, so it is only for what it must know."""
         (source, sink), pid, answer, deadline = os.pipe(), None, b"", now() + limit
-        with suppress(OSError):
-            pid = self.spawn_fed(argv, environment, lambda _: None, data, limit, sink)
+        with suppress(OSError), _holding(data) as question:
+            pid = self.spawn(argv, lambda _: None, (question.fileno(), sink, None))
         os.close(sink)
         while readable(source, max(0.0, deadline - now())) and (more := os.read(source, 1 << 16)):
             answer += more
@@ -102,8 +86,9 @@ class Helpers:
         return answer
 
     def reaped(self, pid: int, code: int) -> None:
-        if helper := self._running.pop(pid, None):
-            helper.on_exit(code)
+        self._deadlines.pop(pid, None)
+        if on_exit := self._running.pop(pid, None):
+            on_exit(code)
 
     def has_exited(self, pid: int) -> bool:
         if pid in self._running and (found := os.waitpid(pid, os.WNOHANG))[0]:
@@ -115,22 +100,25 @@ class Helpers:
             with suppress(OSError):
                 os.killpg(pid, signal.SIGKILL)
 
-    def kill_and_wait(self, pid: int | None) -> None:
-        """Its `on_exit` is not called."""
+    def kill_and_wait(self, pid: int | None, alone: bool = False) -> None:
+        """Its `on_exit` is not called. An adopted one goes `alone`, as it shares its group."""
         if pid in self._running:
-            self.kill(pid)
+            os.kill(pid, signal.SIGKILL) if alone else self.kill(pid)
             del self._running[pid]
+            self._deadlines.pop(pid, None)
             with suppress(ChildProcessError):
                 os.waitpid(pid, 0)
 
-    def dismiss(self, pid: int | None) -> None:
-        """End an adopted one, and not the process group that it shares with others."""
-        if pid in self._running:
-            del self._running[pid]
-            os.kill(pid, signal.SIGKILL)
-            os.waitpid(pid, 0)
-
     def kill_overdue(self) -> None:
-        for pid, helper in self._running.items():
-            if helper.deadline is not None and now() > helper.deadline:
+        for pid, deadline in self._deadlines.items():
+            if now() > deadline:
                 self.kill(pid)
+
+
+def _holding(data: bytes) -> BinaryIO:
+    """A pipe with `data` in it, which must fit: the keeper waits for no reader."""
+    source, sink = os.pipe()
+    os.set_blocking(sink, False)
+    with open(sink, "wb", buffering=0) as pipe:
+        pipe.write(data)
+    return open(source, "rb", buffering=0)

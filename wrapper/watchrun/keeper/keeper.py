@@ -59,10 +59,13 @@ class Keeper(Loop):
             takes_input=handover.streams[0] == ON_PTY,
             described=replace(agent, resume=()) if launch.restart_command else agent,
         )
-        environment = handover.inherited.environment
-        super().__init__(handover.run, handover.listeners, guards, launch.alerting, environment)
+        launch, environment = replace(launch, guards=guards), handover.inherited.environment
+        super().__init__(handover.run, handover.listeners, launch, environment)
         self._do = Effects(self, handover)
         self._relay, self._worker = self._do.relay, self._do.worker
+        where = self._do.device, self._relay_pid, os.getpid(), self._worker.marker
+        patterns = tuple(known.pattern for known in guards.answers)
+        self.setup = Setup(launch.policy, launch.log_size, *where, answers=patterns)
         self._signals = Signals(handover, self._worker)
         self._streams = Streams(handover, self._do.members)
         family.adopt_orphans()
@@ -76,18 +79,12 @@ class Keeper(Loop):
         if launch.saved:
             with suppress(OSError):
                 self.run.replace("launch.json", msgspec.json.encode(launch.saved))
-        self.apply(
-            *machine.begin(now(), clock.moment(), self.guards, launch.session, launch.resumes)
-        )
+        at = now(), clock.moment()
+        self.apply(*machine.begin(*at, self.guards, launch.session, launch.resumes))
         self.drain()
         while self.life.phase is not Phase.ENDED:
             self.turn()
         self._finish()
-
-    def setup(self) -> Setup:
-        launch, patterns = self._handover.launch, tuple(a.pattern for a in self.guards.answers)
-        where = self._do.device, self._relay_pid, os.getpid(), self._worker.marker
-        return Setup(launch.policy, launch.log_size, *where, answers=patterns)
 
     def pids(self) -> Pids:
         return Pids(self._worker.pid, self._relay_pid, os.getpid(), self.supervision.pid)
@@ -122,16 +119,11 @@ class Keeper(Loop):
                 self._suspend_key_at = now()
             self.step(item)
 
-    def sources(self) -> Iterable[Any]:
-        relay = None if self._relay.closed else self._relay
-        found = (self._signals, self._hearing.source, relay, self._do.gate.source)
-        return [each for each in found if each is not None]
-
-    def deadlines(self) -> Iterable[float | None]:
+    def awaited(self) -> tuple[Iterable[Any], Iterable[float | None]]:
         life, left = self.life, self.guards.deadline - clock.moment().wall
         is_ending = life.phase is Phase.TERMINATING or self._do.gate.is_ending
         is_gating = life.gate.stage is GateStage.RUNNING
-        return (
+        return (self._signals, self._hearing.source, self._relay, self._do.gate.source), (
             life.deadline, self._hearing.due_at, self._signals.due_at, self._streams.due_at,
             self._measure_at, now() + WATCH_TREE_EVERY if is_ending else None,
             life.gate.since + self.guards.gate_timeout if is_gating else None,

@@ -20,7 +20,7 @@ from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.messages import Notice, Pulse, ReadCall, Reply, RunUpdate, Setup, Typed
 from watchrun.core.model import Phase, Prompt
 from watchrun.core.outcome import Outcome
-from watchrun.core.policy import Alerting, Guards
+from watchrun.core.policy import Launch
 from watchrun.core.stored.files import Pids
 from watchrun.core.words.keys import only_moves
 from watchrun.keeper.alerts import Alerts
@@ -30,6 +30,7 @@ from watchrun.keeper.recorder import Recorder
 from watchrun.keeper.supervision import Supervision
 from watchrun.runs import sockets
 from watchrun.runs.directory import Run
+from watchrun.runs.sockets import Listeners
 from watchrun.system import clock
 from watchrun.system.clock import now
 from watchrun.system.waiting import wait
@@ -42,42 +43,27 @@ _UNSETTLED = (Phase.CAPTURING, Phase.TERMINATING, Phase.ENDED)
 class Loop(ABC):
     """What comes of an effect waits in `inbox`, so that each step's effects are performed whole."""
 
+    setup: Setup  # for each supervisor
+
     def __init__(
-        self,
-        run: Run,
-        listeners: sockets.Listeners,
-        guards: Guards,
-        alerting: Alerting,
-        environment: dict[str, str],
+        self, run: Run, listeners: Listeners, launch: Launch, environment: dict[str, str]
     ) -> None:
-        self.run, self.listeners, self.guards, self._environment = (
-            run,
-            listeners,
-            guards,
-            environment,
-        )
-        self.life = Lifecycle()
+        self.run, self.listeners, self.guards = run, listeners, launch.guards
+        self.life, self._environment = Lifecycle(), environment
         self.inbox: deque[Any] = deque()
         self.pulse: Pulse | None = None
-        self.helpers, self.recorder = Helpers(), Recorder(run, guards)
-        self.clients = Clients(listeners.control)
-        self.supervision = Supervision(self.helpers, run, environment, self.note)
-        self.alerts = Alerts(alerting, self.helpers, self.show, self.note, run)
+        self.helpers = Helpers(run, self.environment, self.note)
+        self.recorder, self.clients = Recorder(run, self.guards), Clients(listeners.control)
+        self.supervision = Supervision(self.helpers)
+        self.alerts = Alerts(launch.alerting, self.helpers, self.show)
 
     @abstractmethod
-    def sources(self) -> Iterable[Any]:
-        """What else to wait on."""
-
-    @abstractmethod
-    def deadlines(self) -> Iterable[float | None]:
-        """When else to wake."""
+    def awaited(self) -> tuple[Iterable[Any], Iterable[float | None]]:
+        """What else to wait on, and when else to wake. Any of them may be None."""
 
     @abstractmethod
     def attend(self, ready: list[Any]) -> None:
         """See to those sources, and to whatever is due."""
-
-    @abstractmethod
-    def setup(self) -> Setup: ...
 
     @abstractmethod
     def pids(self) -> Pids: ...
@@ -116,7 +102,7 @@ class Loop(ABC):
     def note(self, kind: EventKind, message: str) -> None:
         event, ending = self.recorder.note(self.life, kind, message), self.life.ending
         if not ending or ending.outcome is not Outcome.NOT_WATCHED:  # nothing has happened to it
-            self.alerts.announce(event, self.environment(), self.prompt)
+            self.alerts.announce(event, self.prompt)
 
     def take(self, item: Any) -> None:
         self.step(item)
@@ -130,11 +116,10 @@ class Loop(ABC):
 
     def turn(self) -> None:
         clients, supervision = self.clients, self.supervision
-        channel = (
-            supervision.channel if supervision.channel and not supervision.channel.closed else None
-        )
-        watched = [*self.sources(), *filter(None, [channel]), clients.listener, *clients.unheard]
-        due = (*self.deadlines(), supervision.start_at, now() + LONGEST_NAP)
+        (sources, deadlines), channel = self.awaited(), supervision.channel
+        sources = (*sources, channel, clients.listener, *clients.unheard)
+        watched = [it for it in sources if it is not None and not getattr(it, "closed", False)]
+        due = (*deadlines, supervision.start_at, now() + LONGEST_NAP)
         wake_at = min(at for at in due if at is not None)
         unsent = [each for each in watched if getattr(each, "backlog", 0)]
         ready = wait(watched, unsent, max(0.0, wake_at - now()))[0]
@@ -151,7 +136,7 @@ class Loop(ABC):
         if self.life.phase is not Phase.ENDED and now() >= (supervision.start_at or float("inf")):
             self._start_supervisor()
         self.helpers.kill_overdue()
-        self.alerts.catch_up(self.environment, self.prompt)
+        self.alerts.catch_up(self.prompt)
         clients.tidy()
         self.drain()
         self.publish()
@@ -181,7 +166,7 @@ class Loop(ABC):
     def _start_supervisor(self) -> None:
         verdict, replacing = self.life.current.verdict, self.supervision.started > 0
         age = verdict.assessment.progress_age if verdict else None
-        self.supervision.start(replace(self.setup(), progress_age=age, replacing=replacing))
+        self.supervision.start(replace(self.setup, progress_age=age, replacing=replacing))
         if replacing:
             self.inbox.append(SupervisorReplaced())
 

@@ -1,31 +1,30 @@
 """The keeper's side of the sender: a process that exists only while there is something to send."""
 
+import functools
 import socket
-from collections.abc import Callable
 
+from watchrun.core.events import EventKind
 from watchrun.core.exits import describe_exit
-from watchrun.keeper.helpers import Helpers, own_module
+from watchrun.keeper.helpers import Helpers
 from watchrun.notify.protocol import Addresses, Idle, Notification, OpenQuestion
 from watchrun.runs.channel import Channel
-from watchrun.runs.directory import Run
+from watchrun.system.startup import own_module
 
 SOCKET_BUFFER = 256 << 10  # macOS's 8 kB might not hold what a keeper says just before it exits
 
 
 class Sending:
-    def __init__(
-        self, run: Run, addresses: Addresses, helpers: Helpers, on_failure: Callable[[str], None]
-    ) -> None:
-        self._run, self._addresses = run, addresses
-        self._helpers, self._on_failure = helpers, on_failure
+    def __init__(self, addresses: Addresses, helpers: Helpers) -> None:
+        self._addresses, self._helpers = addresses, helpers
+        self._on_failure = functools.partial(helpers.note, EventKind.ALERT_FAILED)
         self._channel: Channel[Idle] | None = None
         self._count = 0
         self._question = OpenQuestion()
         self.pid: int | None = None
 
-    def send(self, notification: Notification, environment: dict[str, str]) -> None:
+    def send(self, notification: Notification) -> None:
         try:
-            channel = self._channel or self._start(environment)
+            channel = self._channel or self._start()
         except OSError as error:
             kind = notification.event.kind
             return self._on_failure(f"the sender for {kind} could not start: {error.strerror}")
@@ -50,13 +49,13 @@ class Sending:
             self._channel.socket.close()
         self._channel, self._count = None, 0
 
-    def _start(self, environment: dict[str, str]) -> Channel[Idle]:
-        argv = [*own_module("watchrun.notify.sender"), str(self._run.path)]
+    def _start(self) -> Channel[Idle]:
+        argv = [*own_module("watchrun.notify.sender"), str(self._helpers.run.path)]
         ours, theirs = socket.socketpair()
         with theirs:
             ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BUFFER)
             stdio = theirs.fileno(), None, None
-            self.pid = self._helpers.spawn(argv, environment, self._exited, stdio)
+            self.pid = self._helpers.spawn(argv, self._exited, stdio)
         self._channel = Channel(ours, Idle)
         self._channel.send(self._addresses)
         self._channel.send(self._question)

@@ -2,18 +2,17 @@
 
 import os
 import socket
-from collections.abc import Callable
 
 from watchrun.core.events import EventKind
 from watchrun.core.exits import describe_exit
 from watchrun.core.lifecycle.inputs import Report
 from watchrun.core.messages import RunUpdate, Setup
-from watchrun.keeper.helpers import Helpers, own_module
+from watchrun.keeper.helpers import Helpers
 from watchrun.runs.channel import Channel
-from watchrun.runs.directory import Run
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 from watchrun.system.platform import PLATFORM
+from watchrun.system.startup import own_module
 
 PACKAGE = "watchrun.supervisor"
 FIRST_DELAY = 0.15  # a command that is over by then never pays for a supervisor
@@ -22,15 +21,8 @@ BACKOFF, BACKOFF_MAX, STEADY_AFTER = 0.1, 10.0, 10.0
 
 
 class Supervision:
-    def __init__(
-        self,
-        helpers: Helpers,
-        run: Run,
-        environment: dict[str, str],
-        note: Callable[[EventKind, str], None],
-    ) -> None:
-        self._helpers, self._run, self._environment = helpers, run, environment
-        self._note = note
+    def __init__(self, helpers: Helpers) -> None:
+        self._helpers, self._errors = helpers, f"{helpers.run.path}/supervisor.err"
         self.pid: int | None = None
         self.channel: Channel[Report] | None = None
         self.start_at: float | None = now() + FIRST_DELAY
@@ -60,15 +52,10 @@ class Supervision:
 
     def _launch(self, stdio: tuple[int, None, int | None]) -> int:
         """A replacement is a new interpreter: it shares no fault, and loads the code anew."""
-        arguments = [str(self._run.path)]
         if PLATFORM.forks_safely and not self.started:
-            return self._helpers.fork(PACKAGE, arguments, self._exited, stdio)
-        argv = [*own_module(PACKAGE), *arguments]
-        return self._helpers.spawn(argv, self._environment, self._exited, stdio)
-
-    @property
-    def _errors(self) -> str:
-        return f"{self._run.path}/supervisor.err"
+            return self._helpers.fork(PACKAGE, self._exited, stdio)
+        argv = [*own_module(PACKAGE), str(self._helpers.run.path)]
+        return self._helpers.spawn(argv, self._exited, stdio)
 
     def stop(self) -> None:
         self._helpers.kill_and_wait(self.pid)
@@ -108,4 +95,4 @@ class Supervision:
         self.stop()
         self._failures = self._failures + 1 if now() - self._started_at < STEADY_AFTER else 0
         self.start_at = now() + min(BACKOFF * 2 ** min(self._failures, 10), BACKOFF_MAX)
-        self._note(EventKind.SUPERVISOR_FAILED, f"the supervisor {how}")
+        self._helpers.note(EventKind.SUPERVISOR_FAILED, f"the supervisor {how}")

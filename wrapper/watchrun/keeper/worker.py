@@ -166,8 +166,8 @@ class Worker:
         """For the end of the run."""
         if self._witness:
             self._join_group(0)
-            self._helpers.dismiss(self._witness.pid)
-        self._helpers.dismiss(self._leader)
+            self._helpers.kill_and_wait(self._witness.pid, alone=True)
+        self._helpers.kill_and_wait(self._leader, alone=True)
 
 
 def _start_leader() -> int | None:

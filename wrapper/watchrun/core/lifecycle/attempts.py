@@ -18,7 +18,7 @@ from watchrun.core.words.units import format_duration
 KILL_AGAIN = 1.0
 _NO_INPUT = "not restarted, since its piped input cannot be read again"
 _ASKED_TO_END = {128 + number for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)}
-_CAUSES = {Intent.STALL: "stalled", Intent.MEMORY: "held too much memory"}
+_CAUSES: dict[object, str] = {Intent.STALL: "stalled", Intent.MEMORY: "held too much memory"}
 
 
 def launch(run: Draft, resumes: bool = False) -> None:
@@ -133,13 +133,13 @@ def tree_gone(run: Draft, _: object) -> None:
         endings.end(run, endings.stopped())
     elif life.intent in (Intent.RESTART, Intent.GATE):
         launch(run)
+    elif fatal := outages.dead_end(run, None):  # it said so while it was being ended
+        _give_up(run, outages.no_restart_helps(fatal))
     elif life.intent is Intent.LIMIT:
         run.enter(Phase.BACKOFF, life.outage.until - run.moment.wall)
         outages.announce_wait(run)
     else:
-        cause = _CAUSES.get(
-            life.intent or Intent.FAILURE, describe_exit(run.attempt.exit_code or 0)
-        )
+        cause = _CAUSES.get(life.intent) or describe_exit(run.attempt.exit_code or 0)
         run.enter(Phase.BACKOFF, delay := restarts.back_off(run))
         when = f"attempt {life.attempt + 1} in {format_duration(delay)}"
         run.note(EventKind.BACKOFF, f"{cause}; {when}")

@@ -26,13 +26,13 @@ TURN_SETTLES = 2.0  # for a worker to tidy up and exit, or to put up a menu
 def advance(run: Draft) -> None:
     """Whatever has become due. It is called after every input."""
     life, gate = run.life, run.life.gate
-    if why := _overtaken(run):
+    if gate.stage is GateStage.RETURNING and not run.keyboard.typing:
+        life.gate = GateRun()  # the keys were held back, so the turn is still to be gated
+    elif why := _overtaken(run):
         _drop(run, why)
     elif gate.stage is GateStage.RUNNING and run.now >= gate.since + run.guards.gate_timeout:
         life.gate = replace(gate, stage=GateStage.OVERDUE)
         run.do(Action.END_GATE)
-    elif gate.stage is GateStage.RETURNING and not run.keyboard.typing:
-        life.gate = GateRun()  # the keys were held back, so the turn is still to be gated
     if run.phase is Phase.GATING and life.gate.stage is GateStage.JUDGED:
         _settle(run)
     elif run.phase is Phase.GATING and life.gate.stage is GateStage.IDLE:
@@ -110,8 +110,6 @@ def _overtaken(run: Draft) -> str:
 def _drop(run: Draft, why: str) -> None:
     """The round does not count, and the same turn may be gated again."""
     gate = run.life.gate
-    if gate.stage is GateStage.RETURNING and not run.keyboard.typing:
-        run.life.gate = GateRun()
     if gate.stage not in (GateStage.RUNNING, GateStage.OVERDUE, GateStage.JUDGED):
         return
     if gate.stage is GateStage.RUNNING:

@@ -113,10 +113,8 @@ def steer(run: Draft) -> None:
     if not (typing := run.keyboard.typing) or typing.flow is Flow.DROP:
         return
     flow = Flow.HOLD if run.phase in HALTED else Flow.GO
-    told = run.attempt.told
-    has_moved = (
-        told and told.at > typing.at and (told.cue is Cue.ASKS or typing.purpose in _REPLIES)
-    )
+    told, is_reply = run.attempt.told, typing.purpose in _REPLIES
+    has_moved = told and told.at > typing.at and (is_reply or told.cue is Cue.ASKS)
     if has_moved or run.attempt.leaving or run.phase not in (Phase.RUNNING, *HALTED):
         flow = Flow.DROP
     if flow is not typing.flow:

@@ -145,9 +145,7 @@ def _go_on(run: Draft, report: Report, keys: bytes) -> None:
     run.keyboard.replied_at = run.now
     move(run, OutageStage.CLEAR, tried=True)
     why = "it is not reading its terminal" if keys else "no --continue was given"
-    run.note(
-        EventKind.LIMIT_OVER, f"the limit has reset, but the worker has not gone on, and {why}"
-    )
+    run.note(EventKind.LIMIT_OVER, f"has not gone on since the limit reset, and {why}")
 
 
 def exited_on_a_limit(run: Draft, said: Statement | None) -> bool:

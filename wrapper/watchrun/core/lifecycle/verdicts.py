@@ -1,26 +1,10 @@
 """News of the worker: its verdicts, its messages, and that our keys have reached it."""
 
-from watchrun.core.lifecycle import (
-    budgets,
-    episodes,
-    gates,
-    keyboard,
-    known_prompts,
-    outages,
-    stalls,
-)
+from watchrun.core.lifecycle import answers, budgets, episodes, gates, keyboard, outages, stalls
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.inputs import Heard, Report, Struck
 from watchrun.core.lifecycle.state import GateStage, Lifecycle, OutageStage, Purpose, Remedy
 from watchrun.core.model import Cue, Obstacle, Phase, State, Statement
-
-# In this order, so that a known menu is out of the way before any message is typed.
-_RESPONSES = (
-    known_prompts.answer,
-    known_prompts.tell_resumed,
-    outages.on_verdict,
-    gates.on_verdict,
-)
 
 
 def remember(run: Draft, said: Statement | None) -> None:
@@ -53,13 +37,11 @@ def struck(run: Draft, event: Struck) -> None:
 
 def is_in_hand(life: Lifecycle, wall: float) -> bool:
     """Whether the worker waits for something that the keeper is about to do, and can do."""
-    found = life.current.verdict.assessment if life.current.verdict else None
     if life.outage.is_sat_out and wall < life.outage.until:
         return True
-    prompt = found and found.prompt
-    asks = (prompt and (prompt.choices or prompt.secret)) or (
-        found and found.obstacle is Obstacle.QUESTION
-    )
+    found = life.current.verdict.assessment if life.current.verdict else None
+    is_menu = found and found.prompt and (found.prompt.choices or found.prompt.secret)
+    asks = is_menu or (found and found.obstacle is Obstacle.QUESTION)
     return _has_plans(life) and not asks and not life.current.keyboard.blocked
 
 
@@ -81,7 +63,8 @@ def judged(run: Draft, report: Report) -> None:
         life.advice = life.advice if run.attempt.needs_telling else None
     budgets.enforce(run)
     run.keyboard.blocked, is_fatal = "", outages.dead_end(run, found.said) is not None
-    for respond in _RESPONSES:
+    # In this order, so that a known menu is out of the way before any message is typed.
+    for respond in (answers.answer, answers.tell_resumed, outages.on_verdict, gates.on_verdict):
         if run.phase is Phase.RUNNING and not is_fatal and not run.keyboard.typing:
             respond(run, report)
 
