@@ -82,6 +82,13 @@ def test_a_stop_is_no_success_even_if_the_worker_takes_it_well():
     assert (run.outcome, run.status) == ("stopped", -signal.SIGTERM)
 
 
+@pytest.mark.parametrize(("code", "ended"), [(-15, "stopped"), (143, "failed"), (130, "failed")])
+def test_a_status_that_only_looks_like_a_signal_is_no_stop(code, ended):
+    run = Driver()
+    run.step(Exited(code))
+    assert run.outcome == ended
+
+
 def test_a_term_that_the_worker_takes_well_exits_0_as_it_would_bare():
     run = Driver()
     run.step(Signalled(signal.SIGTERM)), run.step(Exited(0))

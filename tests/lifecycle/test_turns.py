@@ -12,6 +12,7 @@ from watchrun.core.lifecycle.inputs import (
     Exited,
     GateFinished,
     Heard,
+    Interrupted,
     Signalled,
     StdinSpent,
     Struck,
@@ -87,6 +88,7 @@ OVERTAKERS = {
     "progress": lambda run: run.report(WORKING),
     "a pause": lambda run: run.ask("pause"),
     "a stop": lambda run: run.ask("stop"),
+    "an interrupt": lambda run: run.step(Interrupted(signal.SIGINT)),
     "a signal": lambda run: run.step(Signalled(signal.SIGTERM)),
 }
 
@@ -213,6 +215,15 @@ def test_a_pass_still_needs_its_review():
     assert run.life.phase is Phase.REVIEWING
     run.ask("approve")
     assert run.status == 0
+
+
+@pytest.mark.parametrize("in_gate", [True, False])
+def test_an_agent_that_takes_ctrl_c_with_an_exit_0_was_stopped(in_gate):
+    run = gated()
+    run.idle(1, run.said(Cue.DONE) if in_gate else WORKING)
+    run.now += 1
+    run.step(Interrupted(signal.SIGINT)), run.step(Exited(0))
+    assert (run.outcome, run.status) == ("stopped", -signal.SIGINT)
 
 
 def test_a_stop_cannot_undo_a_pass():

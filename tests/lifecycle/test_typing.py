@@ -62,6 +62,7 @@ def test_a_password_is_never_answered_or_nudged():
 
 def test_an_answer_waits_for_a_person_and_never_completes_theirs():
     run = Driver(answers=YES)
+    run.step(Touched(run.now)), run.idle(60, asks(0, "Overwrite a.txt? [y/N] n"))
     run.step(Touched(run.now)), run.idle(9, asks(1))
     assert run.all(Press) == []
     run.step(Touched(run.now)), run.idle(60, asks(2, "Overwrite a.txt? n"))

@@ -117,6 +117,12 @@ def test_only_the_value_is_masked_however_it_is_written(template, secret, times)
         ('-H "Cookie: {}" x', f"id={PLAIN}; more={PLAIN}"),
         ("refused {} twice", RANDOM),
         ("https://box.example/in/{}", RANDOM),
+        ("Password for 'https://{}@box.example':", HEX),
+        ("https://{}@box.example/shop.git", FAKE),
+        ("app:{}@tcp(db:3306)/shop", PLAIN),
+        ("jdbc:oracle:thin:scott/{}@db", PLAIN),
+        ("get(url, auth=('bob', '{}'))", PLAIN),
+        ('HTTPBasicAuth("bob", "{}")', PLAIN),
         ("https://hooks.slack.com/services/{}", f"T0/B0/{PLAIN}"),
     ],
 )

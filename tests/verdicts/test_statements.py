@@ -42,6 +42,31 @@ def test_a_turn_that_ends_between_a_key_and_a_pause_is_still_over():
     assert scene.wait(4).verdict.said.cue == "done"
 
 
+@pytest.mark.parametrize("work", ["\x1b[H\x1b[2Jworking on {}\n", "\x1b[2H\x1b[KWorking"])
+def test_a_turn_ends_again_when_its_line_comes_back_to_the_same_place(work):
+    scene = Scene(rules=(Rule(r"^Done\.", Meaning.TURN_DONE),)).blocked_on(On.TERMINAL)
+    scene.write("started\n")
+    for turn in range(3):
+        scene.wait(0.6).write(work.format(word(turn))).wait(3).write("\x1b[2H\x1b[KDone.\n").wait(3)
+        assert scene.verdict.said.cue == "done"
+        scene.key()
+
+
+def test_a_repaint_of_an_old_line_ends_no_turn():
+    scene = (
+        Scene(rules=(Rule(r"^Done\.", Meaning.TURN_DONE),)).write("worked\nDone.\n").wait(3).key()
+    )
+    scene.play(lambda n: f"\x1b[H\x1b[2Jworked\nDone.\nthinking {n}s\n", 6)
+    assert all(verdict.said is None for verdict in scene.verdicts[4:])
+
+
+def test_a_question_that_comes_before_the_next_sample_is_still_a_later_one():
+    scene = waiting().wait(0.1).say("TURN=start").say("TURN=done").write("> ").wait(1.5)
+    assert (
+        scene.write("\nPush it?\nType yes to confirm.\n> ").wait(3).verdict.obstacle == "question"
+    )
+
+
 def test_steps_take_back_a_limit():
     assert waiting().say("LIMIT=x").wait(5).say("STEP=read a file").wait(2).verdict.said is None
 

@@ -43,6 +43,7 @@ class CostReader:
         text = _COLOURS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
         with contextlib.suppress(TooSlow), time_limit():
             for pattern in (each for each in self._patterns if each.search(text)):
-                found = (pattern.search(line) for line in text.split("\n") if "\x1b" not in line)
-                for cost in (read_cost(match[1] or "") for match in found if match):
+                lines = (line for line in set(text.split("\n")) if "\x1b" not in line)
+                found = (match for line in lines for match in pattern.finditer(line))
+                for cost in (read_cost(match[1] or "") for match in found):
                     self._most = self._most if cost is None else max(cost, self._most or 0.0)

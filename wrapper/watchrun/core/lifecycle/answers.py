@@ -1,11 +1,13 @@
 """Typing what was settled beforehand: known answers, and the message for a resumed agent."""
 
+import re
+
 from watchrun.core.events import EventKind
 from watchrun.core.lifecycle import keyboard
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Note, Press
 from watchrun.core.lifecycle.inputs import Report
-from watchrun.core.lifecycle.state import Purpose
+from watchrun.core.lifecycle.state import NEVER, Purpose
 from watchrun.core.model import Activity, Cue
 from watchrun.core.words.text import quote
 
@@ -16,7 +18,8 @@ def answer(run: Draft, report: Report) -> None:
     prompt, keys = keyboard.waiting_prompt(run.life, run.moment), run.keyboard
     if not prompt or report.answer is None or prompt.secret or not run.guards.takes_input:
         return
-    if keys.draft and prompt.text != keys.draft and prompt.text.startswith(keys.draft):
+    goes_on = keys.draft and prompt.text != keys.draft and prompt.text.startswith(keys.draft)
+    if goes_on or (keys.person_at > NEVER and re.search(r"[?:>\])] ?\w+$", prompt.text)):
         return  # a person has left half an answer on its line
     known = run.guards.answers[report.answer]
     if report.ran_out:

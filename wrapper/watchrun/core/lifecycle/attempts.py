@@ -17,7 +17,7 @@ from watchrun.core.words.units import format_duration
 
 KILL_AGAIN = 1.0
 _NO_INPUT = "not restarted, since its piped input cannot be read again"
-_ASKED_TO_END = {128 + number for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)}
+_ASKS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)  # for an end
 _CAUSES: dict[object, str] = {Intent.STALL: "stalled", Intent.MEMORY: "held too much memory"}
 
 
@@ -80,6 +80,8 @@ def _follow_exit(run: Draft, event: Exited) -> None:
     was_abandoned = run.life.outage.stage is OutageStage.ABANDONED
     if attempt.leaving and (code or fatal or is_unchecked):
         endings.end(run, endings.stopped(how))
+    elif guards.gate_rounds and restarts.interrupted(run):  # an agent takes Ctrl-C with an exit 0
+        endings.end(run, endings.stopped(f"{how} after an interrupt", signal.SIGINT))
     elif why := budgets.cost_excess(run):
         endings.wind_up(run, Ending(Outcome.OVER_BUDGET, why))
     elif fatal and not (code and by_person):
@@ -94,8 +96,8 @@ def _follow_exit(run: Draft, event: Exited) -> None:
     elif code == 0:
         run.enter(Phase.GATING) if guards.gate else endings.conclude(run)
     elif guards.restart is Restart.NO or by_person:
-        outcome = Outcome.STOPPED if shell_status(code) in _ASKED_TO_END else Outcome.FAILED
-        endings.end(run, Ending(outcome, how, code))
+        was_asked = -code in _ASKS or (restarts.interrupted(run) and code - 128 in _ASKS)
+        endings.end(run, Ending(Outcome.STOPPED if was_asked else Outcome.FAILED, how, code))
     else:
         refusal = "" if run.phase is Phase.PAUSED else restarts.refusal(run)
         _try_again(run, Intent.FAILURE, refusal, event.leftovers)

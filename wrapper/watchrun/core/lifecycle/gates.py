@@ -44,13 +44,10 @@ def on_verdict(run: Draft, report: Report) -> None:
     done = said if said and said.cue is Cue.DONE else None
     if gate.stage is GateStage.IDLE:
         is_wanted = run.guards.gate_rounds and run.guards.described.interactive
-        is_free = done and (keys.person_at < done.at or run.now - keys.person_at >= LEFT_ALONE)
-        if (
-            done
-            and is_wanted
-            and is_free
-            and not (run.attempt.leaving or run.attempt.needs_telling)
-        ):
+        is_busy = run.attempt.leaving or run.attempt.needs_telling
+        touched_at = max(keys.person_at, run.attempt.interrupted_at)
+        is_free = done and (touched_at < done.at or run.now - touched_at >= LEFT_ALONE)
+        if done and is_wanted and is_free and not is_busy:
             _start(run, done.at)
     elif not done or done.at != gate.turn:
         _drop(run, "the worker has gone on")
@@ -103,6 +100,8 @@ def _overtaken(run: Draft) -> str:
         return f"the run is {run.phase}"
     if gate.turn is not None and attempt.keyboard.person_at > gate.since:
         return "a person has typed"
+    if attempt.interrupted_at > gate.since:
+        return "it was interrupted"
     has_spoken = gate.turn is not None and attempt.told and attempt.told.at > gate.turn
     return "the worker has gone on" if has_spoken else ""
 

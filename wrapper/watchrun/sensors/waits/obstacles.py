@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from watchrun.core.model import Obstacle
 from watchrun.core.stored.samples import On, Sample
+from watchrun.core.thresholds import PROMPT_SETTLES
 from watchrun.core.verdict.facts import Fact
 from watchrun.sensors.context import Context, Sensor
 from watchrun.sensors.screen.frames import essence
@@ -53,7 +54,9 @@ class ObstacleSensor(Sensor):
         if self._own is None and (run.said or ends_as_a_prompt(here)):
             self._own = essence(here)
         if self._old_rows is None and run.said:
-            self._old_rows, self._reader = set(map(essence, emulator.display())), reader
+            settled_at = run.said_at + PROMPT_SETTLES
+            late = {essence(it.text) for it in run.output.shown if it.fresh and it.at > settled_at}
+            self._old_rows, self._reader = set(map(essence, emulator.display())) - late, reader
         if run.last_key != self._last_key and self._asked:
             self._answered, self._reader = self._asked, None
         if reader != self._reader and not sample.held:

@@ -9,6 +9,7 @@ import base64
 import re
 from collections import deque
 
+from cachetools import LRUCache
 from msgspec.structs import replace
 
 from watchrun.core import thresholds
@@ -26,6 +27,7 @@ from watchrun.sensors.screen.output import LAST_LINES, Shown, ShownSignal
 from watchrun.system.debug import suppress
 from watchrun.terminal.emulator import SignalKind
 
+CUE_LINES_KEPT = 16
 _OF_RULES = {cue.value: cue for cue in Cue} | {"turn_done": Cue.DONE}
 _OF_STATES = {
     "working": Cue.WORKING,
@@ -46,6 +48,11 @@ _LIMIT = re.compile(
 )
 
 
+def _squeezed(text: str) -> str:
+    """Without spaces, so that it is found wherever it wraps."""
+    return "".join(text.split())
+
+
 def _of_status(payload: str, time: float) -> Statement | None:
     fields, text = dict(part.partition("=")[::2] for part in payload.split(":")), ""
     with suppress(ValueError):
@@ -64,6 +71,7 @@ class StatementSensor(Sensor):
         self._status: Statement | None = None
         self._held: Statement | None = None
         self._nearby: deque[Shown] = deque(maxlen=2 * thresholds.LINES_AFTER_A_CUE)
+        self._cue_lines: LRUCache[str, bool] = LRUCache(CUE_LINES_KEPT)  # and whether each has left
         self._at = self._quiet_at = 0.0  # when it was said, and when it last came to stand
         self._resumed_at, self._line_at, self._lines_since = 0.0, 0.0, 0
         self._has_worked = self._is_aside = False
@@ -86,6 +94,7 @@ class StatementSensor(Sensor):
             self._hear(said, run.clock.at(said.at))
         run.cost = run.cost if declared.cost is None else declared.cost
         self._find_reset()
+        self._note_departures()
         self._expire()
         held, at = self._held, self._at
         # A line may be the start of a longer text, and a turn's end is followed by its prompt.
@@ -101,14 +110,16 @@ class StatementSensor(Sensor):
             self.run.cost = self.run.cost if cost is None else cost
         cues = [_OF_RULES[rule.meaning] for rule, _ in line.matches if rule.meaning in _OF_RULES]
         cue, origin = min(cues, key=GRAVEST_FIRST.index, default=None), Origin.DESCRIBED
-        guesses = recent and line.fresh and self.run.policy.guesses_limits
+        is_back = bool(self._cue_lines and self._cue_lines.get(_squeezed(line.text)))
+        guesses = recent and (line.fresh or is_back) and self.run.policy.guesses_limits
         if guesses and cue not in (Cue.FATAL, Cue.LIMIT) and _LIMIT.match(line.text):
             cue, origin = Cue.LIMIT, origin if cue is Cue.ERROR else Origin.GUESSED
         if cue is Cue.WORKING or not (cue or self._shows_work):
             self._has_worked = True  # until then, an idle input box is only the start
         if cue is None and line.fresh and essence(line.text):
             self._note_sequel(line)
-        elif cue and line.fresh and (self._has_worked or cue is not Cue.DONE):
+        elif cue and (line.fresh or is_back) and (self._has_worked or cue is not Cue.DONE):
+            self._cue_lines[_squeezed(line.text)] = False
             text = "" if cue is Cue.DONE else excerpt(line.text, 300)
             self._hear(Statement(cue, line.time, text, origin=origin), line.at)
 
@@ -152,6 +163,13 @@ class StatementSensor(Sensor):
             typed_at = self.run.typed_at if self.run.last_key < new.at else None
             self._at, self._quiet_at = at, max(at, typed_at or at)
             self._lines_since, self._is_aside = 0, False
+
+    def _note_departures(self) -> None:
+        """A line that is drawn again in its old place is no news, unless it had left the screen."""
+        if self.run.output.shown and not all(self._cue_lines.values()):
+            screen = _squeezed("".join(self.run.output.emulator.display()))
+            for text, has_left in list(self._cue_lines.items()):
+                self._cue_lines[text] = has_left or text not in screen
 
     def _find_reset(self) -> None:
         """A limit's reset may be on a line beside it, or be wrapped over two."""
