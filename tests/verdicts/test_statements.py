@@ -42,7 +42,9 @@ def test_a_turn_that_ends_between_a_key_and_a_pause_is_still_over():
     assert scene.wait(4).verdict.said.cue == "done"
 
 
-@pytest.mark.parametrize("work", ["\x1b[H\x1b[2Jworking on {}\n", "\x1b[2H\x1b[KWorking"])
+@pytest.mark.parametrize(
+    "work", ["\x1b[H\x1b[2Jworking on {}\n", "\x1b[2H\x1b[KWorking", "\x1b[2H\x1b[K"]
+)
 def test_a_turn_ends_again_when_its_line_comes_back_to_the_same_place(work):
     scene = Scene(rules=(Rule(r"^Done\.", Meaning.TURN_DONE),)).blocked_on(On.TERMINAL)
     scene.write("started\n")
@@ -65,6 +67,12 @@ def test_a_question_that_comes_before_the_next_sample_is_still_a_later_one():
     assert (
         scene.write("\nPush it?\nType yes to confirm.\n> ").wait(3).verdict.obstacle == "question"
     )
+
+
+def test_a_limit_that_was_answered_does_not_hide_the_end_of_the_next_turn():
+    scene = waiting(Rule("^Usage", Meaning.LIMIT), Rule("^Done", Meaning.TURN_DONE))
+    scene.wait(0.1).write(LIMIT).wait(0.3).key().wait(0.3).write("Done\n")
+    assert scene.wait(3).verdict.said.cue == "done"
 
 
 def test_steps_take_back_a_limit():

@@ -72,6 +72,7 @@ class StatementSensor(Sensor):
         self._held: Statement | None = None
         self._nearby: deque[Shown] = deque(maxlen=2 * thresholds.LINES_AFTER_A_CUE)
         self._cue_lines: LRUCache[str, bool] = LRUCache(CUE_LINES_KEPT)  # and whether each has left
+        self._looked_at = 0.0
         self._at = self._quiet_at = 0.0  # when it was said, and when it last came to stand
         self._resumed_at, self._line_at, self._lines_since = 0.0, 0.0, 0
         self._has_worked = self._is_aside = False
@@ -158,7 +159,10 @@ class StatementSensor(Sensor):
     def _hear(self, new: Statement, at: float) -> None:
         if new.cue is Cue.LIMIT and not new.until:
             new = replace(new, until=end_of_limit(new.text, new.at + self.run.clock.wall_offset))
-        before, self._held = self._held, prevailing(self._held, new)
+        before = self._held
+        if before and not before.lasting and before.at < self.run.last_sent <= new.at:
+            before = None  # it has been answered, within this same sample
+        self._held = prevailing(before, new)
         if self._held != before:
             typed_at = self.run.typed_at if self.run.last_key < new.at else None
             self._at, self._quiet_at = at, max(at, typed_at or at)
@@ -166,7 +170,8 @@ class StatementSensor(Sensor):
 
     def _note_departures(self) -> None:
         """A line that is drawn again in its old place is no news, unless it had left the screen."""
-        if self.run.output.shown and not all(self._cue_lines.values()):
+        looked_at, self._looked_at = self._looked_at, self.run.output.frames.time
+        if looked_at != self._looked_at and not all(self._cue_lines.values()):
             screen = _squeezed("".join(self.run.output.emulator.display()))
             for text, has_left in list(self._cue_lines.items()):
                 self._cue_lines[text] = has_left or text not in screen
