@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
@@ -202,6 +202,7 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from([*PIECES, "\x1b[2J", "&amp;", "|"])).map("".join))
+@example(text="__")
 def test_a_workers_text_adds_no_markup(plain, text):
     def saying(words):
         event = Event(iso(0), "stalled", words)

@@ -71,7 +71,7 @@ def test_a_question_that_comes_before_the_next_sample_is_still_a_later_one():
 
 def test_a_limit_that_was_answered_does_not_hide_the_end_of_the_next_turn():
     scene = waiting(Rule("^Usage", Meaning.LIMIT), Rule("^Done", Meaning.TURN_DONE))
-    scene.wait(0.1).write(LIMIT).wait(0.3).key().wait(0.3).write("Done\n")
+    scene.wait(0.1).write(LIMIT).wait(0.3).key().wait(0.3).write("\nDone\n")
     assert scene.wait(3).verdict.said.cue == "done"
 
 

@@ -33,7 +33,7 @@ STATE_LABELS = {
     "ending": "being ended",
     "asleep": "machine asleep",
 }
-_MARKUP = re.compile(r"[\\`*~<]|(?<!\w)_|_(?!\w)|\](?=[(\[:])|&(?=#?\w+;)|#$")
+_MARKUP = re.compile(r"[\\`*~<]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|&(?=#?\w+;)|#$")
 
 
 def render(summary: Summary) -> str:
