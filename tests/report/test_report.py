@@ -13,9 +13,9 @@ from harness import HANGS, WORKS, tool
 from watchrun.core.events import Event
 from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.model import Assessment, Moment, Phase, State, Verdict
-from watchrun.core.report import iso
 from watchrun.core.stored.history import FIRST_KEPT, LAST_KEPT, Entry, History
 from watchrun.core.words.gate_output import failure_in_view, without_escapes
+from watchrun.core.words.units import iso
 from watchrun.keeper import accountant
 from watchrun.runs import events
 from watchrun.runs.directory import Run

@@ -19,9 +19,9 @@ from watchrun.core.model import (
     Verdict,
 )
 from watchrun.core.policy import Launch
-from watchrun.core.report import iso
 from watchrun.core.stored.files import KeptEvidence, Mark, Pids, Snapshot
 from watchrun.core.stored.records import Kind, pack_size
+from watchrun.core.words.units import iso
 from watchrun.runs.directory import OUTPUT, TIMELINE
 from watchrun.runs.events import append_event
 from watchrun.runs.home import Home

@@ -2,16 +2,17 @@ import sys
 
 SOURCE = """
 import gc, sys
-from watchrun.system.startup import import_msgspec, quick_imports
+from watchrun.system.startup import import_libraries, quick_imports
 with quick_imports():
-    import_msgspec()
+    import_libraries()
     import watchrun.cli.launch
-slow = {"psutil", "pyte", "setproctitle", "subprocess", "typing_extensions"}
+slow = {"psutil", "pyte", "setproctitle", "subprocess", "typing_extensions", "lzma", "tokenize"}
 print(gc.isenabled(), sorted(slow & set(sys.modules)))
-import typing_extensions
+import lzma, msgspec, traceback, typing_extensions
+print(msgspec.json.schema(int), traceback.linecache.getline(traceback.__file__, 1) != "")
 """
 
 
 def test_a_launch_loads_no_library_that_a_short_command_does_without(box):
     result = box.run(sys.executable, "-c", SOURCE)
-    assert (result.returncode, result.stdout) == (0, b"True []\n")
+    assert (result.returncode, result.stdout) == (0, b"True []\n{'type': 'integer'} True\n")

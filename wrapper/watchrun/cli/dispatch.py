@@ -10,7 +10,7 @@ from watchrun.core.exits import OWN_FAILURE
 from watchrun.core.words.text import printable
 from watchrun.system import locales
 from watchrun.system.debug import suppress
-from watchrun.system.startup import import_msgspec, quick_imports
+from watchrun.system.startup import import_libraries, quick_imports
 
 
 def dispatch(words: list[str]) -> NoReturn:
@@ -22,7 +22,7 @@ def dispatch(words: list[str]) -> NoReturn:
             split = words.index("--")
             if not {"-h", "--help", "--version"} & set(words[:split]):
                 with quick_imports():
-                    import_msgspec()
+                    import_libraries()
                     from watchrun.cli.launch import launch
                 launch(words[:split], tuple(words[split + 1 :]))
             words = words[:split]
@@ -52,7 +52,7 @@ def dispatch(words: list[str]) -> NoReturn:
 def _hide_secrets(words: list[str]) -> None:
     """Any user can read a command line. The processes that this one forks inherit the title."""
     with quick_imports():
-        import_msgspec()
+        import_libraries()
         from watchrun.cli.options import without_secrets
 
     if (shown := without_secrets(words)) != words:

@@ -1,6 +1,6 @@
 """The events of a run's history: their kinds, and one table of what each kind means to readers."""
 
-from enum import Flag, StrEnum, auto
+from enum import Enum, StrEnum, auto
 
 from msgspec import Struct
 
@@ -67,7 +67,7 @@ class Event(Struct, frozen=True):
     confidence: float | None = None
 
 
-class Trait(Flag):
+class Trait(Enum):
     ALERT = auto()  # a person is told
     TROUBLE = auto()  # it opens an episode, which `recovered` closes
     QUESTION = auto()  # it waits for a person's answer
@@ -82,37 +82,37 @@ class Trait(Flag):
 
 _K, _T = EventKind, Trait
 _TRAITS = {
-    _K.STALLED: _T.ALERT | _T.TROUBLE,
-    _K.UNDECIDED: _T.ALERT | _T.TROUBLE,
-    _K.NEEDS_INPUT: _T.ALERT | _T.TROUBLE | _T.QUESTION,
-    _K.RECOVERED: _T.ALERT | _T.ANSWER | _T.GOOD_NEWS,
-    _K.NEEDS_REVIEW: _T.ALERT | _T.QUESTION | _T.ALOUD,
-    _K.GATE_FAILED: _T.ALERT | _T.FINAL | _T.GATE_RESULT,
-    _K.GAVE_UP: _T.ALERT | _T.FINAL | _T.INTERVENTION,
-    _K.OVER_BUDGET: _T.ALERT | _T.FINAL | _T.INTERVENTION,
-    _K.COST_UNKNOWN: _T.ALERT,
-    _K.VERDICT: _T.ROUTINE,
-    _K.TRANSPORT: _T.ROUTINE,
-    _K.STALE_DROPPED: _T.ROUTINE,
-    _K.RESTARTED: _T.INTERVENTION | _T.ANSWER,
-    _K.EXITED: _T.ANSWER,
-    _K.NUDGED: _T.INTERVENTION,
-    _K.RESTARTING: _T.INTERVENTION,
-    _K.BACKOFF: _T.ALOUD,
-    _K.PAUSED: _T.INTERVENTION,
-    _K.SUSPENDED: _T.INTERVENTION,
-    _K.RESUMED: _T.INTERVENTION,
-    _K.STOP_REQUESTED: _T.INTERVENTION,
-    _K.RESTART_REQUESTED: _T.INTERVENTION,
-    _K.GATE_PASSED: _T.GATE_RESULT | _T.GOOD_NEWS,
-    _K.APPROVED: _T.INTERVENTION | _T.GOOD_NEWS,
-    _K.GATE_RETURNED: _T.INTERVENTION | _T.GATE_RESULT,
-    _K.LIMIT_WAIT: _T.INTERVENTION | _T.ANSWER,
-    _K.CONTINUED: _T.INTERVENTION,
-    _K.ANSWERED: _T.INTERVENTION | _T.ANSWER,
-    _K.INTERRUPTED: _T.INTERVENTION,
-    _K.LAUNCH_FAILED: _T.ALOUD,
-    _K.ENDED: _T.ANSWER,
+    _K.STALLED: [_T.ALERT, _T.TROUBLE],
+    _K.UNDECIDED: [_T.ALERT, _T.TROUBLE],
+    _K.NEEDS_INPUT: [_T.ALERT, _T.TROUBLE, _T.QUESTION],
+    _K.RECOVERED: [_T.ALERT, _T.ANSWER, _T.GOOD_NEWS],
+    _K.NEEDS_REVIEW: [_T.ALERT, _T.QUESTION, _T.ALOUD],
+    _K.GATE_FAILED: [_T.ALERT, _T.FINAL, _T.GATE_RESULT],
+    _K.GAVE_UP: [_T.ALERT, _T.FINAL, _T.INTERVENTION],
+    _K.OVER_BUDGET: [_T.ALERT, _T.FINAL, _T.INTERVENTION],
+    _K.COST_UNKNOWN: [_T.ALERT],
+    _K.VERDICT: [_T.ROUTINE],
+    _K.TRANSPORT: [_T.ROUTINE],
+    _K.STALE_DROPPED: [_T.ROUTINE],
+    _K.RESTARTED: [_T.INTERVENTION, _T.ANSWER],
+    _K.EXITED: [_T.ANSWER],
+    _K.NUDGED: [_T.INTERVENTION],
+    _K.RESTARTING: [_T.INTERVENTION],
+    _K.BACKOFF: [_T.ALOUD],
+    _K.PAUSED: [_T.INTERVENTION],
+    _K.SUSPENDED: [_T.INTERVENTION],
+    _K.RESUMED: [_T.INTERVENTION],
+    _K.STOP_REQUESTED: [_T.INTERVENTION],
+    _K.RESTART_REQUESTED: [_T.INTERVENTION],
+    _K.GATE_PASSED: [_T.GATE_RESULT, _T.GOOD_NEWS],
+    _K.APPROVED: [_T.INTERVENTION, _T.GOOD_NEWS],
+    _K.GATE_RETURNED: [_T.INTERVENTION, _T.GATE_RESULT],
+    _K.LIMIT_WAIT: [_T.INTERVENTION, _T.ANSWER],
+    _K.CONTINUED: [_T.INTERVENTION],
+    _K.ANSWERED: [_T.INTERVENTION, _T.ANSWER],
+    _K.INTERRUPTED: [_T.INTERVENTION],
+    _K.LAUNCH_FAILED: [_T.ALOUD],
+    _K.ENDED: [_T.ANSWER],
 }
 
 

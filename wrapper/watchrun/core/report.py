@@ -1,7 +1,5 @@
 """A run as every reader sees it. This is where a verdict expires and a run is found lost."""
 
-from datetime import UTC, datetime
-
 from msgspec import Struct
 
 from watchrun.core.exits import describe_exit, shell_status
@@ -23,8 +21,8 @@ from watchrun.core.model import (
 )
 from watchrun.core.outcome import Outcome
 from watchrun.core.policy import UNDECIDED
-from watchrun.core.stored.files import Meta, NamedProcess, Pids, Snapshot
-from watchrun.core.words.units import format_duration, format_time
+from watchrun.core.stored.files import Meta, NamedProcess, Pids, Snapshot, outcome_of
+from watchrun.core.words.units import format_duration, format_time, iso
 
 RECENT_FAILURE = 3600.0  # a run that ended badly asks for attention this long
 _ENDED_BADLY = {
@@ -90,10 +88,6 @@ class RunReport(Struct, frozen=True):
         return self.phase is not Phase.ENDED and self.process is not Process.LOST
 
 
-def iso(wall: float) -> str:
-    return datetime.fromtimestamp(wall, UTC).isoformat(timespec="milliseconds")
-
-
 def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport:
     """`held` says whether the keeper still holds the run's lock."""
     ended = snapshot.phase is Phase.ENDED
@@ -147,15 +141,6 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         spared=snapshot.spared,
         limit_until=iso(snapshot.limit_until) if snapshot.limit_until and not lost else None,
     )
-
-
-def outcome_of(snapshot: Snapshot, held: bool) -> Outcome:
-    """A review stays open when its keeper is lost, since it can be decided without one."""
-    if snapshot.outcome:
-        return snapshot.outcome
-    if snapshot.phase is Phase.REVIEWING:
-        return Outcome.NEEDS_REVIEW
-    return Outcome.RUNNING if held else Outcome.LOST
 
 
 def _process(snapshot: Snapshot, lost: bool) -> Process:

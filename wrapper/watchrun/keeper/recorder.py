@@ -9,9 +9,9 @@ from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.lifecycle.verdicts import is_in_hand
 from watchrun.core.model import Moment, Phase
 from watchrun.core.policy import Guards
-from watchrun.core.report import iso
 from watchrun.core.stored.files import NamedProcess, Pids, Snapshot
 from watchrun.core.words.text import excerpt
+from watchrun.core.words.units import iso
 from watchrun.keeper.accountant import Accountant
 from watchrun.runs.directory import Run
 from watchrun.runs.events import append_event

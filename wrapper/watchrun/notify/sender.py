@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from watchrun.core.events import Event
 from watchrun.core.policy import Alerting
-from watchrun.core.report import iso
+from watchrun.core.words.units import iso
 from watchrun.notify.destinations import Destination, destinations, words_for
 from watchrun.notify.failures import Undelivered
 from watchrun.notify.masking import Masker

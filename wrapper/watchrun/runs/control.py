@@ -17,8 +17,8 @@ from watchrun.core.messages import Reply, Typed
 from watchrun.core.model import Phase
 from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Guards
-from watchrun.core.report import iso, outcome_of
-from watchrun.core.stored.files import Pids
+from watchrun.core.stored.files import Pids, outcome_of
+from watchrun.core.words.units import iso
 from watchrun.runs import sockets
 from watchrun.runs.channel import NOT_UNDERSTOOD
 from watchrun.runs.directory import Run

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from watchrun.core.errors import UserError
 from watchrun.core.model import Phase
 from watchrun.core.outcome import Outcome
-from watchrun.core.report import outcome_of
-from watchrun.core.stored.files import Meta, Snapshot
+from watchrun.core.stored.files import Meta, Snapshot, outcome_of
 from watchrun.runs import ownership, sockets
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
@@ -73,7 +72,7 @@ def remove(home: Home, run: Run) -> None:
 def prune_if_due(home: Home, ending: Run) -> None:
     """The run that is `ending` stays, though a step of the clock may have made it look old."""
     stamp = home.folder / ".watchrun-pruned"
-    with suppress(OSError, UserError):
+    with suppress(OSError, UserError, ImportError):  # we may have been upgraded meanwhile
         if not stamp.exists() or abs(time.time() - stamp.stat().st_mtime) > AUTOMATIC_EVERY:
             stamp.touch(0o600)
             for run, _ in surplus(home, Retention(), time.time()):

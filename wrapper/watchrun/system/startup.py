@@ -5,6 +5,11 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
+from types import ModuleType
+
+# Python 3.11 has all the typing that we use; we make no archives, and no UUIDs from the time.
+_OPTIONAL = ("typing_extensions", "bz2", "lzma", "_uuid")
+_RARELY_USED = ("linecache", "textwrap", "msgspec.inspect")
 
 
 @contextlib.contextmanager
@@ -16,17 +21,31 @@ def quick_imports() -> Iterator[None]:
     gc.enable()
 
 
-def import_msgspec() -> None:
-    """Without typing_extensions, which it takes if it is there, and which is a tenth of a launch.
+def import_libraries() -> None:
+    """Without what they import and a launch never calls, which is a sixth of its time.
 
-    Python 3.11 has all of it that we use. None in `sys.modules` makes an import fail.
+    None in `sys.modules` makes an import fail. Afterwards all of it can be imported as usual.
     """
+    stand_ins = dict.fromkeys(_OPTIONAL) | {name: _on_first_use(name) for name in _RARELY_USED}
     modules: dict[str, object] = sys.modules  # type: ignore[assignment]
-    modules.setdefault("typing_extensions", None)
-    import msgspec  # noqa: F401
+    modules.update({name: each for name, each in stand_ins.items() if name not in modules})
+    for name in ("msgspec", "shutil", "traceback"):
+        __import__(name)
+    for name, each in stand_ins.items():
+        if modules.setdefault(name, each) is each:
+            del modules[name]
 
-    if modules["typing_extensions"] is None:
-        del modules["typing_extensions"]
+
+def _on_first_use(name: str) -> ModuleType:
+    def attribute(wanted: str) -> object:
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+        __import__(name)
+        return getattr(sys.modules[name], wanted)
+
+    stand_in = ModuleType(name)
+    vars(stand_in)["__getattr__"] = attribute
+    return stand_in
 
 
 def own_module(name: str) -> list[str]:

@@ -13,7 +13,7 @@ import os
 import signal
 import socket
 import sys
-import threading
+from _thread import allocate_lock  # `threading` would load before the fork
 
 from watchrun.system import waiting, witness_main
 from watchrun.system.clock import now
@@ -33,7 +33,7 @@ class Witness:
         self.relay_line, self._from_relay = socket.socketpair()
         self.keeper_line, self._from_keeper = socket.socketpair()
         self.pid: int | None = None
-        self.awake, self._wake_at, self._lock = False, now() + WAKE_AFTER, threading.Lock()
+        self.awake, self._wake_at, self._lock = False, now() + WAKE_AFTER, allocate_lock()
 
     def start(self) -> None:
         """If there is no room for it, every signal counts as sent to watchrun alone."""

@@ -5,7 +5,7 @@ import time
 from watchrun.cli.checkup.findings import BROKEN, OK, Finding
 from watchrun.cli.options import Settings
 from watchrun.core.events import Event, EventKind
-from watchrun.core.report import iso
+from watchrun.core.words.units import iso
 from watchrun.notify.destinations import destinations, words_for
 from watchrun.notify.failures import Undelivered
 from watchrun.notify.protocol import Addresses, Notification

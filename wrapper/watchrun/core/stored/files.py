@@ -102,6 +102,15 @@ class Snapshot(Struct, frozen=True):
     spared: tuple[NamedProcess, ...] = ()
 
 
+def outcome_of(snapshot: Snapshot, held: bool) -> Outcome:
+    """A review stays open when its keeper is lost, since it can be decided without one."""
+    if snapshot.outcome:
+        return snapshot.outcome
+    if snapshot.phase is Phase.REVIEWING:
+        return Outcome.NEEDS_REVIEW
+    return Outcome.RUNNING if held else Outcome.LOST
+
+
 class KeptEvidence(Struct, frozen=True):
     """evidence.json: how things stood just before the latest kill."""
 
