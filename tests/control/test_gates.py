@@ -42,8 +42,9 @@ def test_helpers_start_in_a_python_whose_posix_spawn_cannot_start_a_session(box)
 
 
 def test_a_gate_that_overruns_is_killed_with_its_children(box):
-    gate = "sleep 99 & echo $! >pid; wait"
+    gate = "(env -i sleep 99 & echo $! >orphan); sleep 99 & wait"
     assert box.finish("true", "--gate", gate, "--gate-timeout", "1s").returncode == 124
+    assert not alive(int(box.lines("orphan")[0]))
     until(lambda: box.processes() == [])
     assert facts(box) == ("dead", 0, "failed")
 

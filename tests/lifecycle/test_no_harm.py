@@ -2,10 +2,12 @@
 
 import json
 import shlex
+import sys
 
 import pytest
 
 from harness import WATCHRUN, alive, tool, until
+from watchrun.system.platform import PLATFORM
 
 ROUNDS = ("--gate-rounds", "2")
 # A gate that fails when it is let go, with a line that would leave a trace if it were run.
@@ -20,6 +22,7 @@ watchrun.turn_start(); print("worked")
 """
 # It sets the worker's edit aside, and puts it back when it is told to end.
 TIDY = "trap 'sleep 0.3; mv aside edit; exit 1' TERM; mv edit aside; echo >gating; sleep 99 & wait"
+LATE_READER = ["sh", "-c", "sleep 99; tee heard"]
 
 
 def agent(box, source, *flags):
@@ -44,6 +47,8 @@ def why_nothing_is_typed(box):
         ("os.execv(sys.executable, [sys.executable, '-q'])", "has the keyboard"),
         ("await_file('gating'); subprocess.run(['tee', 'heard'])", "another program"),
         ("await_file('gating'); subprocess.run(['sh', '-c', 'read x'])", "another program"),
+        ("time.sleep(0.7); subprocess.run(['tee', 'heard'])", "another program"),
+        (f"await_file('gating'); subprocess.run({LATE_READER}, capture_output=True)", "another"),
         ("breakpoint()", "asked"),
         ("print('> ', end='', flush=True); await_file('gating'); hear('\\nBranch: ')", "asked"),
         ("await_file('gating'); print('Push to main?'); hear()", "asked"),
@@ -55,6 +60,16 @@ def test_a_gates_output_goes_to_no_other_reader_or_question(box, then, why):
     assert why in why_nothing_is_typed(box)
     assert not box.lines("heard") and "gate_returned" not in box.kinds()
     assert box.until(lambda run: run["attention"] == "needs input")["gate_rounds"] == 0
+
+
+@pytest.mark.skipif(not PLATFORM.has_proc, reason="only Linux shows who waits for keys")
+@pytest.mark.parametrize("setup", ["pass", "import readline"])
+@pytest.mark.parametrize("job", ["sleep 99", f"{sys.executable} -m http.server -b 127.0.0.1 0"])
+def test_a_job_that_starts_behind_the_prompt_has_not_taken_the_keyboard(box, setup, job):
+    later = f"while ! test -e gating; do sleep 0.1; done; sleep 1; {job} >served"
+    source = f"subprocess.Popen(['sh', '-c', {later!r}]); watchrun.turn_done()"
+    agent(box, f"{setup}; {source}; hear()", "--gate", "echo >gating; sleep 3; false", *ROUNDS)
+    assert len(box.until_lines("heard")) == 1
 
 
 @pytest.mark.parametrize("shell", ["sh", "bash"])

@@ -87,6 +87,14 @@ def test_late_notices_do_not_end_a_statement(message):
     assert (scene.verdict.said.cue, scene.verdict.said.at) == (said.cue, said.at)
 
 
+@pytest.mark.parametrize(("lines", "stands"), [(2, True), (8, False)])
+def test_after_a_reset_a_notice_leaves_the_limit_standing_and_slow_work_does_not(lines, stands):
+    scene = waiting().say("LIMIT=Usage limit reached, try again in 10 seconds").wait(15)
+    assert scene.verdict.said.until
+    scene.play(lambda n: f"{word(n)}\n", 4 * lines, every=4).wait(25)
+    assert (scene.verdict.said is not None) is stands
+
+
 def test_a_worker_that_goes_on_and_stops_listening_can_be_seen_to_hang():
     scene = waiting().say("TURN=done").wait(5).blocked_on(On.LOCK)
     assert scene.play(lambda n: f"{word(n)}\n", 3).wait(25).verdict.state == "stalled"

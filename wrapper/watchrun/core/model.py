@@ -164,17 +164,20 @@ class Obstacle(StrEnum):
 class Reader(Struct, frozen=True):
     """Who would get keys that were typed now.
 
-    `programs` has the pid and executable of each process that has the keyboard. They may be
-    `only_scripts` for a shell. `shell` names one that would run any line as code.
+    `programs` has the pid and executable of each process that could read the terminal. Those
+    that are `aside` are seen not to, while another waits for keys. The rest may be `only_scripts`
+    for a shell. `shell` names one that would run any line as code.
     """
 
     programs: frozenset[tuple[int, str]] = frozenset()
     shell: str = ""
     only_scripts: bool = False
+    aside: frozenset[tuple[int, str]] = frozenset()
 
     def is_still(self, earlier: "Reader") -> bool:
-        """A job may have ended meanwhile, but none begun, nor left only the script around it."""
-        return self.programs <= earlier.programs and self.only_scripts == earlier.only_scripts
+        """No new program would get the keys, nor the script around the one that has ended."""
+        is_script_left = self.only_scripts and not earlier.only_scripts
+        return self.programs - self.aside <= earlier.programs and not is_script_left
 
 
 class Assessment(Struct, frozen=True):

@@ -42,14 +42,13 @@ class Alerts:
         self._told: EventKind | None = None
 
     def announce(self, event: Event, prompt: Prompt | None) -> None:
-        alerting = self._alerting
         self._prompt = prompt
         if event.kind in _QUESTIONS:
             self._asked = f"{event.kind} at {event.time}"
             self._asked_in = prompt.id if prompt and event.kind is EventKind.NEEDS_INPUT else ""
         elif event.kind in _END_A_QUESTION:
             self._asked = ""
-        if alerting.command and event.kind in ALERTS:
+        if self._alerting.command and event.kind in ALERTS:
             self._run_command(event)
         if self._damper.admits(event, now()):
             self._tell(event)

@@ -17,8 +17,9 @@ from watchrun.core.events import EventKind
 from watchrun.core.exits import NOT_EXECUTABLE
 from watchrun.core.lifecycle.effects import Action, Advice, Effect, Flow, Forward, Press, Start
 from watchrun.core.lifecycle.endings import CAPTURE_LIMIT
-from watchrun.core.lifecycle.inputs import Captured, Exited, GateFinished, Report
+from watchrun.core.lifecycle.inputs import Captured, Exited, GateFinished
 from watchrun.core.lifecycle.state import Purpose
+from watchrun.core.model import Reader
 from watchrun.core.policy import Meaning, Restart
 from watchrun.keeper.gate import GateProcess
 from watchrun.keeper.loop import Loop
@@ -122,15 +123,14 @@ class Effects:
             found = (*self._loop.recorder.survivors, *tree.survivors())
             self._loop.recorder.survivors = tuple(dict.fromkeys(found))
 
-    def with_reader(self, report: Report) -> Report:
-        """Who has the keyboard, if this verdict could lead to typing."""
-        found, guards = report.verdict.assessment, self._loop.guards
-        may_type = guards.takes_input and (guards.relaunches or guards.nudge or guards.unattended)
-        if not may_type or not (found.said or found.actionable or found.prompt):
-            return report
+    def reader(self) -> Reader | None:
+        """Who has the keyboard, if this run may type."""
+        guards = self._loop.guards
+        if not guards.takes_input or not (guards.relaunches or guards.nudge or guards.unattended):
+            return None
         from watchrun.system.readers import reader_of
 
-        return replace(report, reader=reader_of(self.device, terminal.foreground(0)))
+        return reader_of(self.device, terminal.foreground(0))
 
     def _press(self, press: Press) -> None:
         typing, self._has_typed = self._loop.life.current.keyboard.typing, True

@@ -39,11 +39,10 @@ class GateProcess:
     @functools.cached_property
     def tree(self) -> "ProcessTree":
         """With what earlier runs of the gate have left behind."""
-
-        def root() -> int | None:
-            return self._pid if self._pid in self._helpers.pids else None
-
-        return self._make_tree(lambda: family.of_gate(self._mark, root()), root)
+        return self._make_tree(
+            lambda: family.of_gate(self._mark, self._pid),
+            lambda: self._pid if self._pid in self._helpers.pids else None,
+        )
 
     @property
     def is_ending(self) -> bool:

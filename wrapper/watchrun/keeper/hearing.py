@@ -9,11 +9,12 @@ from watchrun.runs import nesting
 from watchrun.system.clock import now
 
 TELL_EVERY = 0.2  # however fast a worker talks
+LOOK_AFTER = 0.2  # a statement's sender has gone by then, and its prompt's reader has come
 AT_ONCE = 256
 
 
 class Hearing:
-    """`due_at` is when `told` will next have news."""
+    """`due_at` is when `told` will next have news, and `look_at` when to see who reads."""
 
     def __init__(self, source: socket.socket, tells_outer_run: bool = False) -> None:
         self.source, self._tells_outer_run = source, tells_outer_run
@@ -22,6 +23,7 @@ class Hearing:
     def forget(self) -> None:
         self.declared = self._told = Declared()
         self.due_at: float | None = None
+        self.look_at: float | None = None
 
     def listen(self) -> list[Heard]:
         news = []
@@ -36,6 +38,7 @@ class Hearing:
                     self.due_at = now() + TELL_EVERY
                 if (new.said, new.cost, new.session) != (old.said, old.cost, old.session):
                     said = new.said if new.said != old.said else None
+                    self.look_at = now() + LOOK_AFTER if said else self.look_at
                     news.append(Heard(said, new.cost, new.session))
         return news
 

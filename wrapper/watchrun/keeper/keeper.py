@@ -113,7 +113,9 @@ class Keeper(Loop):
         elif isinstance(item, Deliver):
             self._signals.deliver(item, self.life.phase)
         elif isinstance(item, inputs.Report):
-            self.step(self._do.with_reader(item))
+            found = item.verdict.assessment
+            may_type = found.said or found.actionable or found.prompt
+            self.step(replace(item, reader=self._do.reader()) if may_type else item)
         elif not isinstance(item, Ready):
             if item == inputs.Interrupted(signal.SIGTSTP):
                 self._suspend_key_at = now()
@@ -127,7 +129,7 @@ class Keeper(Loop):
             life.deadline, self._hearing.due_at, self._signals.due_at, self._streams.due_at,
             self._measure_at, now() + WATCH_TREE_EVERY if is_ending else None,
             life.gate.since + self.guards.gate_timeout if is_gating else None,
-            now() + left if left > 0 else None,
+            now() + left if left > 0 else None, self._hearing.look_at,
         )  # fmt: skip
 
     def attend(self, ready: list[Any]) -> None:
@@ -139,6 +141,9 @@ class Keeper(Loop):
             self.inbox.extend(self._hearing.listen())
         if signals:
             self._reap()
+        if self._hearing.look_at and now() >= self._hearing.look_at:
+            self._hearing.look_at = None
+            self.inbox.append(inputs.Heard(reader=self._do.reader()))
         self._do.gate.attend()
         self.drain()
         if self.life.phase is Phase.TERMINATING and self._do.is_gone():

@@ -11,7 +11,6 @@ from watchrun.system.clock import now
 from watchrun.system.wakeup import SignalPipe
 
 SAME_TERM_WITHIN = 0.5  # `pkill watchrun` sends one TERM to the relay and another to the keeper
-_HEARD = {signal.SIGCHLD, signal.SIGTERM}
 _ENDING = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM}
 _HALTED = (Phase.PAUSED, Phase.SUSPENDED, Phase.HELD)
 
@@ -21,7 +20,7 @@ class Signals(SignalPipe):
 
     def __init__(self, handover: Handover, worker: Worker) -> None:
         self._handover, self._worker = handover, worker
-        super().__init__(_HEARD)  # the rest stay blocked, as the relay left them
+        super().__init__({signal.SIGCHLD, signal.SIGTERM})  # the rest stay blocked
         self._relay_term_at = -SAME_TERM_WITHIN
         self.due_at: float | None = None
         self._kill_at: float | None = None

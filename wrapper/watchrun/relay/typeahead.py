@@ -4,8 +4,7 @@ import os
 import termios
 
 from watchrun.core.messages import Launched
-from watchrun.core.stored.samples import On
-from watchrun.system import descriptors, family, terminal
+from watchrun.system import descriptors, family, readers, terminal
 from watchrun.system.debug import suppress
 from watchrun.system.inspection import threads
 from watchrun.system.platform import PLATFORM
@@ -30,7 +29,7 @@ class Demand:
 
     def wants_line(self, launched: Launched, prompted: bool) -> bool:
         """`prompted` says that its output ends in an unfinished line."""
-        if not launched.terminal or _unread(launched.terminal):
+        if not launched.terminal or readers.unread(launched.terminal):
             return False
         if not PLATFORM.has_proc:
             return self._is_stdin or prompted
@@ -38,7 +37,7 @@ class Demand:
             return True
         names = {"/dev/tty", launched.terminal} if self._is_stdin or prompted else {"/dev/tty"}
         members = family.Family(launched.keeper, "").members(launched.worker, frozenset())
-        users = {pid: fds for pid in members if (fds := _descriptors_on(pid, names))}
+        users = {pid: fds for pid in members if (fds := readers.descriptors_on(pid, names))}
         if any(_polls(pid, fds) for pid, fds in users.items()):
             return True
         waiting, self._waiting = self._waiting, descriptors.waiting_bytes(self._outer)
@@ -48,34 +47,10 @@ class Demand:
         return self._is_stdin and (insists or (has_run and terminal.can_push_input()))
 
 
-def _unread(device: str) -> int:
-    with suppress(OSError), open(os.open(device, _OPEN), "rb", buffering=0) as inner:
-        return descriptors.waiting_bytes(inner.fileno())
-    return 0
-
-
-def _descriptors_on(pid: int, names: set[str]) -> set[str]:
-    found = set()
-    with suppress(OSError):
-        for fd in os.listdir(f"/proc/{pid}/fd"):
-            with suppress(OSError):
-                if os.readlink(f"/proc/{pid}/fd/{fd}") in names:
-                    found.add(fd)
-    return found
-
-
 def _polls(pid: int, fds: set[str]) -> bool:
-    """An epoll lists what it watches. A `select` or a `poll` may be watching anything."""
-    with suppress(OSError):
-        for fd in _descriptors_on(pid, {"anon_inode:[eventpoll]"}):
-            rows = map(
-                str.split, family.read_proc(f"/proc/{pid}/fdinfo/{fd}").decode().splitlines()
-            )
-            if any(row[0] == "tfd:" and row[1] in fds for row in rows):
-                return True
-        waits = [threads.channel(task.path) for task in os.scandir(f"/proc/{pid}/task")]
-        return any(threads.kind_of(name) is On.POLL and b"ep" not in name for name in waits)
-    return False
+    """A `select` or a `poll` may be watching anything."""
+    waits = readers.waits_of(pid).values()
+    return readers.epoll_watches(pid, fds) or any(map(readers.is_poll, waits))
 
 
 def give_back(device: str, unsent: bytes, outer: int) -> None:

@@ -153,9 +153,15 @@ class Family:
 
 
 def of_gate(mark: str, gate: int | None) -> list[int]:
-    """For the keeper: its gate, while that runs, and whatever a run of the gate has started."""
+    """For the keeper: the session of its gate, and whatever any run of the gate has marked."""
     table = _started_since(os.getpid())
-    found = [pid for pid in table if pid == gate or environment(pid).get(GATE_VARIABLE) == mark]
+    if gate in table and table[gate].parent != os.getpid():  # a stranger has that pid now
+        gate = None
+    found = [
+        pid
+        for pid, entry in table.items()
+        if entry.session == gate or environment(pid).get(GATE_VARIABLE) == mark
+    ]
     return _with_descendants(found, table)
 
 

@@ -7,8 +7,12 @@ import termios
 from collections.abc import Iterator
 
 from watchrun.core.model import Reader
+from watchrun.core.stored.samples import On
 from watchrun.system.debug import suppress
 from watchrun.system.descriptors import waiting_bytes
+from watchrun.system.family import read_proc
+from watchrun.system.inspection import arguments as calls
+from watchrun.system.inspection import threads
 from watchrun.system.platform import PLATFORM
 
 _SHELL = re.compile(r"(a|ba|da|z|k|mk|c|tc|fi|elvi|xon|pw)?sh|nu")
@@ -24,7 +28,7 @@ def reader_of(device: str, foreground: int) -> Reader:
     """`foreground` is the process group that has the terminal."""
     import psutil  # few runs ever type
 
-    programs, shell, only_scripts = set(), "", True
+    names, listening, shell, is_awaited = {}, set(), "", False
     for pid in psutil.pids():
         with contextlib.suppress(OSError, psutil.Error):  # it has exited, or is not ours
             if os.getpgid(pid) != foreground or not _may_read(pid, device):
@@ -33,9 +37,19 @@ def reader_of(device: str, foreground: int) -> Reader:
             name = os.path.basename(words[0]).lstrip("-")
             if runs_what_is_typed(name, words[1:]):
                 shell = name
-            only_scripts &= bool(_SHELL.fullmatch(name))
-            programs.add((pid, process.exe()))
-    return Reader(frozenset(programs), shell, only_scripts)
+            names[program := (pid, process.exe())] = name
+            fds, waits = descriptors_on(pid, {device, "/dev/tty"}), waits_of(pid)
+            polls = [wait for wait in waits.values() if is_poll(wait)]
+            if polls and any(c.status == psutil.CONN_LISTEN for c in process.net_connections()):
+                polls = []  # a server waits for its clients
+            reads = [calls.read(pid, task) for task, wait in waits.items() if _may_be_a_read(wait)]
+            is_sure = epoll_watches(pid, fds) or any(str(it[0]) in fds for it in reads if it)
+            if is_sure or polls or None in reads:
+                listening.add(program)
+            is_awaited |= is_sure or any(b"select" in wait for wait in polls)
+    takers = listening if is_awaited and listening else set(names)
+    only_scripts = all(_SHELL.fullmatch(names[each]) or names[each] == "sleep" for each in takers)
+    return Reader(frozenset(names), shell, only_scripts, frozenset(names.keys() - takers))
 
 
 def runs_what_is_typed(name: str, arguments: list[str]) -> bool:
@@ -54,11 +68,42 @@ def runs_what_is_typed(name: str, arguments: list[str]) -> bool:
 def _may_read(pid: int, device: str) -> bool:
     if not PLATFORM.has_proc:
         return True
-    links = {}
-    for fd in os.listdir(f"/proc/{pid}/fd"):
-        with contextlib.suppress(OSError):  # it has been closed since
-            links[fd] = os.readlink(f"/proc/{pid}/fd/{fd}")
-    return links.get("0") == device or "/dev/tty" in links.values()
+    return "0" in descriptors_on(pid, {device}) or bool(descriptors_on(pid, {"/dev/tty"}))
+
+
+def descriptors_on(pid: int, names: set[str]) -> set[str]:
+    found = set()
+    with suppress(OSError):
+        for fd in os.listdir(f"/proc/{pid}/fd"):
+            with suppress(OSError):  # it has been closed since
+                if os.readlink(f"/proc/{pid}/fd/{fd}") in names:
+                    found.add(fd)
+    return found
+
+
+def waits_of(pid: int) -> dict[int, bytes]:
+    """The kernel's name for the wait of each thread."""
+    with suppress(OSError):
+        return {int(it.name): threads.channel(it.path) for it in os.scandir(f"/proc/{pid}/task")}
+    return {}
+
+
+def is_poll(wait: bytes) -> bool:
+    """A `select` or a `poll`, which does not show what it watches."""
+    return threads.kind_of(wait) is On.POLL and b"ep" not in wait
+
+
+def _may_be_a_read(wait: bytes) -> bool:
+    return wait == threads.AMBIGUOUS or threads.kind_of(wait) is On.TERMINAL
+
+
+def epoll_watches(pid: int, fds: set[str]) -> bool:
+    with suppress(OSError):
+        for fd in descriptors_on(pid, {"anon_inode:[eventpoll]"}):
+            rows = map(str.split, read_proc(f"/proc/{pid}/fdinfo/{fd}").decode().splitlines())
+            if any(row[0] == "tfd:" and row[1] in fds for row in rows):
+                return True
+    return False
 
 
 @contextlib.contextmanager

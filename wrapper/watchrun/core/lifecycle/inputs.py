@@ -63,11 +63,12 @@ class Exited(Input, frozen=True):
 
 
 class Heard(Input, frozen=True):
-    """News from the worker's messages."""
+    """News from the worker's messages, or of the `reader` just after its last statement."""
 
     said: Statement | None = None
     cost: float | None = None
     session: str = ""
+    reader: Reader | None = None
 
 
 class Tick(Input, frozen=True):

@@ -13,7 +13,7 @@ from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Advice, Flow, Note, Press
 from watchrun.core.lifecycle.inputs import Report, Touched
 from watchrun.core.lifecycle.state import AT_WORK, HALTED, Lifecycle, Purpose, Typing
-from watchrun.core.model import Cue, Moment, Obstacle, Phase, Prompt, Statement, Verdict
+from watchrun.core.model import Cue, Moment, Obstacle, Phase, Prompt, Reader, Statement, Verdict
 
 PERSON_IS_TYPING = 10.0  # for so long after a key
 KEYS_ARE_LOGGED = 0.3
@@ -71,12 +71,15 @@ def _objection(run: Draft, report: Report, purpose: Purpose, is_users: bool) -> 
 
 def take_in(run: Draft, report: Report) -> None:
     """Keep the verdict, without a prompt that may have been answered, and note who reads."""
-    verdict, keyboard = report.verdict, run.keyboard
-    prompt, said = verdict.assessment.prompt, verdict.assessment.said
-    doubtful = prompt and (prompt.id == keyboard.spent or _is_behind(run, verdict))
+    verdict, prompt = report.verdict, report.verdict.assessment.prompt
+    doubtful = prompt and (prompt.id == run.keyboard.spent or _is_behind(run, verdict))
     run.attempt.verdict = _without_prompt(verdict) if doubtful else verdict
-    if said and report.reader and (not keyboard.reader or keyboard.reader[0] != said.at):
-        keyboard.reader = said.at, report.reader
+    note_reader(run, verdict.assessment.said, report.reader)
+
+
+def note_reader(run: Draft, said: Statement | None, reader: Reader | None) -> None:
+    if said and reader and (not run.keyboard.reader or run.keyboard.reader[0] < said.at):
+        run.keyboard.reader = said.at, reader
 
 
 def unanswered(run: Draft, report: Report) -> Statement | None:
@@ -91,8 +94,7 @@ def arrived(run: Draft, at: float, read: bool) -> Purpose | None:
     keyboard, typing = run.keyboard, run.keyboard.typing
     if not typing or typing.at != at or not (read or typing.purpose is Purpose.NUDGE):
         return None
-    keyboard.typing, keyboard.own_at = None, run.now
-    keyboard.answered_at = run.now
+    keyboard.typing, keyboard.own_at, keyboard.answered_at = None, run.now, run.now
     if typing.purpose is not Purpose.ANSWER:
         keyboard.replied_at = typing.at
     run.do(typing.note)

@@ -17,6 +17,7 @@ def remember(run: Draft, said: Statement | None) -> None:
 def heard(run: Draft, news: Heard) -> None:
     budgets.charge(run, news.cost)
     run.life.session = news.session or run.life.session
+    keyboard.note_reader(run, run.attempt.told, news.reader)
     if said := news.said:
         run.attempt.told = said
         remember(run, said)

@@ -125,9 +125,13 @@ class StatementSensor(Sensor):
             self._hear(Statement(cue, line.time, text, origin=origin), line.at)
 
     def _note_sequel(self, line: Shown) -> None:
-        """Notices do not add up to a long text. A limit's own words may go on to name its reset."""
+        """Notices do not add up to a long text, until a limit has reset and they may be work.
+
+        A limit's own words may go on to name its reset.
+        """
         held, is_apart = self._held, line.at - self._line_at > thresholds.STILL_AFTER
-        starts_over = is_apart and held and held.origin is not Origin.GUESSED
+        has_reset = held and held.until is not None and held.until <= self.run.clock.wall
+        starts_over = is_apart and held and held.origin is not Origin.GUESSED and not has_reset
         self._lines_since, self._line_at = 1 if starts_over else self._lines_since + 1, line.at
         if held and held.cue is Cue.LIMIT and not held.followed:
             in_words = not held.is_printed and line.at <= self._at + thresholds.AFTERMATH
@@ -220,10 +224,9 @@ class StatementSensor(Sensor):
         if self._reports_starts and held.cue is Cue.DONE:
             return True
         is_long = self._lines_since > thresholds.LINES_AFTER_A_CUE and held.cue is not Cue.DONE
-        has_reset = held.until is not None and held.until <= run.clock.wall
         is_raw = run.sample.tty is not None and not run.sample.tty.canonical
         listens = is_raw or run.blocked_on(On.TERMINAL, On.POLL)
-        return bool(listens) and not is_long and not has_reset
+        return bool(listens) and not is_long
 
     def _is_quiet(self) -> bool:
         """A worker that does not report the start of a turn may have begun one, and be thinking."""
