@@ -95,6 +95,13 @@ def test_after_a_reset_a_notice_leaves_the_limit_standing_and_slow_work_does_not
     assert (scene.verdict.said is not None) is stands
 
 
+def test_a_pause_just_after_a_notice_does_not_end_a_limit():
+    scene = waiting().say("LIMIT=no more").wait(5).write("An update is ready\n").wait(1)
+    scene.sample = {"held": "paused"}
+    scene.blocked_on(On.STOPPED).wait(2).sample = {}
+    assert scene.blocked_on(On.TERMINAL).wait(25).verdict.said.cue == "limit"
+
+
 def test_a_worker_that_goes_on_and_stops_listening_can_be_seen_to_hang():
     scene = waiting().say("TURN=done").wait(5).blocked_on(On.LOCK)
     assert scene.play(lambda n: f"{word(n)}\n", 3).wait(25).verdict.state == "stalled"
@@ -118,6 +125,8 @@ def test_a_worker_that_goes_on_and_stops_listening_can_be_seen_to_hang():
         ("Shall I go on?\n> ", "^Z", None),
         ("[12:01] bot> ", "\r[12:02] bot> ", None),
         ("", "bot> ", None),
+        ("You: server is up\n", "You: ", None),
+        ("You: server is up\n", "Name: ", "question"),
     ],
 )
 def test_a_later_question_is_in_the_way_and_its_own_prompt_is_not(first, later, obstacle):

@@ -13,6 +13,7 @@ from watchrun.sensors.waits.questions import ends_as_a_prompt, holds_a_question
 from watchrun.terminal.emulator import Emulator
 
 ROWS_ABOVE = 2  # a question, and a line that says how to answer it
+FIRST_LINES = 16
 _MAY_READ = (On.TERMINAL, On.POLL, On.UNNAMED, On.OTHER)
 _ECHOED_CONTROL = re.compile(r"\^[A-Z]")  # Ctrl-Z leaves "^Z"
 _INPUT_BOX = re.compile(r"\W*[\w.-]+\W*[>›❯»]\s*")  # such as "agent> "
@@ -39,6 +40,7 @@ class ObstacleSensor(Sensor):
         super().__init__(context)
         self._said_at = context.said_at
         self._own: str | None = ""
+        self._first_lines: list[str] = []  # finished before it had settled
         self._old_rows: set[str] | None = set()  # those that were there when it had settled
         self._reader: int | None = None  # whose read of a line has gone on since then
         self._asked: tuple[str, ...] = ()  # the rows of the later question that shows now
@@ -51,6 +53,12 @@ class ObstacleSensor(Sensor):
         reader = reading.pid if reading and sample.tty and sample.tty.canonical else None
         if run.said_at != self._said_at:
             self._said_at, self._own, self._old_rows, self._answered = run.said_at, None, None, ()
+            self._first_lines = []
+        if self._old_rows is None:
+            shown = (it for it in run.output.shown if 0 <= it.at - run.said_at <= PROMPT_SETTLES)
+            self._first_lines = [*self._first_lines, *(it.text for it in shown)][:FIRST_LINES]
+        if ends_as_a_prompt(here) and self._own == "" and self._was_written_over(here):
+            self._own = essence(here)
         if self._own is None and (run.said or ends_as_a_prompt(here)):
             self._own = essence(here)
         if self._old_rows is None and run.said:
@@ -64,6 +72,10 @@ class ObstacleSensor(Sensor):
         self._last_key = run.last_key
         self._asked = tuple(filter(None, map(essence, self._questions(here)))) if run.said else ()
         run.asks_anew = bool(self._asked)
+
+    def _was_written_over(self, prompt: str) -> bool:
+        """Whether it had been shown in time, and a notice landed behind it before any look."""
+        return any(line.startswith(prompt) for line in self._first_lines)
 
     def _questions(self, here: str) -> Iterator[str]:
         """While one read goes on, nothing new can have been asked but in so many words."""

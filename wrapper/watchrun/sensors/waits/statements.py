@@ -225,7 +225,7 @@ class StatementSensor(Sensor):
             return True
         is_long = self._lines_since > thresholds.LINES_AFTER_A_CUE and held.cue is not Cue.DONE
         is_raw = run.sample.tty is not None and not run.sample.tty.canonical
-        listens = is_raw or run.blocked_on(On.TERMINAL, On.POLL)
+        listens = is_raw or run.sample.held or run.blocked_on(On.TERMINAL, On.POLL, On.STOPPED)
         return bool(listens) and not is_long
 
     def _is_quiet(self) -> bool:
