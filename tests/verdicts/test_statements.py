@@ -96,7 +96,8 @@ def test_after_a_reset_a_notice_leaves_the_limit_standing_and_slow_work_does_not
 
 
 def test_a_pause_just_after_a_notice_does_not_end_a_limit():
-    scene = waiting().say("LIMIT=no more").wait(5).write("An update is ready\n").wait(1)
+    scene = waiting().say("LIMIT=no more").wait(5)
+    scene.play(lambda n: f"notice {word(n)}\n", 3, every=1)
     scene.sample = {"held": "paused"}
     scene.blocked_on(On.STOPPED).wait(2).sample = {}
     assert scene.blocked_on(On.TERMINAL).wait(25).verdict.said.cue == "limit"
@@ -125,14 +126,19 @@ def test_a_worker_that_goes_on_and_stops_listening_can_be_seen_to_hang():
         ("Shall I go on?\n> ", "^Z", None),
         ("[12:01] bot> ", "\r[12:02] bot> ", None),
         ("", "bot> ", None),
-        ("You: server is up\n", "You: ", None),
-        ("You: server is up\n", "Name: ", "question"),
     ],
 )
 def test_a_later_question_is_in_the_way_and_its_own_prompt_is_not(first, later, obstacle):
     scene = waiting().blocked_on(On.POLL).say("TURN=start").say("TURN=done")
     scene.write(first).wait(4).write(later).wait(4)
     assert (scene.verdict.said.cue, scene.verdict.obstacle) == ("done", obstacle)
+
+
+@pytest.mark.parametrize(("later", "obstacle"), [("You: ", None), ("Name: ", "question")])
+def test_a_prompt_that_a_notice_landed_behind_is_still_its_own(later, obstacle):
+    scene = waiting().blocked_on(On.POLL).wait(0.9).write("You: server is up\n").wait(0.2)
+    scene.declared = hear(scene.declared, b"TURN=done", 3.85)  # it misses the sample of its lines
+    assert scene.wait(4).write(later).wait(4).verdict.obstacle == obstacle
 
 
 @pytest.mark.parametrize("notice", ["\nUpdate available:\n", "An update is ready"])

@@ -1,6 +1,7 @@
 """Whether a worker that has said that it waits is still at the prompt where it said so."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 
 from watchrun.core.model import Obstacle
@@ -9,11 +10,12 @@ from watchrun.core.thresholds import PROMPT_SETTLES
 from watchrun.core.verdict.facts import Fact
 from watchrun.sensors.context import Context, Sensor
 from watchrun.sensors.screen.frames import essence
+from watchrun.sensors.screen.output import Shown
 from watchrun.sensors.waits.questions import ends_as_a_prompt, holds_a_question
 from watchrun.terminal.emulator import Emulator
 
 ROWS_ABOVE = 2  # a question, and a line that says how to answer it
-FIRST_LINES = 16
+LINES_KEPT = 32
 _MAY_READ = (On.TERMINAL, On.POLL, On.UNNAMED, On.OTHER)
 _ECHOED_CONTROL = re.compile(r"\^[A-Z]")  # Ctrl-Z leaves "^Z"
 _INPUT_BOX = re.compile(r"\W*[\w.-]+\W*[>›❯»]\s*")  # such as "agent> "
@@ -40,7 +42,8 @@ class ObstacleSensor(Sensor):
         super().__init__(context)
         self._said_at = context.said_at
         self._own: str | None = ""
-        self._first_lines: list[str] = []  # finished before it had settled
+        self._lines: deque[Shown] = deque(maxlen=LINES_KEPT)  # a message lags behind them
+        self._first_lines: list[str] = []  # those that were shown before it had settled
         self._old_rows: set[str] | None = set()  # those that were there when it had settled
         self._reader: int | None = None  # whose read of a line has gone on since then
         self._asked: tuple[str, ...] = ()  # the rows of the later question that shows now
@@ -53,10 +56,10 @@ class ObstacleSensor(Sensor):
         reader = reading.pid if reading and sample.tty and sample.tty.canonical else None
         if run.said_at != self._said_at:
             self._said_at, self._own, self._old_rows, self._answered = run.said_at, None, None, ()
-            self._first_lines = []
+        self._lines += run.output.shown
         if self._old_rows is None:
-            shown = (it for it in run.output.shown if 0 <= it.at - run.said_at <= PROMPT_SETTLES)
-            self._first_lines = [*self._first_lines, *(it.text for it in shown)][:FIRST_LINES]
+            first = (it for it in self._lines if 0 <= it.at - run.said_at <= PROMPT_SETTLES)
+            self._first_lines = [it.text for it in first]
         if ends_as_a_prompt(here) and self._own == "" and self._was_written_over(here):
             self._own = essence(here)
         if self._own is None and (run.said or ends_as_a_prompt(here)):
