@@ -103,6 +103,19 @@ def test_a_pause_just_after_a_notice_does_not_end_a_limit():
     assert scene.blocked_on(On.TERMINAL).wait(25).verdict.said.cue == "limit"
 
 
+def test_one_sample_that_finds_it_awake_neither_ends_a_limit_nor_makes_it_deaf():
+    scene = waiting().say("LIMIT=no more").wait(5)
+    assert scene.blocked_on(On.NOTHING).wait(1).verdict.obstacle is None
+    scene.blocked_on(On.POLL).play(lambda n: f"notice {word(n)}\n", 3, every=1)
+    assert scene.blocked_on(On.NOTHING).wait(1).blocked_on(On.POLL).wait(25).verdict.said
+
+
+@pytest.mark.parametrize(("after", "obstacle"), [(0.5, "question"), (0.01, None)])
+def test_a_second_prompt_before_the_first_look_is_a_later_question(after, obstacle):
+    scene = waiting().wait(0.1).say("TURN=done").write("> ").wait(after).write("\nThe branch > ")
+    assert scene.wait(4).verdict.obstacle == obstacle
+
+
 def test_a_worker_that_goes_on_and_stops_listening_can_be_seen_to_hang():
     scene = waiting().say("TURN=done").wait(5).blocked_on(On.LOCK)
     assert scene.play(lambda n: f"{word(n)}\n", 3).wait(25).verdict.state == "stalled"
@@ -181,6 +194,7 @@ def test_a_cost_as_programs_print_it(text, cost):
         ("node", True), ("psql shop", True), ("vim notes", True), ("sh -c read", False),
         ("bash -ic claude", False), ("bash -eu agent.sh", False), ("python -u agent.py -i", False),
         ("python -m aider", False), ("python -s agent.py", False), ("node cli.js", False),
+        ("python -i -c pass", True),
         ("bash -euo pipefail agent.sh", False), ("bun src", False), ("claude", False),
     ],
 )  # fmt: skip

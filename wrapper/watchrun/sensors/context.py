@@ -39,6 +39,11 @@ class Context(Ledger):
         return next((w for w in self.threads if w.on in kinds and (w.main or not main)), None)
 
     @property
+    def is_between_waits(self) -> bool:
+        """A sample has caught it awake, which says nothing of what it mostly waits for."""
+        return bool(self.blocked_on(On.NOTHING)) and not self.busy
+
+    @property
     def waits_for_events(self) -> bool:
         """As a server or a file watcher does when it has nothing to do."""
         serving = self.blocked_on(On.POLL, On.ACCEPT) or self.waits_unread

@@ -59,7 +59,7 @@ def runs_what_is_typed(name: str, arguments: list[str]) -> bool:
     letters, is_value = "", False
     for word in arguments:
         if not word.startswith("-") and not is_value:
-            return "i" in letters and "c" not in letters
+            return "i" in letters and not ("c" in letters and _SHELL.fullmatch(name))
         letters += word[1:] if re.fullmatch(r"-[A-Za-z]+", word) else ""
         is_value = bool(re.fullmatch(r"-[a-z]*[oO]|--rcfile|--init-file", word))
     return not any(word.startswith(("-m", "--eval")) for word in arguments)

@@ -16,9 +16,11 @@ from watchrun.terminal.emulator import Emulator
 
 ROWS_ABOVE = 2  # a question, and a line that says how to answer it
 LINES_KEPT = 32
+BOX_STANDS = 0.3  # an empty line of a quotation looks the same, but more follows at once
 _MAY_READ = (On.TERMINAL, On.POLL, On.UNNAMED, On.OTHER)
 _ECHOED_CONTROL = re.compile(r"\^[A-Z]")  # Ctrl-Z leaves "^Z"
 _INPUT_BOX = re.compile(r"\W*[\w.-]+\W*[>›❯»]\s*")  # such as "agent> "
+_BARE_BOX = re.compile(r"\s*[>›❯»]\s*")
 _DEBUGGER = re.compile(r"(\((Pdb\+*|[gl]l?db)\)|i?pdb>|debug>|In \[\d+\]:) *")
 
 
@@ -63,11 +65,12 @@ class ObstacleSensor(Sensor):
         if ends_as_a_prompt(here) and self._own == "" and self._was_written_over(here):
             self._own = essence(here)
         if self._own is None and (run.said or ends_as_a_prompt(here)):
-            self._own = essence(here)
+            self._own = "" if self._has_left_its_box() else essence(here)
         if self._old_rows is None and run.said:
             settled_at = run.said_at + PROMPT_SETTLES
             late = {essence(it.text) for it in run.output.shown if it.fresh and it.at > settled_at}
-            self._old_rows, self._reader = set(map(essence, emulator.display())) - late, reader
+            self._old_rows = set(map(essence, emulator.display())) - late
+            self._reader = None if self._has_left_its_box() and essence(here) else reader
         if run.last_key != self._last_key and self._asked:
             self._answered, self._reader = self._asked, None
         if reader != self._reader and not sample.held:
@@ -75,6 +78,12 @@ class ObstacleSensor(Sensor):
         self._last_key = run.last_key
         self._asked = tuple(filter(None, map(essence, self._questions(here)))) if run.said else ()
         run.asks_anew = bool(self._asked)
+
+    def _has_left_its_box(self) -> bool:
+        """Whether a bare input box stood for a while before the latest line, between two looks."""
+        since = [it for it in self._lines if it.at >= self._said_at]
+        boxes = (it for it in since if _BARE_BOX.fullmatch(it.text))
+        return any(since[-1].at - box.at >= BOX_STANDS for box in boxes)
 
     def _was_written_over(self, prompt: str) -> bool:
         """Whether it had been shown in time, and a notice landed behind it before any look."""
@@ -97,6 +106,6 @@ class ObstacleSensor(Sensor):
         run, tty = self.run, self.run.sample.tty
         if run.asks_anew:
             yield Obstacle.QUESTION
-        is_known = run.said and run.threads and not run.waits_unread
+        is_known = run.said and run.threads and not run.waits_unread and not run.is_between_waits
         if tty and tty.canonical and is_known and not run.blocked_on(*_MAY_READ):
             yield Obstacle.DEAF

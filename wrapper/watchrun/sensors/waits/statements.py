@@ -225,7 +225,8 @@ class StatementSensor(Sensor):
             return True
         is_long = self._lines_since > thresholds.LINES_AFTER_A_CUE and held.cue is not Cue.DONE
         is_raw = run.sample.tty is not None and not run.sample.tty.canonical
-        listens = is_raw or run.sample.held or run.blocked_on(On.TERMINAL, On.POLL, On.STOPPED)
+        is_unseen = run.sample.held or run.blocked_on(On.STOPPED) or run.is_between_waits
+        listens = is_raw or is_unseen or run.blocked_on(On.TERMINAL, On.POLL)
         return bool(listens) and not is_long
 
     def _is_quiet(self) -> bool:

@@ -108,7 +108,8 @@ class LinuxProcess:
                     inode = int(link[8:-1])
                     self.sockets[inode] = protocols.get(inode) or protocol_of(path)
                 elif link[0] == "/" and not link.startswith(_NOT_FILES):
-                    if os.lstat(path).st_mode & stat.S_IWUSR:
+                    # The number may have been given to another file since the link was read.
+                    if os.lstat(path).st_mode & stat.S_IWUSR and os.readlink(path) == link:
                         self.writing.append(link)
                     elif len(self.offsets) < MAX_OFFSETS:
                         position = read_proc(f"{self.root}/fdinfo/{name}").split()[1]
