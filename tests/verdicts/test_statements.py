@@ -134,6 +134,7 @@ def test_a_worker_that_goes_on_and_stops_listening_can_be_seen_to_hang():
         ("> ", "\nThe branch to overwrite:\n> ", "question"),
         ("\x1b[9H› \n  ? for shortcuts\x1b[9;3H", "\x1b[8H2. Added tests\x1b[9;3H", None),
         ("(Pdb) ", "", "question"),
+        ("  1: keep     2: remove\n  3: quit     4: help\nWhich> ", "", "question"),
         ("> ", "\nSee https://example.com/?page=2\n> ", None),
         ("You: ", "\rAn update is ready\nYou: ", None),
         ("Shall I go on?\n> ", "^Z", None),

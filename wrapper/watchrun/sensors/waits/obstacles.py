@@ -17,10 +17,12 @@ from watchrun.terminal.emulator import Emulator
 ROWS_ABOVE = 2  # a question, and a line that says how to answer it
 LINES_KEPT = 32
 BOX_STANDS = 0.3  # an empty line of a quotation looks the same, but more follows at once
+MESSAGE_LAG = 0.3  # a message is stamped when the keeper reads it
 _MAY_READ = (On.TERMINAL, On.POLL, On.UNNAMED, On.OTHER)
 _ECHOED_CONTROL = re.compile(r"\^[A-Z]")  # Ctrl-Z leaves "^Z"
 _INPUT_BOX = re.compile(r"\W*[\w.-]+\W*[>›❯»]\s*")  # such as "agent> "
 _BARE_BOX = re.compile(r"\s*[>›❯»]\s*")
+_MENU_IN_COLUMNS = re.compile(r"\s*\d{1,2}[.:)] \S.{0,60}\s\s\d{1,2}[.:)] \S")  # prose has none
 _DEBUGGER = re.compile(r"(\((Pdb\+*|[gl]l?db)\)|i?pdb>|debug>|In \[\d+\]:) *")
 
 
@@ -60,7 +62,7 @@ class ObstacleSensor(Sensor):
             self._said_at, self._own, self._old_rows, self._answered = run.said_at, None, None, ()
         self._lines += run.output.shown
         if self._old_rows is None:
-            first = (it for it in self._lines if 0 <= it.at - run.said_at <= PROMPT_SETTLES)
+            first = (it for it in self._since_said() if it.at <= run.said_at + PROMPT_SETTLES)
             self._first_lines = [it.text for it in first]
         if ends_as_a_prompt(here) and self._own == "" and self._was_written_over(here):
             self._own = essence(here)
@@ -79,9 +81,12 @@ class ObstacleSensor(Sensor):
         self._asked = tuple(filter(None, map(essence, self._questions(here)))) if run.said else ()
         run.asks_anew = bool(self._asked)
 
+    def _since_said(self) -> list[Shown]:
+        return [it for it in self._lines if it.at >= self._said_at - MESSAGE_LAG]
+
     def _has_left_its_box(self) -> bool:
         """Whether a bare input box stood for a while before the latest line, between two looks."""
-        since = [it for it in self._lines if it.at >= self._said_at]
+        since = self._since_said()
         boxes = (it for it in since if _BARE_BOX.fullmatch(it.text))
         return any(since[-1].at - box.at >= BOX_STANDS for box in boxes)
 
@@ -99,7 +104,8 @@ class ObstacleSensor(Sensor):
             is_old = essence(row) in (self._old_rows or ()) or essence(row) == self._own
             leads_in = row.rstrip().endswith(":") and not self._reader
             is_answered = essence(row).startswith(self._answered)
-            if not is_old and not is_answered and (leads_in or holds_a_question(row)):
+            asks = not is_old and (leads_in or holds_a_question(row))
+            if not is_answered and (asks or _MENU_IN_COLUMNS.match(row)):
                 yield row
 
     def facts(self) -> Iterator[Fact]:
