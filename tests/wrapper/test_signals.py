@@ -69,6 +69,18 @@ def test_a_signal_that_the_worker_sends_its_job_at_once_does_not_come_back(box, 
     assert box.bash(f"exec {prefix} sh -c {shlex.quote(script)}").stdout == b"got\n"
 
 
+def test_nor_does_it_when_the_worker_runs_before_its_keeper_does(box):
+    (box.work / "sitecustomize.py").write_text(
+        "import os, time\n"
+        "def slow_for_parents(pid, group, real=os.setpgid):\n"
+        "    time.sleep(0.5 if pid else 0), real(pid, group)\n"
+        "os.setpgid = slow_for_parents\n"
+    )
+    script = "trap 'echo got' USR1; kill -USR1 0; sleep 1.5; true"
+    result = box.watchrun("--", "sh", "-c", script, PYTHONPATH=str(box.work))
+    assert result.stdout == b"got\n"
+
+
 def test_a_signal_that_comes_as_the_run_ends_can_still_be_asked_about():
     witness = Witness()
     witness.start(), witness.close_its_ends(), witness.keeper_line.close()

@@ -66,16 +66,20 @@ class Worker:
         if attempt > 1 and self._stdin_start is not None:
             os.lseek(self._handover.streams[0], self._stdin_start, os.SEEK_SET)
         self.group = self._group_to_join()
+        held, release = os.pipe()  # or a signal that it sends could seem older than it is
         before = signal.pthread_sigmask(signal.SIG_BLOCK, inheritance.CATCHABLE)
         try:
             if (pid := os.fork()) == 0:
-                self._become(program, environment)
+                os.close(release)
+                self._become(program, environment, held)
+            self._join_group(pid)
+            self.pid, self._started_at = pid, now()
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
-        self._join_group(pid)  # the child does so too, and either may come first
+            os.close(release)
+            os.close(held)
         if self._handover.has_terminal:
             self.group = self.group or pid
-        self.pid, self._started_at = pid, now()
 
     def _group_to_join(self) -> int:
         """0 if the worker leads one. A script's command does not, and only so can it `setsid`."""
@@ -93,10 +97,10 @@ class Worker:
             with suppress(OSError):
                 os.setpgid(pid, self.group)
 
-    def _become(self, program: Program, environment: dict[str, str]) -> NoReturn:
+    def _become(self, program: Program, environment: dict[str, str], held: int) -> NoReturn:
         inherited, status = self._handover.inherited, NOT_EXECUTABLE
         try:
-            self._join_group(0)
+            os.read(held, 1)
             take_foreground()
             for fd, source in enumerate(self._handover.streams):
                 if source == CLOSED:
