@@ -20,10 +20,7 @@ class Damper:
         if kind in ALERTS or kind in (EventKind.ENDED, EventKind.PAUSED):
             self._held = None
         if kind == EventKind.RECOVERED:
-            admitted = self._last in (
-                *QUIET_FOR,
-                EventKind.GAVE_UP,
-            )  # only of trouble that was told
+            admitted = self._last in (*QUIET_FOR, EventKind.GAVE_UP)  # trouble that was told
         elif kind == EventKind.ENDED:
             admitted = self._last not in _FINAL or now - self._told[self._last] > ENDING_TAKES
         elif kind in QUIET_FOR and kind in self._told and now - self._told[kind] < QUIET_FOR[kind]:

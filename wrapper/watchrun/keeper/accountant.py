@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 
-from watchrun.core.lifecycle.state import Lifecycle
+from watchrun.core.lifecycle.state import AT_WORK, Lifecycle
 from watchrun.core.model import Moment, Phase, State
 from watchrun.core.stored.account import Account
 from watchrun.core.words.text import printable
@@ -12,11 +12,7 @@ from watchrun.system import clock
 from watchrun.system.debug import suppress
 
 SLEPT = 1.0
-_BY_PHASE = {
-    Phase.SUSPENDED: "paused",
-    Phase.HELD: "paused",
-    Phase.TERMINATING: "ending",
-}
+_BY_PHASE = {Phase.SUSPENDED: "paused", Phase.HELD: "paused", Phase.TERMINATING: "ending"}
 
 
 class Accountant:
@@ -51,7 +47,7 @@ class Accountant:
 def _state(life: Lifecycle, moment: Moment) -> tuple[str, float]:
     """What the time counts as, and for how many seconds that is known to hold."""
     verdict = life.current.verdict
-    if life.phase not in (Phase.RUNNING, Phase.CAPTURING, Phase.CONFIRMING):
+    if life.phase not in AT_WORK:
         return _BY_PHASE.get(life.phase, life.phase.value), float("inf")
     if verdict is None or verdict.generation != life.generation:
         return State.UNKNOWN.value, 0.0

@@ -142,7 +142,7 @@ class Loop(ABC):
         self.publish()
 
     def _serve(self, client: Client) -> None:
-        request, refusal = self.clients.read(client), None
+        request = self.clients.read(client)
         if isinstance(request, ReadCall):
             from watchrun.system.inspection.arguments import for_others
 

@@ -3,6 +3,7 @@
 import signal
 
 from watchrun.core.lifecycle.inputs import Input, Interrupted, Signalled
+from watchrun.core.lifecycle.state import HALTED
 from watchrun.core.messages import Deliver
 from watchrun.core.model import Phase
 from watchrun.keeper.worker import Worker
@@ -12,7 +13,6 @@ from watchrun.system.wakeup import SignalPipe
 
 SAME_TERM_WITHIN = 0.5  # `pkill watchrun` sends one TERM to the relay and another to the keeper
 _ENDING = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM}
-_HALTED = (Phase.PAUSED, Phase.SUSPENDED, Phase.HELD)
 
 
 class Signals(SignalPipe):
@@ -44,7 +44,7 @@ class Signals(SignalPipe):
     def deliver(self, message: Deliver, phase: Phase) -> None:
         if message.number == signal.SIGTERM:
             self._relay_term_at, self.due_at = now(), None
-        if message.number == signal.SIGCONT and phase in _HALTED:
+        if message.number == signal.SIGCONT and phase in (*HALTED, Phase.HELD):
             return  # the lifecycle decides whether the worker wakes
         self._worker.deliver(message.number, message.to_job, message.at)
 
