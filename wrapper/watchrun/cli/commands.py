@@ -36,6 +36,7 @@ _CLASHES = {
     "status": [("json", "short")],
     "logs": [
         *(("gate", other) for other in ("cast", "text", "follow", "timestamps")),
+        *(("round", other) for other in ("cast", "text", "follow", "timestamps")),
         *(("cast", other) for other in ("text", "follow", "timestamps")),
     ],
     "doctor": [("full", other) for other in ("notify-url", "webhook", "configured", "profile")],
@@ -102,13 +103,25 @@ def _build() -> tuple[FlagParser, dict[str, FlagParser]]:
     add("--for", **last_wins, dest="look", metavar="DUR", type=checked(positive_duration),
         help="with --pid: how long to look (default 5s)")  # fmt: skip
     add("--json", **switch, help="the run's JSON, with the evidence kept before a kill")
-    add = command("report", "reading.report", "what came of a run, as Markdown", "agent")
+    add = command("report", "reading.report", "what came of a run, or of the night, as Markdown",
+                  "agent", "[NAME]")  # fmt: skip
+    add("--since", **last_wins, metavar="DUR", type=checked(parse_age),
+        help="with no name: the runs that lived in this time (default 24h)")  # fmt: skip
     add("--json", **switch, help="for programs")
+    point = "start, a round's number or end"
+    add = command("diff", "snapshots.diff", "what a run changed, as a patch", "agent --stat")
+    add("--from", dest="old", metavar="POINT", help=f"{point} (default start)")
+    add("--to", dest="new", metavar="POINT", help=f"{point} (default end)")
+    add("--stat", **switch, help="only the files, and how much each changed")
+    add = command("restore", "snapshots.restore", "make the files what they were in a run",
+                  "agent --to start")  # fmt: skip
+    add("--to", dest="point", metavar="POINT", required=True, help=point)
     add = command("logs", "reading.logs", "a run's output", "agent --follow")
     add("-f", "--follow", **switch, help="keep printing until the run ends")
     add("-t", "--timestamps", **switch, help="start each line with its time")
     add("--text", **switch, help="what stood on the screen, each line once, as plain text")
     add("--gate", **switch, help="the gate's output instead")
+    add("--round", metavar="N", type=int, help="the gate's output in this round instead")
     add("--cast", **switch, help="export as asciicast v2, with what the sensors saw")
     add = command("events", "reading.events", "a run's history", "agent --json")
     add("--json", **switch, help="one JSON object a line")
@@ -128,7 +141,7 @@ def _build() -> tuple[FlagParser, dict[str, FlagParser]]:
         ("stop", "end the whole process tree: TERM, then KILL"),
         ("restart", "end the worker and start it again"),
         ("reload", "replace the supervisor; the worker does not notice"),
-        ("approve", "pass a review"),
+        ("approve", "pass a review, or accept an unproven run"),
         ("reject", "fail a review"),
     ):
         add = command(word, "acting.control", about, "agent")

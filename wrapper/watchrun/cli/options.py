@@ -11,8 +11,10 @@ from watchrun.cli import values
 from watchrun.cli.values import parse_command, parse_count, parse_some_keys, positive_duration
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.policy import (
+    BACKGROUND,
     DEFAULT_LOG_SIZE,
     DEFAULT_TIMEOUTS,
+    UNDECIDED,
     Alerting,
     Guards,
     Launch,
@@ -108,7 +110,7 @@ GROUPS = {
         Option("restart-command", "CMD", parse_command, "shell command for later attempts",
                power=Power.ACTS),
         Option("no-restart-on", "CODES", values.parse_statuses,
-               "give up on these exit statuses: 64,78", values.all_statuses, Power.ACTS),
+               "give up on these exit statuses: 64,78", values.all_listed, Power.ACTS),
     ),
     "gates": (
         Option("gate", "CMD", parse_command, "shell command to pass after exit 0; repeatable",
@@ -117,6 +119,12 @@ GROUPS = {
                last, Power.ACTS),
         Option("gate-rounds", "N", parse_count, "gate each turn too, and hand failures back",
                last, needs=("gate",)),
+        Option("confirm-done", "", None, "after a pass, ask an agent whether it has finished",
+               needs=("gate",)),
+        Option("accept", "KINDS", values.parse_doubts,
+               "doubts that the task expects: unchanged, weakened, unfinished",
+               values.all_listed, Power.ACTS, needs=("gate",)),
+        Option("snapshots", "", None, "keep the files, for diff and restore", power=Power.ACTS),
         Option("review", "", None, "wait for approve or reject", power=Power.ACTS),
     ),
     "unattended runs": (
@@ -161,8 +169,9 @@ UNATTENDED = {
     "restart-window": "8h",
     "wait-for-limit": "8h",
     "notify": "",
+    "snapshots": "",
 }
-UNATTENDED_GATE = {"gate-rounds": "5", "gate-timeout": "30m"}
+UNATTENDED_GATE = {"gate-rounds": "5", "gate-timeout": "30m", "confirm-done": ""}
 # Interpreters, and the flags after which they take code rather than a script's name.
 _INLINE_CODE = {
     r"(python|pypy|bash|dash|sh|zsh)[\d.]*": r"-[A-Za-z]*c[a-z]*",
@@ -276,6 +285,9 @@ def _guards_from(settings: Settings, policy: Policy) -> Guards:
         guards["deadline"] = deadline.after(time.time())
     if not guards.get("gate"):
         guards.pop("gate_rounds", None)
+    guards.setdefault("snapshots", bool(guards.get("gate_rounds") or guards.get("review")))
+    guards["background"] = policy.timeout(BACKGROUND)
+    guards["quiet_background"] = policy.timeout(UNDECIDED)
     return Guards(**guards, patience=policy.stall_after)
 
 

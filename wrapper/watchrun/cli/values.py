@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from watchrun.core.doubts import DoubtKind
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.policy import DEFAULT_TIMEOUTS, Answer, Restart
 from watchrun.core.words.keys import parse_keys
@@ -148,6 +149,14 @@ def parse_statuses(text: str) -> tuple[int, ...]:
     return tuple(map(int, words))
 
 
+def parse_doubts(text: str) -> tuple[DoubtKind, ...]:
+    words, known = text.lower().replace(",", " ").split(), [kind.value for kind in DoubtKind]
+    for word in words or [""]:
+        if word not in known:
+            raise UserError(f'"{word}" is not one of {", ".join(known)}{did_you_mean(word, known)}')
+    return tuple(map(DoubtKind, words))
+
+
 def parse_cost(text: str) -> float:
     if not (amount := parse_amount(text)):
         raise UserError(f'"{text}" must be more than zero')
@@ -168,5 +177,5 @@ def all_gates(gates: Sequence[str]) -> str:
     return " && ".join(f"/bin/sh -c {shlex.quote(gate)}" for gate in gates)
 
 
-def all_statuses(lists: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(status for statuses in lists for status in statuses))
+def all_listed(lists: Sequence[tuple[object, ...]]) -> tuple[object, ...]:
+    return tuple(dict.fromkeys(item for each in lists for item in each))

@@ -34,6 +34,7 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     continue_keys: bytes = b""
     environment: dict[str, str] = {}
     note: str = ""
+    task: str = ""
 
     @property
     def resume_takes_message(self) -> bool:

@@ -14,6 +14,7 @@ class EventKind(StrEnum):
     RECOVERED = auto()
     NEEDS_REVIEW = auto()
     GATE_FAILED = auto()
+    UNPROVEN = auto()
     GAVE_UP = auto()
     OVER_BUDGET = auto()
     COST_UNKNOWN = auto()
@@ -36,6 +37,10 @@ class EventKind(StrEnum):
     APPROVED = auto()
     GATE_RETURNED = auto()
     GATE_DROPPED = auto()
+    BACKGROUND_WAIT = auto()
+    BACKGROUND_OVER = auto()
+    CLOSING_ASKED = auto()
+    DENIED = auto()
     LIMIT_WAIT = auto()
     CONTINUED = auto()
     LIMIT_OVER = auto()
@@ -88,6 +93,7 @@ _TRAITS = {
     _K.RECOVERED: [_T.ALERT, _T.ANSWER, _T.GOOD_NEWS],
     _K.NEEDS_REVIEW: [_T.ALERT, _T.QUESTION, _T.ALOUD],
     _K.GATE_FAILED: [_T.ALERT, _T.FINAL, _T.GATE_RESULT],
+    _K.UNPROVEN: [_T.ALERT, _T.FINAL],
     _K.GAVE_UP: [_T.ALERT, _T.FINAL, _T.INTERVENTION],
     _K.OVER_BUDGET: [_T.ALERT, _T.FINAL, _T.INTERVENTION],
     _K.COST_UNKNOWN: [_T.ALERT],
@@ -107,6 +113,7 @@ _TRAITS = {
     _K.GATE_PASSED: [_T.GATE_RESULT, _T.GOOD_NEWS],
     _K.APPROVED: [_T.INTERVENTION, _T.GOOD_NEWS],
     _K.GATE_RETURNED: [_T.INTERVENTION, _T.GATE_RESULT],
+    _K.CLOSING_ASKED: [_T.INTERVENTION],
     _K.LIMIT_WAIT: [_T.INTERVENTION, _T.ANSWER],
     _K.CONTINUED: [_T.INTERVENTION],
     _K.ANSWERED: [_T.INTERVENTION, _T.ANSWER],
@@ -123,11 +130,13 @@ def having(trait: Trait) -> frozenset[EventKind]:
 ALERTS = having(Trait.ALERT)
 _END_OF_TROUBLE = (
     *having(Trait.TROUBLE), _K.RECOVERED, _K.ANSWERED, _K.LIMIT_WAIT, _K.GATE_STARTED, _K.EXITED,
+    _K.BACKGROUND_WAIT,
 )  # fmt: skip
 # The events that begin something that lasts, and those that end it. So does the run's own end.
 LASTS_UNTIL: dict[EventKind, tuple[EventKind, ...]] = {
     **dict.fromkeys(having(Trait.TROUBLE), _END_OF_TROUBLE),
     _K.LIMIT_WAIT: (_K.LIMIT_WAIT, _K.LIMIT_OVER, _K.CONTINUED, _K.RECOVERED, _K.RESTARTED),
+    _K.BACKGROUND_WAIT: (_K.BACKGROUND_OVER, _K.RESTARTED),
     _K.NEEDS_REVIEW: (_K.APPROVED, _K.GATE_FAILED, _K.RESTARTED),
     _K.PAUSED: (_K.RESUMED, _K.RESTARTED),
     _K.SUSPENDED: (_K.RESUMED, _K.RESTARTED),

@@ -10,6 +10,7 @@ from watchrun.core.exits import GAVE_UP
 class Outcome(StrEnum):
     PASSED = auto()  # its gate or its review
     FINISHED = auto()  # it exited 0, with nothing to check its work
+    UNPROVEN = auto()  # its gate passed, with a doubt
     FAILED = auto()
     GATE_FAILED = auto()
     REJECTED = auto()

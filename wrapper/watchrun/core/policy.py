@@ -5,6 +5,7 @@ from enum import StrEnum, auto
 from msgspec import Struct, field
 
 from watchrun.core.agent import Agent
+from watchrun.core.doubts import DoubtKind
 from watchrun.core.stored.account import SavedLaunch
 
 REMOTE = "remote"
@@ -12,6 +13,7 @@ M2M_EXTERNAL = "m2m_external"
 HUMAN_CONFIRM = "human_confirm"
 ANNOUNCED = "announced"
 UNDECIDED = "undecided"
+BACKGROUND = "background"
 DEFAULT_TIMEOUTS = {
     "m2m_internal": 5.0,
     M2M_EXTERNAL: 30.0,
@@ -20,6 +22,7 @@ DEFAULT_TIMEOUTS = {
     "human_biometric": 300.0,
     ANNOUNCED: 21600.0,
     UNDECIDED: 900.0,
+    BACKGROUND: 3600.0,
 }
 
 
@@ -79,6 +82,7 @@ class Guards(Struct, frozen=True):
     """When the keeper may act on a run. A limit of zero is off.
 
     `patience` is how long a worker gets to go on, after a nudge or a usage limit's reset.
+    A turn's work may go on in the `background` for so long, or show no sign for `quiet_background`.
     `deadline` is a wall time. `clear_keys` empty an input box. The keeper fills in the last three
     fields: whether the worker's stdin is the terminal, the agent that it is, if that is known, and
     whether it was adopted, in which case it is only watched.
@@ -97,6 +101,11 @@ class Guards(Struct, frozen=True):
     review: bool = False
     unattended: bool = False
     gate_rounds: int = 0
+    confirm_done: bool = False
+    accept: tuple[DoubtKind, ...] = ()
+    snapshots: bool = False
+    background: float = DEFAULT_TIMEOUTS[BACKGROUND]
+    quiet_background: float = DEFAULT_TIMEOUTS[UNDECIDED]
     wait_for_limit: float = 0.0
     continue_keys: bytes = b""
     no_restart_on: tuple[int, ...] = ()
@@ -113,6 +122,11 @@ class Guards(Struct, frozen=True):
     def relaunches(self) -> bool:
         """Whether a new attempt can start with no person asking for it."""
         return self.restart is not Restart.NO or bool(self.gate_rounds or self.wait_for_limit)
+
+    @property
+    def compares_files(self) -> bool:
+        """Whether snapshots are taken. Without `snapshots`, they go when the run ends."""
+        return self.snapshots or bool(self.gate and (self.unattended or self.confirm_done))
 
     @property
     def converses(self) -> bool:

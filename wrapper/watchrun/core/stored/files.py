@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from watchrun.core.doubts import PassDoubt
 from watchrun.core.model import Gate, Moment, Phase, Source, State, Verdict
 from watchrun.core.outcome import Outcome
 from watchrun.core.policy import Launch, Policy
@@ -25,6 +26,8 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     implied: tuple[str, ...] = ()
     agent: str = ""
     agent_note: str = ""
+    task: str = ""
+    snapshots: bool = False
 
 
 def terms_of(launch: Launch) -> Terms:
@@ -32,6 +35,7 @@ def terms_of(launch: Launch) -> Terms:
     return Terms(
         printable(guards.gate), guards.gate_rounds, guards.deadline, guards.max_cost,
         guards.max_memory, launch.implied, agent.name if agent else "", agent.note if agent else "",
+        agent.task if agent else "", guards.snapshots,
     )  # fmt: skip
 
 
@@ -74,6 +78,9 @@ class Snapshot(Struct, frozen=True):
     or a failed gate, which are not restarts. `limit_until` is the wall time at which a limit that
     is being sat out resets. `message` is what the worker said when its last turn ended, and
     `resume` is the command with which a person goes on with its conversation.
+
+    `task` is the first thing that it was asked, and `question` a message of its own that nobody has
+    answered. `passes` counts the rounds that the gate passed. `remarks` are clauses for the report.
     """
 
     written: Moment
@@ -100,6 +107,11 @@ class Snapshot(Struct, frozen=True):
     account: Account = Account()
     survivors: tuple[NamedProcess, ...] = ()
     spared: tuple[NamedProcess, ...] = ()
+    task: str = ""
+    question: str = ""
+    passes: int = 0
+    doubts: tuple[PassDoubt, ...] = ()
+    remarks: tuple[str, ...] = ()
 
 
 def outcome_of(snapshot: Snapshot, held: bool) -> Outcome:

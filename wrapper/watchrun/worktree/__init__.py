@@ -1,0 +1,1 @@
+"""The files of a run's folder: snapshots of them, what changed, and what that proves."""
