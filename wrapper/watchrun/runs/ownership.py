@@ -14,12 +14,15 @@ import msgspec
 from watchrun.runs.log import MAGIC
 
 MARK = ".watchrun"  # holds the folder's name, and is never written again
+SNAPSHOTS = "snapshots"  # the one folder among a run's files
+CHANGES, CHANGES_LOCK = "changes.json", "changes.lock"
 MAX_READ = 16 << 20
 # A file that is missing here would outlast its run. One that is being written has a leading dot.
 _OWN_FILE = r"""
-    \.? ( (run|state|launch|screen|evidence|events\.digest)\.json | events(\.1)?\.jsonl
+    \.? ( (run|state|launch|screen|evidence|events\.digest|look|changes|baseline)\.json
+        | (events(\.1)?|rounds)\.jsonl | round-\d+\.log | seen
         | gate(-returned)?\.log | (supervisor|keeper)\.err | \.reserve | \.watchrun )
-    | (output|samples|timeline)\.\d{6,}\.log | debug\.log(\.1)? | lock
+    | (output|samples|timeline)\.\d{6,}\.log | debug\.log(\.1)? | (changes\.)?lock
 """
 
 

@@ -1,0 +1,148 @@
+"""Which files belong to a run's work tree. Paths are bytes, from the top of that tree."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from watchrun.core.stored.account import SavedLaunch
+from watchrun.runs.directory import Run
+from watchrun.system.clock import now
+from watchrun.system.debug import suppress
+from watchrun.worktree.git import Git, NotKnown
+
+
+class Limits(NamedTuple):
+    files: int
+    size: int
+    seconds: float  # to list the files
+
+
+IN_A_REPOSITORY = Limits(500_000, 2 << 30, 60.0)
+ELSEWHERE = Limits(20_000, 256 << 20, 3.0)
+
+
+def folder_of(run: Run) -> str:
+    """run.json has only its printable form."""
+    with suppress(OSError, msgspec.DecodeError, UnicodeError):
+        saved = msgspec.json.decode((run.path / "launch.json").read_bytes(), type=SavedLaunch)
+        return os.fsdecode(saved.cwd)
+    return run.meta().cwd
+
+
+def repository_of(folder: str) -> str:
+    """The top of its work tree. A repository that ignores `folder` knows nothing of its files."""
+    top = Git(folder).text("rev-parse", "--show-toplevel")
+    try:
+        is_ignored = not os.path.samefile(top, folder) and Git(folder)("check-ignore", ".")
+    except NotKnown:  # its status is 1 for a path that is not ignored
+        return top
+    if is_ignored:
+        raise NotKnown("its folder is ignored by the git repository around it")
+    return top
+
+
+def top_of(folder: str) -> str:
+    """The top of its repository, or else the folder itself."""
+    with contextlib.suppress(NotKnown):
+        if not holds_everything(top := repository_of(folder)):
+            return top
+    return folder and os.path.realpath(folder)
+
+
+def holds_everything(folder: str) -> bool:
+    return os.path.realpath(folder) in ("/", os.path.realpath(os.path.expanduser("~")))
+
+
+def state_within(top: str, run: Run) -> set[bytes]:
+    """The state folder, if it lies in the tree; only its runs, if it is the top."""
+    for folder in (run.path.parent.parent, run.path.parent):
+        if (real := os.path.realpath(folder)).startswith(f"{top}/"):
+            return {os.fsencode(real[len(top) + 1 :])}
+    return set()
+
+
+def is_among(path: bytes, places: set[bytes]) -> bool:
+    """Whether it is one of them, or lies below one."""
+    while path and path not in places:
+        path = path.rpartition(b"/")[0]
+    return bool(path)
+
+
+def statuses(top: str, paths: Iterable[bytes]) -> Iterator[tuple[bytes, os.stat_result]]:
+    """Of those that exist. As for git, a path that leads through a link does not."""
+    base, real = os.fsencode(top) + b"/", {b"": True}
+
+    def is_real(folder: bytes) -> bool:
+        if folder not in real:
+            real[folder] = is_real(folder.rpartition(b"/")[0]) and not os.path.islink(base + folder)
+        return real[folder]
+
+    for path in paths:
+        try:
+            if is_real(path.rpartition(b"/")[0]):
+                yield path, os.lstat(base + path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+
+
+class Listing:
+    """The tracked files, and those that are not ignored, in nested repositories too.
+
+    `spare` is an empty git folder, with which git reads the ignore rules where there is no
+    repository. Untracked files among `left_out` are not listed.
+    """
+
+    def __init__(self, top: str, spare: str, left_out: set[bytes]) -> None:
+        self._top, self._spare, self._left_out = top, spare, left_out
+        self._gits = {b"": self._git(top)}
+        is_repository = os.path.lexists(f"{top}/.git")
+        self.limits = IN_A_REPOSITORY if is_repository else ELSEWHERE
+        self._deadline = now() + self.limits.seconds
+        self.files: dict[bytes, os.stat_result] = {}
+        self._list(b"")
+
+    def add(self, paths: Iterable[bytes]) -> list[bytes]:
+        """Whatever the ignore rules say. Gives those that are folders."""
+        folders = []
+        for path, status in statuses(self._top, set(paths).difference(self.files)):
+            if stat.S_ISDIR(status.st_mode):
+                folders.append(path)
+            elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+                self.files[path] = status
+        return folders
+
+    def ignored(self) -> set[bytes]:
+        """A folder stands for all that is in it."""
+        words = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+        found = {prefix + p for prefix, git in self._gits.items() for p in git.names(*words)}
+        # git also names a folder that no rule matches, if all that it holds is ignored.
+        return {path.rstrip(b"/") for path in found - {_parent(path) for path in found}}
+
+    def _git(self, folder: str) -> Git:
+        with contextlib.suppress(NotKnown):
+            if os.path.samefile(Git(folder).text("rev-parse", "--show-toplevel"), folder):
+                return Git(folder)
+        return Git(folder, GIT_DIR=self._spare, GIT_WORK_TREE=folder)
+
+    def _list(self, prefix: bytes) -> None:
+        words = "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"
+        names = self._gits[prefix].names(*words, limit=max(0.0, self._deadline - now()))
+        paths = [
+            prefix + name[2:].rstrip(b"/")
+            for name in names
+            if name[:1] != b"?" or not is_among(prefix + name[2:], self._left_out)
+        ]
+        if len(self.files) + len(paths) > self.limits.files:
+            raise NotKnown(f"the folder has more than {self.limits.files:,} files")
+        for path in self.add(paths):
+            if os.path.lexists(f"{(folder := f'{self._top}/{os.fsdecode(path)}')}/.git"):
+                self._gits[path + b"/"] = self._git(folder)
+                self._list(path + b"/")
+
+
+def _parent(path: bytes) -> bytes:
+    return path.rstrip(b"/").rpartition(b"/")[0] + b"/"

@@ -1,0 +1,25 @@
+"""The difference between two snapshots, as text."""
+
+from watchrun.core.errors import UserError
+from watchrun.runs.directory import Run
+from watchrun.worktree.points import tree_at
+from watchrun.worktree.store import END, START, NotKnown, Store
+
+# The files that were not copied are stored as submodules, and no patch can have them.
+DIFF = ("diff-tree", "-r", "--find-renames", "--ignore-submodules=all")
+
+
+def patch_text(run: Run, limit: int) -> tuple[str, bool]:
+    """From start to end, in whole lines of `limit` bytes in all, and whether there was more."""
+    try:
+        trees = tree_at(run, START), tree_at(run, END)
+        with Store(run).git.started(*DIFF, "--patch", *trees) as process:
+            assert process.stdout
+            patch = process.stdout.read(limit + 1)
+            if not (is_cut := len(patch) > limit) and process.wait():
+                raise NotKnown("its snapshots are damaged")
+    except NotKnown as error:
+        raise UserError(f"the changes are not known: {error}") from error
+    return (patch[: patch.rfind(b"\n", 0, limit) + 1] if is_cut else patch).decode(
+        "utf-8", "replace"
+    ), is_cut

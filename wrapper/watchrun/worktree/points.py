@@ -1,0 +1,28 @@
+"""The names by which a person asks for a snapshot: `start`, a round's number, `end`, `undo-N`."""
+
+from watchrun.core.errors import UserError
+from watchrun.runs.directory import Run
+from watchrun.runs.rounds import read_rounds
+from watchrun.worktree.store import END, START, Catalogue, NotKnown, Store
+
+
+def points_of(run: Run) -> dict[str, str]:
+    """Their trees, oldest first."""
+    store = Store(run)
+    try:
+        start = store.start()
+    except NotKnown as error:
+        why = str(error) if run.meta().terms.snapshots else "launch with --snapshots to keep them"
+        raise UserError(f'"{run.name}" has no snapshots: {why}') from error
+    rounds = {str(each.number): each.tree for each in read_rounds(run) if each.tree}
+    return {START: start} | rounds | store.load(Catalogue).points
+
+
+def tree_at(run: Run, point: str) -> str:
+    """While the run lives, and if its end was not kept, `end` is the files as they are now."""
+    if point in (points := points_of(run)):
+        return points[point]
+    if point == END:
+        return Store(run).take()
+    known = ", ".join(points | {END: ""})
+    raise UserError(f'"{run.name}" has no point "{point}"; it has {known}')

@@ -1,0 +1,173 @@
+"""A run's snapshots: git trees in a repository of its own, which borrows nothing from the user's.
+
+Each holds the files that are not ignored now, and those of the launch even if they are. What was
+ignored at the launch stays out unless it is tracked. So a change of the rules changes no file.
+"""
+
+import contextlib
+import fcntl
+import functools
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from watchrun.runs.directory import Run
+from watchrun.runs.ownership import SNAPSHOTS
+from watchrun.system.debug import suppress
+from watchrun.worktree.git import Git, NotKnown
+from watchrun.worktree.listing import Listing, folder_of, holds_everything, state_within, top_of
+from watchrun.worktree.trees import MAX_FILE, NOT_COPIED, Index, write_tree
+
+__all__ = ["Difference", "NotKnown", "Store"]
+
+START, END = "start", "end"
+_SETTINGS = (
+    "fastimport.unpackLimit=0", "pack.compression=1", "core.protectNTFS=false",
+    "core.protectHFS=false", "core.attributesFile=/dev/null",
+)  # fmt: skip
+
+
+class Catalogue(msgspec.Struct):
+    """`points` has the trees by name, `ignored` what was ignored at the launch.
+
+    `failure` says why the launch has no tree.
+    """
+
+    top: bytes = b""
+    points: dict[str, str] = {}
+    ignored: set[bytes] = set()
+    failure: str = ""
+
+
+class Difference(NamedTuple):
+    """A mode is all zeros on the side that lacks the file."""
+
+    path: bytes
+    old_mode: bytes
+    new_mode: bytes
+    new_id: bytes
+
+    @property
+    def is_copied(self) -> bool:
+        return NOT_COPIED not in (self.old_mode, self.new_mode)
+
+
+_Kept = TypeVar("_Kept", Catalogue, Index)
+
+
+class Store:
+    """Whatever fails in it raises `NotKnown`."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._folder = run, run.path.absolute() / SNAPSHOTS
+        self.git = Git(
+            str(self._folder), *_SETTINGS, GIT_DIR=str(self._folder), GIT_CONFIG_COUNT="0",
+            GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", GIT_ATTR_NOSYSTEM="1",
+        )  # fmt: skip
+
+    @functools.cached_property
+    def top(self) -> str:
+        return os.fsdecode(self.load(Catalogue).top) or top_of(folder_of(self._run))
+
+    def begin(self) -> None:
+        """Take the snapshot of the launch."""
+        with self._locked():
+            catalogue = Catalogue(os.fsencode(self.top))
+            try:
+                catalogue.points[START], listing = self._write(catalogue, ())
+                catalogue.ignored = listing.ignored()
+            except NotKnown as error:
+                self._save(Catalogue(catalogue.top, failure=str(error)))
+                raise
+            self._save(catalogue)
+
+    def take(self, name: str = "", also: Iterable[bytes] = ()) -> str:
+        """The tree of the files now, with `also` though they be ignored. It may get a `name`."""
+        with self._locked():
+            if (catalogue := self.load(Catalogue)).failure:
+                raise NotKnown(catalogue.failure)
+            if start := catalogue.points.get(START):
+                also = [*also, *self.paths(start)]
+            tree, _ = self._write(catalogue, also)
+            if name:
+                catalogue.points[name] = tree
+                self._save(catalogue)
+            return tree
+
+    def start(self) -> str:
+        if START not in (catalogue := self.load(Catalogue)).points:
+            raise NotKnown(catalogue.failure or "it has no snapshot of its launch")
+        return catalogue.points[START]
+
+    def paths(self, tree: str) -> list[bytes]:
+        return self.git.names("ls-tree", "-r", "-z", "--name-only", tree)
+
+    def differences(self, old: str, new: str) -> list[Difference]:
+        fields = self.git.names("diff-tree", "-r", "-z", "--no-renames", old, new)
+        rows = zip((row[1:].split() for row in fields[::2]), fields[1::2], strict=True)
+        return [Difference(path, row[0], row[1], row[3]) for row, path in rows]
+
+    def changed(self, old: str, new: str) -> list[str]:
+        return [os.fsdecode(each.path) for each in self.differences(old, new)]
+
+    def read(self, tree: str, paths: Sequence[str]) -> dict[str, bytes]:
+        """Those that it has a copy of."""
+        wanted, ids = set(map(os.fsencode, paths)), {}
+        for row in self.git.names("ls-tree", "-r", "-z", tree) if paths else ():
+            about, _, path = row.partition(b"\t")
+            if path in wanted and not about.startswith(NOT_COPIED):
+                ids[os.fsdecode(path)] = about.split()[2]
+        return dict(zip(ids, self.contents(ids.values()), strict=True))
+
+    def contents(self, ids: Iterable[bytes]) -> Iterator[bytes]:
+        with self.git.started("cat-file", "--batch") as process:
+            assert process.stdin and process.stdout
+            for each in ids:
+                os.write(process.stdin.fileno(), each + b"\n")
+                size = process.stdout.readline().rpartition(b" ")[2].strip()
+                if not size.isdigit() or len(data := process.stdout.read(int(size) + 1)) <= int(
+                    size
+                ):
+                    raise NotKnown("its snapshots are damaged")
+                yield data[:-1]
+
+    def load(self, kind: type[_Kept]) -> _Kept:
+        with suppress(OSError, msgspec.DecodeError):
+            return msgspec.msgpack.decode((self._folder / _FILES[kind]).read_bytes(), type=kind)
+        return kind()
+
+    def _save(self, value: Catalogue | Index) -> None:
+        Run(self._folder).replace(_FILES[type(value)], msgspec.msgpack.encode(value))
+
+    def _write(self, catalogue: Catalogue, also: Iterable[bytes]) -> tuple[str, Listing]:
+        if holds_everything(self.top):
+            raise NotKnown("the home folder and / are too wide for snapshots")
+        began, left_out = time.time(), catalogue.ignored | state_within(self.top, self._run)
+        listing = Listing(self.top, str(self._folder), left_out)
+        listing.add(also)
+        size = sum(each.st_size for each in listing.files.values() if each.st_size <= MAX_FILE)
+        if size > listing.limits.size:
+            raise NotKnown(f"the folder's files come to more than {listing.limits.size >> 20:,} MB")
+        last = self.load(Index)
+        if (index := write_tree(self.git, self.top, listing.files, last, began)) != last:
+            self._save(index)
+        return index.tree, listing
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            for folder in (self._folder, self._folder / "objects", self._folder / "refs"):
+                folder.mkdir(0o700, exist_ok=True)
+            with open(os.open(self._folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)) as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if not (self._folder / "HEAD").exists():
+                    Run(self._folder).replace("HEAD", b"ref: refs/heads/none\n")
+                yield
+        except OSError as error:
+            raise NotKnown(f"a snapshot could not be taken: {error.strerror}") from error
+
+
+_FILES: dict[type, str] = {Catalogue: "catalogue", Index: "stamps"}
