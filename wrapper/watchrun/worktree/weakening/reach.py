@@ -1,0 +1,125 @@
+"""What a gate is made of: the scripts, recipes and programs that it reached at the launch."""
+
+import functools
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from watchrun.core.words.shell_steps import calls, inner_command, unwrapped
+from watchrun.worktree.weakening import excerpts
+from watchrun.worktree.weakening.rules import Read, decoded, tools
+
+MAX_PARTS, MAX_NESTING, MAX_SCRIPT = 60, 8, 200_000
+_RECIPE_FILES = {
+    "make": ("GNUmakefile", "makefile", "Makefile"),
+    "just": ("justfile", "Justfile", ".justfile"),
+}
+_PACKAGE_RUNNERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all")
+_FOLDER_FLAGS = ("-C", "--directory", "--prefix", "--cwd", "--dir")
+_KEYWORDS = ("if", "then", "else", "do", "!", "{", "time")
+Excerpt = Callable[[str], str]
+
+
+class GateReach:
+    """`parts` are by path and label. `paths` has every word as a path, whether it is one or not."""
+
+    def __init__(self, gate: str, folder: str, top: str, before: Read) -> None:
+        self.parts: dict[tuple[str, str], Excerpt] = {}
+        self.words: set[str] = set()
+        self.paths: set[str] = set()
+        self.folders: set[str] = set()
+        self.is_whole = True
+        self._top, self._before = top, before
+        self._texts: dict[str, str | None] = {}
+        self._follow(gate, folder or ".", 0, named=True)
+
+    def _follow(self, command: str, folder: str, depth: int, named: bool = False) -> None:
+        if depth > MAX_NESTING or len(command) > MAX_SCRIPT:
+            self.is_whole = False
+            return
+        for call in calls(command):
+            words = unwrapped([word for word in call.words if word not in _KEYWORDS])
+            if not words or words[0] in ("echo", "printf") or "install" in words[:4]:
+                continue
+            if (inner := inner_command(words)) is not None:
+                self._follow(inner, folder, depth + 1, named)
+            elif words[0] == "cd" and len(words) > 1:
+                folder = folder if "$" in words[1] else self._path(folder, words[1])
+            else:
+                self._command(words, folder, depth + 1, named)
+
+    def _command(self, words: list[str], folder: str, depth: int, named: bool) -> None:
+        programs = [posixpath.basename(word) for word in words]
+        self.folders.add(folder)
+        self.words.update(programs)
+        self.paths.update(self._path(folder, word.partition("::")[0]) for word in words[1:])
+        for script in _scripts(words):
+            if named or re.search(tools().checking, script):
+                self._script(self._path(folder, script), folder, depth)
+        for place, program in enumerate(programs):
+            if program in _RECIPE_FILES or program in _PACKAGE_RUNNERS:
+                self._runner(program, words[place + 1 :], folder, depth)
+                break
+
+    def _runner(self, program: str, words: list[str], folder: str, depth: int) -> None:
+        files, names = _RECIPE_FILES.get(program, ("package.json",)), []
+        for flag, word in pairwise(["", *words]):
+            if flag in _FOLDER_FLAGS:
+                folder = self._path(folder, word)
+            elif flag in ("-f", "--file", "--justfile"):
+                files = (word,)
+            elif re.fullmatch(r"(?!\d+$|run$)\w[\w:./-]*", word):
+                names.append("test" if word == "t" else word)
+        for path in (self._path(folder, file) for file in files):
+            for name in names or [""]:
+                if program in _RECIPE_FILES:
+                    label = f"the {name or 'first'} target"
+                    excerpt = functools.partial(excerpts.recipe, name)
+                else:
+                    label = f"the {name} script"
+                    excerpt = functools.partial(excerpts.package_script, name)
+                if text := self._add(path, label, excerpt):
+                    self._follow(excerpt(text), folder, depth)
+
+    def _script(self, path: str, folder: str, depth: int) -> None:
+        if not (text := self._add(path, "", excerpts.without_comments)):
+            return
+        if re.match(r"#!.*sh\b", text) or (
+            text[:2] != "#!" and re.search(r"(sh|/\w+)$", f"/{path}")
+        ):
+            beside = r"\$\(dirname \"?\$\{?(0|BASH_SOURCE(\[0\])?)\}?\"?\)"
+            here = posixpath.relpath(f"/{posixpath.dirname(path)}", f"/{folder}")
+            self._follow(re.sub(beside, lambda _: here, text), folder, depth)
+        else:
+            self.words.update(re.findall(r"[\w-]+", text[:MAX_SCRIPT]))
+
+    def _add(self, path: str, label: str, excerpt: Excerpt) -> str | None:
+        """The file's text at the launch, the first time that this part is met."""
+        if (path, label) in self.parts or path.startswith(("/", "..")):
+            return None
+        if len(self.parts) >= MAX_PARTS:
+            self.is_whole = False
+            return None
+        self.parts[path, label] = excerpt
+        if path not in self._texts:
+            data = self._before([path]).get(path)
+            self._texts[path] = decoded(data[:MAX_SCRIPT]) if data and b"\0" not in data else None
+        return self._texts[path]
+
+    def _path(self, folder: str, word: str) -> str:
+        if self._top and f"{word}/".startswith(f"{self._top}/"):
+            return posixpath.relpath(word, self._top)
+        return posixpath.normpath(posixpath.join(folder, word))
+
+
+def _scripts(words: list[str]) -> Iterator[str]:
+    if "/" in words[0]:
+        yield words[0]
+    operands = [word for word in words if not word.startswith("-") or word in ("-c", "-e", "-m")]
+    for place, (program, word) in enumerate(pairwise(operands)):
+        if re.fullmatch(tools().interpreters, posixpath.basename(program)):
+            if word == "-m" and operands[place + 2 :]:
+                yield operands[place + 2].replace(".", "/") + ".py"
+            elif re.fullmatch(r"[\w./][^*$\n]*", word):
+                yield word
