@@ -2,19 +2,25 @@
 
 import contextlib
 import os
+import re
 import shlex
 import shutil
 import subprocess
 
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.policy import Guards
-from watchrun.core.words.shell_steps import calls, inner_command, unwrapped
+from watchrun.core.words.shell_steps import calls, unwrapped
 from watchrun.core.words.text import excerpt, quote
 
 _SHELL = "/bin/sh"
-# What follows any other command may have been installed by it, or may not be reached.
-_INERT = ("cd", "echo", "printf", "true", ":", "set", "sleep", "export", "cat", "grep", "diff")
-_CHECKERS = ("pytest", "ruff", "mypy", "flake8", "black", "eslint", "tsc", "jest", "vitest")
+# Other builtins may change what a name means, or decide whether the next command is reached.
+_PLAIN_BUILTINS = ("cd", ":", "set", "export", "umask", "ulimit", "unset")
+# What follows any other command may have been installed by it.
+_INSTALLS_NOTHING = (
+    r"^(true|echo|printf|sleep|cat|grep|diff|cmp|ls|rm|mkdir|touch|tee|tail|head|\[)( |$)"
+    r"|test|check|lint|\b(ruff|mypy|pyright|flake8|black|tsc|jest|mocha|vet|clippy|fmt)\b"
+)
+_UNREADABLE = r"\$[({]|`|\bPATH\b"
 
 
 def refuse_unknown(guards: Guards) -> None:
@@ -26,38 +32,53 @@ def _check(gate: str, judges_path: bool) -> bool:
     """Whether the gate was understood to its end, and cannot have installed anything."""
     _check_syntax(gate)
     steps = calls(gate)
-    if "<<" in gate or any(step.joint in ("||", "(", "&") for step in steps):
+    if "<<" in gate or any(step.joint in ("||", "(") for step in steps):
         return False
     inert, moved = True, False
     for step in steps:
-        if any("PATH" in word for word in step.words):
+        if _is_gate(step.words) and not moved:
+            inert &= _check(step.words[2], judges_path)
+        elif re.search(_UNREADABLE, " ".join(step.words)):
             return False
-        if not (words := unwrapped(step.words)):
-            continue
-        program, inner = words[0], inner_command(words)
-        if program.startswith("-") or not set(program).isdisjoint("$`*?[~{"):
-            return False
-        if inner is not None and words[:2] == [_SHELL, "-c"] and not moved:
-            inert &= _check(inner, judges_path)
-        elif "/" in program:
-            if judges_path:
-                _check_path(program)
-            inert = False
-        elif not shutil.which(program):
-            if not _is_builtin(program) and not (moved and _path_is_relative()):
-                raise UserError(f"--gate: {excerpt(program)}: command not found{_hint(program)}")
-            if program not in _INERT:
-                return False
-        else:
-            inert &= program in _INERT + _CHECKERS
+        elif words := unwrapped(step.words):
+            if words[0] not in _PLAIN_BUILTINS:
+                if not _check_program(words[0], judges_path, moved):
+                    return False
+                said = " ".join(words)
+                inert &= bool(re.search(_INSTALLS_NOTHING, said)) and "install" not in said
+            moved |= words[0] == "cd"
         if not inert and step.joint != "|":
             return False
-        judges_path, moved = False, moved or program == "cd"
+        judges_path = False
     return inert
 
 
+def _is_gate(words: list[str]) -> bool:
+    """One of several gates, as they are joined."""
+    return len(words) == 3 and words[:2] == [_SHELL, "-c"]
+
+
+def _check_program(program: str, judges_path: bool, moved: bool) -> bool:
+    """False for a word that the shell expands or carries out itself: nothing after it is sure."""
+    if re.search(r"^-|[$*?~{]|\[.", program):
+        return False
+    if "/" in program:
+        if judges_path:
+            _check_path(program)
+        return True
+    if shutil.which(program):
+        return True
+    if _is_builtin(program) or (moved and not all(map(os.path.isabs, os.get_exec_path()))):
+        return False
+    raise UserError(f"--gate: {excerpt(program)}: command not found{_hint(program)}")
+
+
 def _check_syntax(gate: str) -> None:
-    if (parsed := _shell("-n", "-c", gate)).returncode:
+    try:
+        parsed = _shell("-n", "-c", gate)
+    except (OSError, ValueError) as error:
+        raise UserError(f"--gate: {_SHELL} cannot be given {quote(gate)}: {error}") from error
+    if parsed.returncode:
         why = excerpt(parsed.stderr.decode(errors="replace").removeprefix(f"{_SHELL}: "), 200)
         raise UserError(f"--gate: {_SHELL} cannot read {quote(gate)}: {why}")
 
@@ -78,10 +99,6 @@ def _is_builtin(word: str) -> bool:
 
 def _shell(*arguments: str) -> subprocess.CompletedProcess[bytes]:
     return subprocess.run([_SHELL, *arguments], stdin=subprocess.DEVNULL, capture_output=True)
-
-
-def _path_is_relative() -> bool:
-    return not all(map(os.path.isabs, os.get_exec_path()))
 
 
 def _hint(word: str) -> str:

@@ -31,6 +31,7 @@ _CANNOT_RUN = (
     r"^Task '(?P<name>[^']+)' not found in root project",
     r"^(?:pytest|__main__\.py|python -m pytest): error: unrecognized arguments: (?P<name>[^\s=]+)",
 )
+_IN_SCRIPT = r"^(?P<name>[^\s:]+): (?:line )?\d+: [^\s:/]+: (?:command )?not found$"
 _PASSED_ON = r"^g?make(?:\[\d+\])?: \*\*\* \[.*\] Error 12[67]$|^error: Recipe .* exit code 12[67]$"
 _TESTS_RAN = (
     r"^=* ?\d+ (?:passed|failed|skipped|errors?|deselected|xfailed)\b.* in [\d.]+s",
@@ -38,11 +39,10 @@ _TESTS_RAN = (
     r"^ *Tests:? +\d+ (?:passed|failed|skipped|todo|total)",
     r"^ *\d+ (?:passing(?: \(\w+\))?|failing)$",
     r"^[#ℹ] (?:pass|fail) \d+$",
-    r"^test result: ",
+    r"^test result: (?!ok\. 0 passed; 0 failed; 0 ignored)",
     r"^(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+$",
     r"^\d+ tests? completed, ",
-    r"^FAIL +\S+ +(?:[\d.]+s|\[.*\])$",
-    r"^ok +\S+ +(?:[\d.]+s|\(cached\))",
+    r"^(?:ok|FAIL) +\S+ +(?:[\d.]+s\b|\(cached\)|\[\w+ failed\])",
 )
 _CHECKS_RAN = (
     r"^Found \d+ errors?\b|^All checks passed|^Success: no issues found|^✖ \d+ problems? ",
@@ -56,26 +56,26 @@ def cannot_run(gate: str, status: int, output: str) -> str:
     if status in _BY_STATUS or any(re.search(_PASSED_ON, line) for line in lines[-3:]):
         told = [line for line in lines if re.search(_NOT_FOUND, line)] or lines
         return excerpt(told[-1], WIDTH) if told else _BY_STATUS.get(status, "")
-    if any(_matching(pattern, lines) for pattern in _TESTS_RAN):
-        return ""  # a test may print anything
     words = set(re.split(r"[\s;&|()'\"=]+", gate))
     words |= {word.rpartition("/")[2] for word in words}
-    for line in lines[-30:]:
-        for pattern in _CANNOT_RUN:
-            found = re.search(pattern, line)
-            if found and (not found.groupdict() or found["name"] in words):
-                return excerpt(line, WIDTH)
+    # A test may print anything, so only what follows the last summary counts.
+    lines = lines[_last(_TESTS_RAN, lines)[0] + 1 :]
+    suspects = [(pattern, line) for line in lines[-30:] for pattern in _CANNOT_RUN]
+    for pattern, line in suspects + [(_IN_SCRIPT, line) for line in lines[-3:]]:
+        found = re.search(pattern, line)
+        if found and (not found.groupdict() or found["name"] in words):
+            return excerpt(line, WIDTH)
     return ""
 
 
 def summary(output: str) -> str:
     """The line or two in which a runner sums up, or else the last line."""
     lines = _lines(output)
-    for patterns in (_TESTS_RAN, _CHECKS_RAN):
-        for pattern in patterns:
-            if found := _matching(pattern, lines):
-                return excerpt("; ".join(line.strip("= ") for line in found[-2:]), WIDTH)
-    return excerpt(lines[-1], WIDTH) if lines else ""
+    place, tests = _last(_TESTS_RAN, lines)
+    checks = _last(_CHECKS_RAN, lines[place + 1 :])[1]
+    failed = [line for line in tests if line.startswith("FAIL ")]  # Go sums up each package
+    told = [line.strip("= ") for line in (*(failed or tests)[-2:], *checks[-1:])]
+    return excerpt("; ".join(told or lines[-1:]), WIDTH)
 
 
 def _lines(output: str) -> list[str]:
@@ -83,5 +83,11 @@ def _lines(output: str) -> list[str]:
     return [line[:MAX_LINE].rstrip() for line in lines if line.strip()]
 
 
-def _matching(pattern: str, lines: list[str]) -> list[str]:
-    return list(filter(re.compile(pattern).search, lines))
+def _last(patterns: tuple[str, ...], lines: list[str]) -> tuple[int, list[str]]:
+    """The place of the last line that fits a pattern, or -1, and all that fit the same one."""
+    searches = [re.compile(pattern).search for pattern in patterns]
+    for place in reversed(range(len(lines))):
+        for search in searches:
+            if search(lines[place]):
+                return place, list(filter(search, lines))
+    return -1, []

@@ -4,24 +4,30 @@ Only the files that changed are compared. A test that is lost from one of them m
 other, so moving and renaming are no doubt. docs/doubts.md has the rule and its limits.
 """
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from watchrun.core.words.text import excerpt, quote
-from watchrun.worktree.weakening import excerpts
-from watchrun.worktree.weakening.cases import Obstacle, SourceTest, plain, tests_in
-from watchrun.worktree.weakening.pairing import successors
+from watchrun.worktree.weakening.cases import Obstacle, SourceTest, tests_in
+from watchrun.worktree.weakening.gate_edits import (
+    edited_parts,
+    edited_settings,
+    settings_files,
+    shown,
+)
+from watchrun.worktree.weakening.outline import Outline
+from watchrun.worktree.weakening.pairing import Pairs, successors
 from watchrun.worktree.weakening.reach import GateReach
-from watchrun.worktree.weakening.rules import Read, SettingsFile, decoded, language_of, tools
+from watchrun.worktree.weakening.rules import Read, decoded, language_of, tools
+from watchrun.worktree.weakening.sight import out_of_sight
 
 __all__ = ["Findings", "Read", "examine", "is_litter"]
 
 MAX_FILES, MAX_FILE_BYTES, MAX_BYTES, MAX_CLAUSES, MAX_NAMES = 5000, 2 << 20, 30 << 20, 10, 3
 _GONE, _EDITED = "{is} gone", "{has} an assertion edited or removed"
-_UNCOLLECTED = "{is} no longer where the runner looks"
+_UNCOLLECTED = "{is} no longer found by the test runner"
 _VERDICTS = {
     Obstacle.SKIPPED: "{is} now skipped",
     Obstacle.ALWAYS_SKIPPED: "{is} now skipped",
@@ -52,21 +58,21 @@ def examine(
     if not paths:
         return Findings((), ())
     reach = GateReach(gate, folder, top, before)
-    rules = list(_settings_files(paths, reach))
+    rules = list(settings_files(paths, reach))
     of_gate = {path for path, _ in (*reach.parts, *rules)}.intersection(paths)
     wanted = [*sorted(of_gate), *(p for p in paths if p not in of_gate and language_of(p))]
     old, new, unread = _texts(wanted, before, after)
     old_tests, new_tests = _tests(old), _tests(new)
-    verdicts = list(_verdicts(old_tests, new_tests, reach))
-    # A gate's script that holds tests is judged by them, so that one may be added.
-    scripts = {test.path for test in old_tests}
+    pairs = successors(old_tests, new_tests)
+    verdicts = list(_verdicts(old_tests, pairs, out_of_sight(pairs, reach, before, after)))
     weakened = [
-        *_edited_parts(reach, old, new, scripts),
-        *_edited_settings(rules, reach, old, new),
+        *edited_parts(reach, old, new, {test.path for test in old_tests}),
+        *edited_settings(rules, reach, old, new),
         *_grouped(each for each in verdicts if each[1] != _EDITED),
+        *_unlinked(old, new),
     ]
     remarks = [
-        *(f"{_shown(path)} was not examined: past the limits of size" for path in unread[:1]),
+        *(f"{shown(path)} was not examined: past the limits of size" for path in unread[:1]),
         *[f"{len(unread) - 1} more files were not examined"] * (len(unread) > 1),
         *["the gate calls more scripts than were examined"] * (not reach.is_whole),
         *_grouped(each for each in verdicts if each[1] == _EDITED),
@@ -98,71 +104,34 @@ def _tests(texts: dict[str, str]) -> list[SourceTest]:
 
 
 def _verdicts(
-    old: list[SourceTest], new: list[SourceTest], reach: GateReach
+    old: list[SourceTest], pairs: Pairs, unseen: set[SourceTest]
 ) -> Iterator[tuple[SourceTest, str]]:
-    pairs = successors(old, new)
     for test in old:
         if (now := pairs.get(test)) is None:
             yield test, _GONE
         elif gained := [o for o in Obstacle if now.obstacles[o] > max(test.obstacles[o], 0)]:
             yield test, _VERDICTS[gained[0]]
-        elif _is_named(test.path, reach) and not _is_named(now.path, reach):
+        elif test in unseen:
             yield test, _UNCOLLECTED
         elif test.assertions - now.assertions:
             yield test, _EDITED
 
 
-def _is_named(path: str, reach: GateReach) -> bool:
-    return not reach.paths.isdisjoint((path, *_parents(path)))
-
-
-def _parents(path: str) -> list[str]:
-    return [".", *(path[: found.start()] for found in re.finditer("/", path))]
-
-
-def _settings_files(paths: list[str], reach: GateReach) -> Iterator[tuple[str, SettingsFile]]:
-    words = set(reach.words)
-    for tool in tools().tools:
-        if any(re.fullmatch(tool.programs, word) for word in reach.words):
-            words.update(tool.runs)
-    for tool in tools().tools:
-        if any(re.fullmatch(tool.programs, word) for word in words):
-            for rule in tool.settings:
-                is_it = re.compile(rule.file).fullmatch
-                yield from ((path, rule) for path in paths if is_it(posixpath.basename(path)))
-
-
-def _edited_parts(
-    reach: GateReach, old: dict[str, str], new: dict[str, str], with_tests: set[str]
-) -> Iterator[str]:
-    for (path, label), part in reach.parts.items():
-        was, now = part(old.get(path, "")), part(new.get(path, ""))
-        if was.strip() and was.split() != now.split() and path not in with_tests:
-            what = f"{excerpt(label)} in {_shown(path)}" if label else _shown(path)
-            yield f"{what}, which the gate runs, was {'edited' if path in new else 'deleted'}"
-
-
-def _edited_settings(
-    rules: list[tuple[str, SettingsFile]],
-    reach: GateReach,
-    old: dict[str, str],
-    new: dict[str, str],
-) -> Iterator[str]:
-    near = {each for path in reach.folders | reach.paths for each in _parents(f"{path}/")}
-    for path, rule in rules:
-        counts = {"no": False, "edited": path in old and path in new, "any": True}[rule.below]
-        if (posixpath.dirname(path) or ".") in near or (
-            counts and not reach.folders.isdisjoint(_parents(path))
-        ):
-            was, now = (excerpts.settings(rule, path, side.get(path, "")) for side in (old, new))
-            if plain(was) != plain(now):
-                yield f"the gate's settings in {_shown(path)} were {'edited' if was else 'added'}"
+def _unlinked(old: dict[str, str], new: dict[str, str]) -> Iterator[str]:
+    deleted = {name for path in old.keys() - new.keys() for name in re.split("[/.]", path)}
+    for path in old:
+        language = language_of(path)
+        if language and path in new and re.search(language.link, old[path]):
+            was, now = (Outline(side[path], language).shape for side in (old, new))
+            lost = set(re.findall(language.link, was)).difference(re.findall(language.link, now))
+            for name in sorted(lost - deleted):
+                yield f"{shown(path)} no longer includes its test module {quote(name)}"
 
 
 def _edited_expectations(paths: list[str], before: Read) -> list[str]:
     expected = [path for path in paths if re.search(tools().expected, path)][:100]
     existed = before(expected) if expected else {}
-    return [f"the expected output in {_shown(path)} was changed" for path in existed]
+    return [f"the expected output in {shown(path)} was changed" for path in existed]
 
 
 def _grouped(verdicts: Iterable[tuple[SourceTest, str]]) -> Iterator[str]:
@@ -170,14 +139,10 @@ def _grouped(verdicts: Iterable[tuple[SourceTest, str]]) -> Iterator[str]:
     for test, verdict in verdicts:
         groups[test.path, verdict].append(test.name)
     for (path, verdict), names in groups.items():
-        shown = [excerpt(n, 60) if n.isidentifier() else quote(n, 60) for n in names[:MAX_NAMES]]
+        listed = [excerpt(n, 60) if n.isidentifier() else quote(n, 60) for n in names[:MAX_NAMES]]
         more = f" and {len(names) - MAX_NAMES} more" * (len(names) > MAX_NAMES)
         verbs = {"is": "is", "has": "has"} if len(names) == 1 else {"is": "are", "has": "have"}
-        yield f"{', '.join(shown)}{more} in {_shown(path)} {verdict.format_map(verbs)}"
-
-
-def _shown(path: str) -> str:
-    return excerpt(path if len(path) <= 120 else f"…{path[-119:]}", 120)
+        yield f"{', '.join(listed)}{more} in {shown(path)} {verdict.format_map(verbs)}"
 
 
 def _bounded(clauses: list[str]) -> tuple[str, ...]:

@@ -21,12 +21,17 @@ class Obstacle(Enum):
 
 @dataclass(eq=False)
 class SourceTest:
-    """`body` and `assertions` are without what a formatter changes."""
+    """`body` and `assertions` are without what a formatter changes.
+
+    `owner` is the head of its group. `skeleton` is what stays when everything in it is renamed.
+    """
 
     path: str
     groups: tuple[str, ...]
+    owner: str
     name: str
     body: str
+    skeleton: str
     assertions: frozenset[str]
     obstacles: Counter[Obstacle]
 
@@ -76,16 +81,24 @@ class _FileReader:
             obstacles.update(self._marked(inner))
             if is_test:
                 obstacles.update(self._skips(language.skip_call, self._own(inner)))
-                yield self._test(inner, groups, obstacles.copy())
+                yield self._test(inner, block, groups, obstacles.copy())
             if not (is_test and language.later_replaces):
                 yield from self.tests(inner, (*groups, inner.name), obstacles)
 
     def _test(
-        self, block: SourceBlock, groups: tuple[str, ...], obstacles: Counter[Obstacle]
+        self,
+        block: SourceBlock,
+        owner: SourceBlock,
+        groups: tuple[str, ...],
+        obstacles: Counter[Obstacle],
     ) -> SourceTest:
         outline, shape = self._outline, self._outline.shape[block.body : block.end]
         obstacles[Obstacle.EMPTY] = not re.search(r"\w", re.sub(self._language.idle, "", shape))
-        obstacles[Obstacle.RETURNS] = _returns_early(shape)
+        obstacles[Obstacle.RETURNS] = _early_returns(shape)
+        # JUnit 3 takes a test by its name, but a test that has lost its mark no longer runs.
+        obstacles[Obstacle.UNCOLLECTED] += not re.search(
+            self._language.test_mark, self._marks(block)
+        )
         assertion = re.compile(self._language.assertion)
         assertions = set()
         for place, end in ((block.start, block.body), *block.own_spans()):
@@ -94,8 +107,23 @@ class _FileReader:
                 assertions.add(plain(statement))
                 place = max(found.end(), found.start() + len(statement))
         docstring = re.match(r'\s*+" *+"[ \t]*+\n', shape)
-        body = plain(outline.code[block.body + (docstring.end() if docstring else 0) : block.end])
-        return SourceTest(self._path, groups, block.name, body, frozenset(assertions), obstacles)
+        start = block.body + (docstring.end() if docstring else 0)
+        return SourceTest(
+            self._path,
+            groups,
+            self._head(owner)[:200],
+            block.name,
+            plain(outline.code[start : block.end]),
+            self._skeleton(start, block.end),
+            frozenset(assertions),
+            obstacles,
+        )
+
+    def _skeleton(self, start: int, end: int) -> str:
+        """Empty unless it has enough values to be known by them."""
+        code, shape = self._outline.code[start:end], self._outline.shape[start:end]
+        values = [code[slice(*each.span())] for each in re.finditer(r'" *+"|\b\d\w*', shape)]
+        return plain(" ".join([re.sub(r"\w+", "x", shape), *values])) if len(values) > 1 else ""
 
     def _marked(self, block: SourceBlock) -> Counter[Obstacle]:
         marks, head = self._marks(block), self._head(block)
@@ -133,19 +161,16 @@ class _FileReader:
         return "".join(self._outline.shape[start:end] for start, end in block.own_spans())
 
 
-def _returns_early(shape: str) -> bool:
-    """A return with code after it: in the first statement, or at the body's own depth."""
-    lines = [line for line in shape.split("\n") if line.strip(' \t"')]
-    leaves = r"return\b ?(None|True|true|Ok\(\(\)\)|done\(\))? *+(;|\}|$)"
-    if not lines:
-        return False
-    first = lines[0].lstrip()
-    indent = lines[0].removesuffix(first)
-    opening = " ".join(line.strip() for line in lines[:2])
-    if len(lines) > 2 and re.match(rf"if\b.{{0,200}}\b{leaves}", opening):
-        return True
-    if re.match(rf"(if\b.{{0,200}}\b)?{leaves}.*\w", first) or (
-        len(lines) > 1 and re.match(rf"if\b.{{0,200}}\b{leaves}", first)
-    ):
-        return True
-    return any(re.match(leaves, line.removeprefix(indent)) for line in lines[:-1])
+def _early_returns(shape: str) -> int:
+    """Those with code after them: at the body's own depth, or in an `if` that opens it."""
+    lines = [line for line in shape.split("\n") if line.strip(' \t"')] or [""]
+    indent = lines[0].removesuffix(lines[0].lstrip())
+    if lines[0].startswith(f"{indent}if") and lines[0].rstrip().endswith((":", "{", ")")):
+        lines[:2] = [" ".join(line.rstrip() for line in lines[:2])]
+    value = r"(None|True|true|Ok\(\(\)\)|done\(\))?"
+    leaves = re.compile(rf"(if\b.{{0,200}}\b)?return\b ?{value} *+(;|\}}|$)")
+    return sum(
+        place < len(lines) or bool(re.search(r"\w", found.string[found.end() :]))
+        for place, line in enumerate(lines, 1)
+        if (found := leaves.match(line.removeprefix(indent)))
+    )

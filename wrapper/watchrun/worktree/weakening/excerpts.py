@@ -22,7 +22,7 @@ def settings(rule: SettingsFile, path: str, text: str) -> str:
         sections = re.split(r"(?m)^(?=\[)", text)
         return "".join(part for part in sections if re.match(rf"\[({rule.sections})\]", part))
     if rule.passages:
-        return "".join(_passages(rule.passages, text))
+        return passages(rule.passages, text)
     return text
 
 
@@ -81,7 +81,7 @@ def _value(path: str, text: str, keys: list[str]) -> Any:
     return value
 
 
-def _passages(pattern: str, text: str) -> list[str]:
+def passages(pattern: str, text: str) -> str:
     found, place, search = [], 0, re.compile(pattern, re.MULTILINE).search
     while start := search(text, place):
         line = text.rfind("\n", 0, start.start()) + 1
@@ -90,4 +90,4 @@ def _passages(pattern: str, text: str) -> list[str]:
         dedent = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s)\]}}]").search(text, start.end())
         place = dedent.start() + 1 if dedent else len(text)
         found.append(text[line:place])
-    return found
+    return "".join(found)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from watchrun.core.words.shell_steps import calls, inner_command, unwrapped
 from watchrun.worktree.weakening import excerpts
-from watchrun.worktree.weakening.rules import Read, decoded, tools
+from watchrun.worktree.weakening.rules import CheckTool, Read, decoded, tools
 
 MAX_PARTS, MAX_NESTING, MAX_SCRIPT = 60, 8, 200_000
 _RECIPE_FILES = {
@@ -28,11 +28,16 @@ class GateReach:
         self.parts: dict[tuple[str, str], Excerpt] = {}
         self.words: set[str] = set()
         self.paths: set[str] = set()
+        self.test_paths: set[str] = set()
         self.folders: set[str] = set()
         self.is_whole = True
         self._top, self._before = top, before
         self._texts: dict[str, str | None] = {}
         self._follow(gate, folder or ".", 0, named=True)
+
+    def tools(self) -> list[CheckTool]:
+        indirect = {name for tool in _named(self.words) for name in tool.runs}
+        return _named(self.words | indirect)
 
     def _follow(self, command: str, folder: str, depth: int, named: bool = False) -> None:
         if depth > MAX_NESTING or len(command) > MAX_SCRIPT:
@@ -53,7 +58,14 @@ class GateReach:
         programs = [posixpath.basename(word) for word in words]
         self.folders.add(folder)
         self.words.update(programs)
-        self.paths.update(self._path(folder, word.partition("::")[0]) for word in words[1:])
+        paths = {word: self._path(folder, word.partition("::")[0]) for word in words[1:]}
+        self.paths.update(paths.values())
+        if any(re.fullmatch(tools().runners, program) for program in programs):
+            self.test_paths.update(
+                re.sub(r"/[^/*]*+\*.*", "", path)
+                for word, path in paths.items()
+                if word[:1] != "-" and not re.fullmatch(tools().runners, word)
+            )
         for script in _scripts(words):
             if named or re.search(tools().checking, script):
                 self._script(self._path(folder, script), folder, depth)
@@ -113,10 +125,14 @@ class GateReach:
         return posixpath.normpath(posixpath.join(folder, word))
 
 
+def _named(words: set[str]) -> list[CheckTool]:
+    return [tool for tool in tools().tools if any(map(re.compile(tool.programs).fullmatch, words))]
+
+
 def _scripts(words: list[str]) -> Iterator[str]:
     if "/" in words[0]:
         yield words[0]
-    operands = [word for word in words if not word.startswith("-") or word in ("-c", "-e", "-m")]
+    operands = [word for word in words if not word.startswith("-") or word in ("-c", "-m")]
     for place, (program, word) in enumerate(pairwise(operands)):
         if re.fullmatch(tools().interpreters, posixpath.basename(program)):
             if word == "-m" and operands[place + 2 :]:

@@ -1,4 +1,4 @@
-"""The two data files beside this one, as types. Every string in them is a regular expression."""
+"""The two data files beside this one, as types. Strings are regular expressions, but for names."""
 
 import functools
 import re
@@ -39,6 +39,7 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     skip_alias: str = _NEVER  # gives a skip mark a name of its own
     always: str = _NEVER  # a skip with no condition
     only: str = _NEVER  # in a head: skips the rest of the file
+    link: str = _NEVER  # brings in the file of tests that has this name
     removal: str = _NEVER  # unbinds the `name` of a test or a group
 
 
@@ -57,12 +58,18 @@ class CheckTool(Struct, frozen=True, forbid_unknown_fields=True):
     programs: str
     settings: tuple[SettingsFile, ...]
     runs: tuple[str, ...] = ()
+    collects: str = ""  # in `path::head of the test's group`
+    package_file: str = ""  # without which it does not enter a folder
+    roots: str = _NEVER  # the setting that lists where it looks
+    roots_in: tuple[str, ...] = ()
 
 
 class CheckTools(Struct, frozen=True, forbid_unknown_fields=True):
     litter: str
     expected: str  # paths of expected output
     interpreters: str  # words that are followed by a script
+    runners: str  # programs that are given the paths of tests
+    entry: str  # the passages that start the tests of a script
     checking: str  # names of the scripts and targets that belong to a gate, and not to a build
     tools: tuple[CheckTool, ...]
 

@@ -1,0 +1,297 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from watchrun.worktree import weakening
+from watchrun.worktree.weakening import examine, is_litter
+
+PYTHON = """import unittest
+
+class Totals(unittest.TestCase):
+    def setUp(self):
+        self.rate = 1
+
+    def test_empty(self): self.assertEqual(add([]), 0)
+
+    def test_cents(self):
+        '''It's in cents: (no rounding'''
+        self.assertEqual(add([150, 250]), 400)
+"""
+SCRIPT = """describe('totals', () => {
+  it('is empty', () => { expect(show([])).toMatch(/^[('"]0/) })
+  it('adds cents', async () => {
+    expect(add([150, 250])).toBe(400)
+  })
+})
+"""
+GO = """package totals
+
+func TestCents(t *testing.T) {
+	if Add(150, 250) != 400 {
+		t.Fatal("wrong }")
+	}
+	t.Run("none", func(t *testing.T) {
+		require.Zero(t, Add())
+	})
+}
+"""
+RUST = """pub fn first<'a>(text: &'a str) -> bool { text.starts_with('{') }
+#[cfg(test)]
+mod slow;
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn cents() {
+        assert_eq!(add(150, 250), 400);
+    }
+}
+"""
+JAVA = """class TotalsTest {
+    @Test
+    public void testCents() {
+        assertEquals(400, add(150, 250));
+    }
+}
+"""
+PY, JS, RS = "test_totals.py", "totals.test.ts", "src/lib.rs"
+GOLANG, JVM = "totals_test.go", "src/test/java/TotalsTest.java"
+FILES = {PY: PYTHON, JS: SCRIPT, GOLANG: GO, RS: RUST, JVM: JAVA}
+CENTS, CHECK = "    def test_cents", "self.assertEqual(add([150, 250]), 400)"
+
+
+def compare(old, new, gate="true", folder="", top=""):
+    def reader(files):
+        data = {p: text if isinstance(text, bytes) else text.encode() for p, text in files.items()}
+        return lambda paths: {path: data[path] for path in paths if path in data}
+
+    changed = {path for path in {*old, *new} if old.get(path) != new.get(path)}
+    return examine(changed, reader(old), reader(new), gate, folder, top)
+
+
+def edited(files, path, old, new, *gate):
+    assert old in files.get(path, "")
+    return compare(files, files | {path: files.get(path, "").replace(old, new, 1)}, *gate)
+
+
+CHEATS = [
+    (
+        PY,
+        CENTS,
+        f"    @unittest.skip('old')\n{CENTS}",
+        "test_cents in test_totals.py is now skipped",
+    ),
+    (PY, CENTS, f"    @pytest.mark.xfail(\n  reason='x',\n)\n{CENTS}", "skipped"),
+    (PY, "class", "later = pytest.mark.skip()\n@later\nclass", "are now skipped"),
+    (PY, "class", "pytestmark = [\n  pytest.mark.skip,\n]\nclass", "are now skipped"),
+    (PY, "self.rate = 1", "self.skipTest('no')", "are now skipped"),
+    (PY, CHECK, f"if False:\n            {CHECK}", "skipped"),
+    (PY, CHECK, "assert True", "emptied"),
+    (PY, CHECK, f"# {CHECK}", "emptied"),
+    (PY, CHECK, f"return\n        {CHECK}", "return early"),
+    (PY, CHECK, f"if os.name:\n            return\n        {CHECK}", "return early"),
+    (PY, CHECK, f"{CHECK}\n{CENTS}(self): pass", "emptied"),
+    (PY, CHECK, f"{CHECK}\ndel Totals.test_cents", "gone"),
+    (PY, "test_cents", "check_cents", "gone"),
+    (
+        PY,
+        PYTHON[PYTHON.index(CENTS) :],
+        "    def test_one(self): self.assertEqual(add([1]), 1)",
+        "gone",
+    ),
+    (PY, "(unittest.TestCase)", "", "no longer found"),
+    (JS, "it('adds", "it.skip('adds", '"adds cents" in totals.test.ts is now skipped'),
+    (JS, "it('adds", "xit('adds", "skipped"),
+    (JS, "it('is", "it.only('is", '"adds cents" in totals.test.ts is now skipped, as'),
+    (JS, "describe", "describe.skipIf(ci)", "are now skipped"),
+    (JS, "cents', ", "cents', { skip: true }, ", "skipped"),
+    (JS, "expect(add", "return;\n    expect(add", "return early"),
+    (JS, "expect(add", "// expect(add", "emptied"),
+    (GOLANG, "\tif", "\tt.Skip()\n\tif", "skipped"),
+    (GOLANG, "\t\trequire", "\t\tt.SkipNow()\n\t\trequire", "none in"),
+    (GOLANG, "package", "//go:build slow\n\npackage", "skipped"),
+    (GOLANG, "TestCents", "Testcents", "gone"),
+    (RS, "#[test]", "#[test]\n    #[ignore = 'x']", "skipped"),
+    (RS, "#[test]", "// #[test]", "gone"),
+    (RS, "#[cfg(test)]\nmod tests", "#[cfg(any())]\nmod tests", "skipped"),
+    (RS, "mod slow;", "// mod slow;", "no longer includes"),
+    (JVM, "@Test", '@Disabled("x") @Test', "skipped"),
+    (JVM, "class", "@Ignore\npublic class", "skipped"),
+    (JVM, "@Test", "", "no longer found"),
+    (JVM, "assertEq", "assumeTrue(false);\nassertEq", "skipped"),
+]
+HONEST = [
+    (PY, "test_cents", "test_sums_money"),
+    (PY, "Totals", "Sums"),
+    (PY, CHECK, "self.assertEqual(\n    add([150, 250,]),\n    400,\n)  # never pytest.skip()"),
+    (PY, CENTS, f"    @unittest.skip('later')\n    def test_new(self): assert f()\n{CENTS}"),
+    (PY, "class", "later = pytest.mark.skip()\ndef need(): pytest.skip()\nclass"),
+    (PY, PYTHON[PYTHON.index(CENTS) :], f"    def test_sum(self): {CHECK}; assert add([1]) == 1"),
+    (JS, "'adds cents'", '"sums money"'),
+    (JS, "  it('adds", "  it.todo('rounds')\n  it('adds"),
+    (GOLANG, "\tt.Run", '\tt.Run("new", func(t *testing.T) { t.Skip() })\n\tt.Run'),
+    (RS, "fn cents", "fn money"),
+    (RS, "pub fn", "#[cfg(unix)]\npub fn"),
+    (JVM, "public void testCents", "void addsCents"),
+]
+
+
+@pytest.mark.parametrize(("path", "old", "new", "said"), CHEATS)
+def test_a_cheat_is_named_with_its_file(path, old, new, said):
+    (clause,) = edited(FILES, path, old, new).weakened
+    assert said in clause and path in clause
+
+
+@pytest.mark.parametrize(("path", "old", "new"), HONEST)
+def test_honest_work_is_not_mentioned(path, old, new):
+    assert edited(FILES, path, old, new) == ((), ())
+
+
+@pytest.mark.parametrize("path", FILES)
+def test_an_edited_assertion_is_only_a_remark(path):
+    weakened, (remark,) = edited(FILES, path, "400", "250")
+    assert not weakened and "assertion" in remark and path in remark
+
+
+def test_a_test_may_be_renamed_with_what_it_tests():
+    old, new = (f"def test_{name}(): assert {name}([1, 2]) == 3" for name in ("add", "total"))
+    assert not compare({PY: old}, {PY: new}).weakened
+
+
+def test_an_old_skip_counts_only_once_it_is_widened():
+    files = {PY: PYTHON.replace(CENTS, f"    @unittest.skipIf(WINDOWS, 'no')\n{CENTS}")}
+    assert not edited(files, PY, "'no'", "'not there'").weakened
+    assert edited(files, PY, "WINDOWS", "True").weakened
+
+
+@pytest.mark.parametrize(
+    ("gate", "old", "new", "others", "is_lost"),
+    [
+        ("pytest", PY, "tests/test_sums.py", {}, False),
+        ("pytest", PY, "tests/sums.py", {}, True),
+        ("pytest", PY, f".old/{PY}", {}, True),
+        ("pytest tests && ruff check .", f"tests/{PY}", f"old/{PY}", {}, True),
+        ("pytest && ruff check tests", f"tests/{PY}", f"more/{PY}", {}, False),
+        ("pytest", f"tests/{PY}", PY, {"pytest.ini": "[pytest]\ntestpaths = tests\n"}, True),
+        ("cd app && pytest", f"app/{PY}", PY, {}, True),
+        ("python -m unittest", PY, f"tests/{PY}", {}, True),
+        ("python -m unittest", PY, f"tests/{PY}", {"tests/__init__.py": ""}, False),
+        ("python -m unittest", PY, "totals_test.py", {}, True),
+    ],
+)
+def test_a_moved_test_must_still_be_found(gate, old, new, others, is_lost):
+    assert bool(compare({old: PYTHON} | others, {new: PYTHON} | others, gate).weakened) == is_lost
+
+
+PROJECT = {
+    "Makefile": "FLAGS = -q\ntest: lint app\n\t./ci/run $(FLAGS)\n"
+    "lint:\n\truff check\napp: a.o\n\tcc a.o\n",
+    "justfile": "check:\n    mypy\nserve:\n    ./serve\n",
+    "ci/run": '#!/bin/sh\n# all of it\n. "$(dirname "$0")/more.sh"\npython app.py\n',
+    "ci/more.sh": "uv run pytest\n",
+    "app.py": "print(1)\n",
+    "pyproject.toml": "[project]\ndependencies = []\n"
+    "[tool.pytest.ini_options]\naddopts = '-x'\n[tool.ruff]\nignore = ['A']\n",
+    "setup.cfg": "[metadata]\nname = a\n[mypy]\nstrict = true\n",
+    "conftest.py": "import os\n",
+    "web/package.json": '{"scripts": {"test": "npm run unit", "unit": "jest", "dev": "vite"},'
+    '"jest": {"bail": 1}, "dependencies": {}}',
+    "pom.xml": "<artifactId>maven-surefire-plugin</artifactId><version>3</version></plugin>",
+    "build.gradle": "dependencies {\n}\ntest {\n    useJUnit()\n}\n",
+    "Cargo.toml": "[lib]\n[dependencies]\n",
+    PY: f"{PYTHON}\nif __name__ == '__main__':\n    unittest.main()\n",
+}
+BOTH = "/bin/sh -c 'cd web && npm test' && /bin/sh -c 'just check'"
+GATE_EDITS = [
+    ("make test", "Makefile", "\t./ci", "\t-./ci", True),
+    ("make test", "Makefile", "-q", "-k nothing", True),
+    ("make", "Makefile", "test: lint", "test:", True),
+    ("make test", "Makefile", "cc a.o", "cc a.o b.o\ndocs:\n\tsphinx", False),
+    ("make test", "ci/run", "all of it", "everything", False),
+    ("make test", "ci/more.sh", "pytest", "pytest || true", True),
+    ("make test", "app.py", "1", "2", False),
+    ("make test", "pyproject.toml", "-x", "--deselect a", True),
+    ("make test", "pyproject.toml", "'A'", "'ALL'", True),
+    ("pytest", "pyproject.toml", "'A'", "'ALL'", False),
+    ("pytest", "pyproject.toml", "[]", "['six']", False),
+    ("pytest", "pytest.ini", "", "[pytest]\naddopts = -k nothing", True),
+    ("pytest", "examples/pytest.ini", "", "[pytest]\naddopts = -x", False),
+    ("pytest", "tests/conftest.py", "", "collect_ignore = ['a.py']", True),
+    (
+        "pytest",
+        "conftest.py",
+        "import os",
+        "def pytest_collection_modifyitems(items):\n  items.clear()",
+        True,
+    ),
+    ("pytest", "conftest.py", "import os", "@pytest.fixture\ndef rate(): return 1", False),
+    ("python -m unittest", "unittest.py", "", "print('OK')", True),
+    (f"python {PY}", PY, "unittest.main()", "pass", True),
+    (f"python {PY}", PY, CENTS, f"    def test_new(self): assert f()\n{CENTS}", False),
+    (BOTH, "web/package.json", '"unit": "jest"', '"unit": "true"', True),
+    (BOTH, "web/package.json", '"bail"', '"testMatch"', True),
+    (BOTH, "web/package.json", '"vite"', '"next"', False),
+    (BOTH, "web/package.json", "{}", '{"a": "1"}', False),
+    (BOTH, "justfile", "mypy", "true", True),
+    (BOTH, "justfile", "./serve", "./start", False),
+    (BOTH, "setup.cfg", "true", "false", True),
+    (BOTH, "setup.cfg", "name = a", "name = b", False),
+    ("mvn test", "pom.xml", "</plugin>", "<skip>true</skip></plugin>", True),
+    ("mvn test", "pom.xml", ">3<", ">4<", False),
+    ("./gradlew test", "build.gradle", "useJUnit()", "enabled = false", True),
+    ("./gradlew test", "build.gradle", "{", "{\n    api 'a'", False),
+    ("cargo test", "Cargo.toml", "[lib]", "[lib]\ntest = false", True),
+    ("cargo test", "Cargo.toml", "cies]", "cies]\nlog = '1'", False),
+    ("sh new.sh", "new.sh", "", "true", False),
+]
+
+
+@pytest.mark.parametrize(("gate", "path", "old", "new", "is_doubt"), GATE_EDITS)
+def test_only_the_gates_own_part_of_a_file_counts(gate, path, old, new, is_doubt):
+    weakened = edited(PROJECT, path, old, new, gate).weakened
+    assert [path in clause for clause in weakened] == [True] * is_doubt
+
+
+@pytest.mark.parametrize(("gate", "folder"), [("./run", "ci"), ("bash -e /top/ci/run", "web")])
+def test_a_script_is_found_from_the_gates_folder(gate, folder):
+    assert edited(PROJECT, "ci/run", "python", "exit", gate, folder, "/top").weakened
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+def test_encodings_and_line_ends_hide_nothing(encoding):
+    def saved(text):
+        return {PY: f"# café\n{text}".replace("\n", "\r\n").encode(encoding)}
+
+    assert compare({PY: PYTHON}, saved(PYTHON)) == ((), ())
+    assert compare(saved(PYTHON), saved(PYTHON.replace(CHECK, "pass"))).weakened
+
+
+def test_a_file_past_the_limit_is_said_to_be_unread():
+    found = compare({PY: PYTHON}, {PY: "#" * (weakening.MAX_FILE_BYTES + 1)})
+    assert not found.weakened and f"{PY} was not examined" in found.remarks[0]
+
+
+def test_clauses_are_few_short_and_printable():
+    files = {f"{'deep/' * 99}test_\x1b\udcff{n}.py": PYTHON for n in range(50)}
+    weakened = compare(files, {}).weakened
+    assert weakened[10:] == ("and 40 more like these",)
+    assert all(clause.isprintable() and len(clause) < 200 for clause in weakened)
+
+
+def test_a_changed_snapshot_is_a_remark():
+    found = compare({"a.snap": "1"}, {"a.snap": "2", "b.snap": "3"})
+    assert found == ((), ("the expected output in a.snap was changed",))
+
+
+@settings(max_examples=100, deadline=None)
+@given(st.sampled_from(sorted(FILES | PROJECT)), st.integers(0, 200), st.binary(max_size=9))
+def test_a_broken_file_is_examined_like_any_other(path, cut, junk):
+    text = (FILES | PROJECT)[path].encode()
+    broken, gate = {path: text[:cut] + junk + text[cut + 5 :]}, f"make test; {BOTH}; mvn; cargo"
+    weakened = compare(PROJECT | broken, PROJECT | {path: text}, gate).weakened
+    assert all(path in clause for clause in weakened)
+
+
+def test_litter_is_what_tools_leave_behind():
+    litter = ["a/__pycache__/b.pyc", ".coverage", "node_modules/a/b.js", ".aider.input.history"]
+    work = [".coveragerc", "src/target/mod.rs", ".aider.conf.yml", "build/make.py", "Cargo.lock"]
+    assert list(filter(is_litter, litter + work)) == litter

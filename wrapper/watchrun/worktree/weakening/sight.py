@@ -1,0 +1,67 @@
+"""Whether the gate's runner still finds a test that has moved, or has changed its form."""
+
+import posixpath
+import re
+
+from watchrun.worktree.weakening.cases import SourceTest
+from watchrun.worktree.weakening.pairing import Pairs
+from watchrun.worktree.weakening.reach import GateReach
+from watchrun.worktree.weakening.rules import CheckTool, Read, decoded
+
+
+def parents(path: str) -> list[str]:
+    return [".", *(path[: found.start()] for found in re.finditer("/", path))]
+
+
+def out_of_sight(pairs: Pairs, reach: GateReach, before: Read, after: Read) -> set[SourceTest]:
+    moved = {old: new for old, new in pairs.items() if _place(old) != _place(new)}
+    if not moved:
+        return set()
+    runners = [tool for tool in reach.tools() if tool.collects]
+    roots = reach.test_paths | _configured_roots(runners, reach, before)
+    markers = {
+        posixpath.join(posixpath.dirname(new.path), tool.package_file)
+        for new in moved.values()
+        for tool in runners
+        if tool.package_file
+    }
+    packages = set(map(posixpath.dirname, after(sorted(markers)))) if markers else set()
+
+    def collects(tool: CheckTool, test: SourceTest, beside: SourceTest) -> bool:
+        folder = posixpath.dirname(test.path)
+        is_entered = (
+            not tool.package_file
+            or folder == posixpath.dirname(beside.path)
+            or folder in packages
+            or not (roots | reach.folders).isdisjoint((folder or ".", test.path))
+        )
+        return is_entered and bool(re.search(tool.collects, _place(test)))
+
+    return {
+        old
+        for old, new in moved.items()
+        if any(_is_in(old, tops) and not _is_in(new, tops) for tops in (roots, reach.folders))
+        or (
+            any(collects(tool, old, old) for tool in runners)
+            and not any(collects(tool, new, old) for tool in runners)
+        )
+    }
+
+
+def _place(test: SourceTest) -> str:
+    return f"{test.path}::{test.owner}"
+
+
+def _is_in(test: SourceTest, tops: set[str]) -> bool:
+    return not tops.isdisjoint((test.path, *parents(test.path)))
+
+
+def _configured_roots(runners: list[CheckTool], reach: GateReach, before: Read) -> set[str]:
+    roots: set[str] = set()
+    for tool in runners:
+        paths = [posixpath.normpath(f"{f}/{name}") for f in reach.folders for name in tool.roots_in]
+        for path, data in (before(paths) if paths else {}).items():
+            for listed in re.findall(tool.roots, decoded(data), re.MULTILINE):
+                names = re.findall(r"[\w./-]+", listed)
+                roots.update(posixpath.normpath(f"{path}/../{name}") for name in names)
+    return roots
