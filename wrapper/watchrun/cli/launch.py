@@ -47,6 +47,10 @@ def prepare(
         check_urls(settings["notify-url"])
     prepared = replace(launch_from(settings, command), saved=saved)
     program = resolve(command)
+    if prepared.guards.gate:
+        from watchrun.cli.gates import refuse_unknown
+
+        refuse_unknown(prepared.guards)
     if prepared.guards.nudge and prepared.agent_choice != "none":
         from watchrun.agents.resolve import with_fitted_nudge
 
@@ -59,6 +63,10 @@ def prepare(
 
 
 def begin(prepared: Launch, program: Program, home: Home) -> NoReturn:
+    if prepared.guards.unattended or prepared.guards.gate_rounds or prepared.agent:
+        from watchrun.worktree.neighbours import warn_of_other_agents
+
+        warn_of_other_agents(home)
     start(prepared, program, home, _keep)
 
 

@@ -33,6 +33,10 @@ def start(launch: Launch, program: Program, home: Home, keeper_main: KeeperMain)
     run, lock = home.create(launch, _cwd())
     debug.log_into(run.path)
     try:
+        if launch.guards.compares_files:
+            from watchrun.relay.first_snapshot import take_first_snapshot
+
+            take_first_snapshot(home, run)
         listeners = sockets.listen(run, attachable=launch.detach)
         on_launched = detach(run.name) if launch.detach else lambda: None
         wiring = wirings.plan(launch, closed, inherited.descriptors)

@@ -14,13 +14,13 @@ import msgspec
 from watchrun.runs.log import MAGIC
 
 MARK = ".watchrun"  # holds the folder's name, and is never written again
-SNAPSHOTS = "snapshots"  # the one folder among a run's files
+SNAPSHOTS = "snapshots"
 CHANGES, CHANGES_LOCK = "changes.json", "changes.lock"
 MAX_READ = 16 << 20
 # A file that is missing here would outlast its run. One that is being written has a leading dot.
 _OWN_FILE = r"""
-    \.? ( (run|state|launch|screen|evidence|events\.digest|look|changes|baseline)\.json
-        | (events(\.1)?|rounds)\.jsonl | round-\d+\.log | seen
+    \.? ( (run|state|launch|screen|evidence|events\.digest|look|changes)\.json
+        | (events(\.1)?|rounds)\.jsonl | round-\d+\.log | seen | baseline
         | gate(-returned)?\.log | (supervisor|keeper)\.err | \.reserve | \.watchrun )
     | (output|samples|timeline)\.\d{6,}\.log | debug\.log(\.1)? | (changes\.)?lock
 """
@@ -77,6 +77,16 @@ def own_files(folder: os.PathLike[str]) -> list[os.DirEntry[str]]:
     """Its sockets are not among them."""
     with os.scandir(folder) as entries:
         return [entry for entry in entries if re.fullmatch(_OWN_FILE, entry.name, re.VERBOSE)]
+
+
+def snapshot_files(folder: os.PathLike[str]) -> list[str]:
+    """All that is in its snapshots, if they bear our mark: the deepest first, the mark last."""
+    top = f"{os.fspath(folder)}/{SNAPSHOTS}"
+    if os.path.islink(top) or not os.path.isfile(mark := f"{top}/{MARK}"):
+        return []
+    levels = os.walk(top, topdown=False)
+    found = [f"{above}/{name}" for above, folders, files in levels for name in files + folders]
+    return [*(path for path in found if path != mark), mark, top]
 
 
 def _decoded(folder: str, name: str, kind: type[_Known]) -> _Known | None:

@@ -1,6 +1,7 @@
 """Keeping the state folder small. A live run is never touched, nor a file that is not ours."""
 
 import os
+import stat
 import time
 from typing import NamedTuple
 
@@ -32,8 +33,9 @@ def surplus(home: Home, keep: Retention, now: float) -> list[tuple[Run, int]]:
             continue
         try:
             meta = run.meta()
-            files = ownership.own_files(run.path)
-            size = sum(entry.stat(follow_symlinks=False).st_size for entry in files)
+            files = [*map(os.fspath, ownership.own_files(run.path))]
+            files += ownership.snapshot_files(run.path)
+            size = sum(os.lstat(file).st_size for file in files)
         except (OSError, UserError):  # it has been removed, or is in a newer format
             continue
         stored = run.snapshot()
@@ -59,6 +61,7 @@ def _has_a_worker(meta: Meta, stored: Snapshot) -> bool:
 def remove(home: Home, run: Run) -> None:
     """Whatever else is in its folder stays there, and the folder is then a run no more."""
     sockets.remove(run, os.path.dirname(run.socket(sockets.CONTROL)))
+    remove_snapshots(run)
     with suppress(OSError):
         files = ownership.own_files(run.path)
         for entry in sorted(files, key=lambda entry: _LAST_TO_GO.get(entry.name, 0)):
@@ -67,6 +70,12 @@ def remove(home: Home, run: Run) -> None:
         run.path.rmdir()
     with suppress(OSError):
         os.utime(home.folder)  # the views list the runs again when this time changes
+
+
+def remove_snapshots(run: Run) -> None:
+    for path in ownership.snapshot_files(run.path):
+        with suppress(OSError):
+            os.rmdir(path) if stat.S_ISDIR(os.lstat(path).st_mode) else os.unlink(path)
 
 
 def prune_if_due(home: Home, ending: Run) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from watchrun.core.words.text import excerpt
 
 GIT_TIMEOUT = 60.0
+NO_REPOSITORY = "its folder is not in a git repository"
 _SETTINGS = (
     "core.fsmonitor=false", "core.hooksPath=/dev/null", "log.showSignature=false",
     "index.sparse=false", "protocol.allow=never",
@@ -75,7 +76,7 @@ def answer(process: subprocess.Popen[bytes], given: bytes, limit: float = GIT_TI
     except subprocess.TimeoutExpired as error:
         raise NotKnown("git took too long over its files") from error
     if b"not a git repository" in complaint:
-        raise NotKnown("its folder is not in a git repository")
+        raise NotKnown(NO_REPOSITORY)
     if process.returncode:
         raise NotKnown(f"git said: {excerpt(complaint.decode('utf-8', 'replace'), 200)}")
     return output

@@ -3,13 +3,15 @@
 import contextlib
 import os
 import stat
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from watchrun.core.stored.account import SavedLaunch
 from watchrun.runs.directory import Run
+from watchrun.runs.ownership import SNAPSHOTS
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
 from watchrun.worktree.git import Git, NotKnown
@@ -57,12 +59,17 @@ def holds_everything(folder: str) -> bool:
     return os.path.realpath(folder) in ("/", os.path.realpath(os.path.expanduser("~")))
 
 
-def state_within(top: str, run: Run) -> set[bytes]:
+def limits_of(top: str) -> Limits:
+    is_project = os.path.lexists(f"{top}/.git") and not holds_everything(top)
+    return IN_A_REPOSITORY if is_project else ELSEWHERE
+
+
+def state_within(top: str, run: Run) -> tuple[bytes, ...]:
     """The state folder, if it lies in the tree; only its runs, if it is the top."""
     for folder in (run.path.parent.parent, run.path.parent):
         if (real := os.path.realpath(folder)).startswith(f"{top}/"):
-            return {os.fsencode(real[len(top) + 1 :])}
-    return set()
+            return (os.fsencode(f"{real[len(top) + 1 :]}/"),)
+    return ()
 
 
 def is_among(path: bytes, places: set[bytes]) -> bool:
@@ -92,33 +99,41 @@ def statuses(top: str, paths: Iterable[bytes]) -> Iterator[tuple[bytes, os.stat_
 class Listing:
     """The tracked files, and those that are not ignored, in nested repositories too.
 
-    `spare` is an empty git folder, with which git reads the ignore rules where there is no
-    repository. Untracked files among `left_out` are not listed.
+    Untracked files among `left_out` are not listed. `gits` has each repository, by the prefix of
+    its paths. Where there is none, git reads the ignore rules with the git folder of the snapshots.
     """
 
-    def __init__(self, top: str, spare: str, left_out: set[bytes]) -> None:
-        self._top, self._spare, self._left_out = top, spare, left_out
-        self._gits = {b"": self._git(top)}
-        is_repository = os.path.lexists(f"{top}/.git")
-        self.limits = IN_A_REPOSITORY if is_repository else ELSEWHERE
-        self._deadline = now() + self.limits.seconds
+    def __init__(self, run: Run, top: str, limits: Limits, left_out: set[bytes]) -> None:
+        self.top, self.limits, self._left_out = top, limits, left_out
+        self.began = time.time()
+        self._spare, self._state = str(run.path.absolute() / SNAPSHOTS), state_within(top, run)
+        self.gits = {b"": self._git(top)}
+        self._deadline = now() + limits.seconds
         self.files: dict[bytes, os.stat_result] = {}
+        self.untracked: set[bytes] = set()
         self._list(b"")
 
     def add(self, paths: Iterable[bytes]) -> list[bytes]:
         """Whatever the ignore rules say. Gives those that are folders."""
         folders = []
-        for path, status in statuses(self._top, set(paths).difference(self.files)):
+        for path, status in statuses(self.top, set(paths).difference(self.files)):
             if stat.S_ISDIR(status.st_mode):
                 folders.append(path)
             elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
                 self.files[path] = status
         return folders
 
+    def drop(self, files: Sequence[os.stat_result]) -> set[bytes]:
+        """Leave these out if they are untracked, and give their paths."""
+        listed = self.untracked & self.files.keys()
+        found = {p for p in listed if any(os.path.samestat(self.files[p], each) for each in files)}
+        self.files = {path: status for path, status in self.files.items() if path not in found}
+        return found
+
     def ignored(self) -> set[bytes]:
         """A folder stands for all that is in it."""
         words = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-        found = {prefix + p for prefix, git in self._gits.items() for p in git.names(*words)}
+        found = {prefix + p for prefix, git in self.gits.items() for p in git.names(*words)}
         # git also names a folder that no rule matches, if all that it holds is ignored.
         return {path.rstrip(b"/") for path in found - {_parent(path) for path in found}}
 
@@ -130,17 +145,18 @@ class Listing:
 
     def _list(self, prefix: bytes) -> None:
         words = "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"
-        names = self._gits[prefix].names(*words, limit=max(0.0, self._deadline - now()))
-        paths = [
-            prefix + name[2:].rstrip(b"/")
-            for name in names
-            if name[:1] != b"?" or not is_among(prefix + name[2:], self._left_out)
-        ]
+        names = self.gits[prefix].names(*words, limit=max(0.0, self._deadline - now()))
+        untracked = {prefix + name[2:].rstrip(b"/") for name in names if name[:1] == b"?"}
+        self.untracked |= untracked
+        paths = [prefix + name[2:] for name in names if name[:1] != b"?"]
+        paths += [path for path in untracked if not is_among(path, self._left_out)]
+        paths = [path for path in paths if not path.startswith(self._state)]
         if len(self.files) + len(paths) > self.limits.files:
             raise NotKnown(f"the folder has more than {self.limits.files:,} files")
         for path in self.add(paths):
-            if os.path.lexists(f"{(folder := f'{self._top}/{os.fsdecode(path)}')}/.git"):
-                self._gits[path + b"/"] = self._git(folder)
+            folder = f"{self.top}/{os.fsdecode(path)}"
+            if os.path.lexists(f"{folder}/.git"):
+                self.gits[path + b"/"] = self._git(folder)
                 self._list(path + b"/")
 
 

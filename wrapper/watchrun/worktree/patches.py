@@ -3,10 +3,19 @@
 from watchrun.core.errors import UserError
 from watchrun.runs.directory import Run
 from watchrun.worktree.points import tree_at
-from watchrun.worktree.store import END, START, NotKnown, Store
+from watchrun.worktree.record import named
+from watchrun.worktree.store import END, START, Difference, NotKnown, Store
+from watchrun.worktree.trees import MAX_FILE
 
 # The files that were not copied are stored as submodules, and no patch can have them.
 DIFF = ("diff-tree", "-r", "--find-renames", "--ignore-submodules=all")
+
+
+def left_out(differences: list[Difference]) -> str:
+    """A clause about those that changed and were not copied, or nothing."""
+    paths = [each.path for each in differences if not each.is_copied]
+    why = f"over {MAX_FILE >> 20} MB or not readable"
+    return f"no copy was kept of {named(paths)} ({why})" if paths else ""
 
 
 def patch_text(run: Run, limit: int) -> tuple[str, bool]:
@@ -20,6 +29,5 @@ def patch_text(run: Run, limit: int) -> tuple[str, bool]:
                 raise NotKnown("its snapshots are damaged")
     except NotKnown as error:
         raise UserError(f"the changes are not known: {error}") from error
-    return (patch[: patch.rfind(b"\n", 0, limit) + 1] if is_cut else patch).decode(
-        "utf-8", "replace"
-    ), is_cut
+    kept = patch[: patch.rfind(b"\n", 0, limit) + 1] if is_cut else patch
+    return kept.decode("utf-8", "replace"), is_cut

@@ -1,13 +1,24 @@
 """The names by which a person asks for a snapshot: `start`, a round's number, `end`, `undo-N`."""
 
+import contextlib
+import fcntl
+
 from watchrun.core.errors import UserError
 from watchrun.runs.directory import Run
+from watchrun.runs.ownership import CHANGES_LOCK
 from watchrun.runs.rounds import read_rounds
 from watchrun.worktree.store import END, START, Catalogue, NotKnown, Store
 
 
+def await_record(run: Run) -> None:
+    """The helper that records its end may outlast the run by a moment."""
+    with contextlib.suppress(OSError), open(run.path / CHANGES_LOCK, "rb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+
+
 def points_of(run: Run) -> dict[str, str]:
     """Their trees, oldest first."""
+    await_record(run)
     store = Store(run)
     try:
         start = store.start()

@@ -8,35 +8,43 @@ import contextlib
 import fcntl
 import functools
 import os
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
 
 from watchrun.runs.directory import Run
-from watchrun.runs.ownership import SNAPSHOTS
+from watchrun.runs.ownership import MARK, SNAPSHOTS
 from watchrun.system.debug import suppress
 from watchrun.worktree.git import Git, NotKnown
-from watchrun.worktree.listing import Listing, folder_of, holds_everything, state_within, top_of
-from watchrun.worktree.trees import MAX_FILE, NOT_COPIED, Index, write_tree
+from watchrun.worktree.listing import (
+    Limits,
+    Listing,
+    folder_of,
+    holds_everything,
+    limits_of,
+    top_of,
+)
+from watchrun.worktree.record import FileStatus
+from watchrun.worktree.trees import NOT_COPIED, Index, write_tree
 
 __all__ = ["Difference", "NotKnown", "Store"]
 
-START, END = "start", "end"
+START, END, UNDO = "start", "end", "undo-"
 _SETTINGS = (
     "fastimport.unpackLimit=0", "pack.compression=1", "core.protectNTFS=false",
-    "core.protectHFS=false", "core.attributesFile=/dev/null",
+    "core.protectHFS=false", "core.attributesFile=/dev/null", "core.quotePath=false",
 )  # fmt: skip
 
 
 class Catalogue(msgspec.Struct):
-    """`points` has the trees by name, `ignored` what was ignored at the launch.
+    """`points` has the trees by name, `ignored` what was ignored at the launch or a restore.
 
     `failure` says why the launch has no tree.
     """
 
     top: bytes = b""
+    limits: Limits | None = None
     points: dict[str, str] = {}
     ignored: set[bytes] = set()
     failure: str = ""
@@ -49,6 +57,12 @@ class Difference(NamedTuple):
     old_mode: bytes
     new_mode: bytes
     new_id: bytes
+
+    @property
+    def status(self) -> FileStatus:
+        if not int(self.old_mode):
+            return FileStatus.ADDED
+        return FileStatus.MODIFIED if int(self.new_mode) else FileStatus.DELETED
 
     @property
     def is_copied(self) -> bool:
@@ -72,30 +86,39 @@ class Store:
     def top(self) -> str:
         return os.fsdecode(self.load(Catalogue).top) or top_of(folder_of(self._run))
 
-    def begin(self) -> None:
-        """Take the snapshot of the launch."""
+    def begin(self, folder: str, logs: Sequence[os.stat_result] = ()) -> None:
+        """Take the snapshot of a launch. The `logs` that its output goes to count as ignored."""
         with self._locked():
-            catalogue = Catalogue(os.fsencode(self.top))
+            self.top = top_of(folder)
+            catalogue = Catalogue(os.fsencode(self.top), limits_of(self.top))
             try:
-                catalogue.points[START], listing = self._write(catalogue, ())
-                catalogue.ignored = listing.ignored()
+                listing = self._list(catalogue)
+                catalogue.ignored = listing.ignored() | listing.drop(logs)
+                catalogue.points[START] = self._write(listing)
             except NotKnown as error:
                 self._save(Catalogue(catalogue.top, failure=str(error)))
                 raise
             self._save(catalogue)
 
-    def take(self, name: str = "", also: Iterable[bytes] = ()) -> str:
-        """The tree of the files now, with `also` though they be ignored. It may get a `name`."""
+    def take(self, name: str = "") -> str:
+        """The tree of the files as they are now, which may be given a `name`."""
         with self._locked():
-            if (catalogue := self.load(Catalogue)).failure:
-                raise NotKnown(catalogue.failure)
-            if start := catalogue.points.get(START):
-                also = [*also, *self.paths(start)]
-            tree, _ = self._write(catalogue, also)
+            tree = self._write(self._list(catalogue := self.load(Catalogue)))
             if name:
                 catalogue.points[name] = tree
                 self._save(catalogue)
             return tree
+
+    def take_before(self, target: str) -> tuple[str, str]:
+        """Keep the present, with all that `target` would overwrite. Gives its name and its tree."""
+        with self._locked():
+            listing = self._list(catalogue := self.load(Catalogue))
+            listing.add(self.paths(target))
+            name = f"{UNDO}{sum(name.startswith(UNDO) for name in catalogue.points) + 1}"
+            catalogue.points[name] = self._write(listing)
+            catalogue.ignored |= listing.ignored() - listing.files.keys()
+            self._save(catalogue)
+            return name, catalogue.points[name]
 
     def start(self) -> str:
         if START not in (catalogue := self.load(Catalogue)).points:
@@ -142,19 +165,21 @@ class Store:
     def _save(self, value: Catalogue | Index) -> None:
         Run(self._folder).replace(_FILES[type(value)], msgspec.msgpack.encode(value))
 
-    def _write(self, catalogue: Catalogue, also: Iterable[bytes]) -> tuple[str, Listing]:
+    def _list(self, catalogue: Catalogue) -> Listing:
+        if catalogue.failure:
+            raise NotKnown(catalogue.failure)
         if holds_everything(self.top):
             raise NotKnown("the home folder and / are too wide for snapshots")
-        began, left_out = time.time(), catalogue.ignored | state_within(self.top, self._run)
-        listing = Listing(self.top, str(self._folder), left_out)
-        listing.add(also)
-        size = sum(each.st_size for each in listing.files.values() if each.st_size <= MAX_FILE)
-        if size > listing.limits.size:
-            raise NotKnown(f"the folder's files come to more than {listing.limits.size >> 20:,} MB")
+        limits = catalogue.limits or limits_of(self.top)
+        listing = Listing(self._run, self.top, limits, catalogue.ignored)
+        listing.add(self.paths(catalogue.points[START]) if START in catalogue.points else ())
+        return listing
+
+    def _write(self, listing: Listing) -> str:
         last = self.load(Index)
-        if (index := write_tree(self.git, self.top, listing.files, last, began)) != last:
+        if (index := write_tree(self.git, listing, last)) != last:
             self._save(index)
-        return index.tree, listing
+        return index.tree
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:
@@ -164,6 +189,7 @@ class Store:
             with open(os.open(self._folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)) as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 if not (self._folder / "HEAD").exists():
+                    Run(self._folder).replace(MARK, b"")
                     Run(self._folder).replace("HEAD", b"ref: refs/heads/none\n")
                 yield
         except OSError as error:

@@ -9,11 +9,11 @@ import hashlib
 import os
 import re
 import stat
-import time
 
 from msgspec import Struct
 
-from watchrun.worktree.git import Git, answer
+from watchrun.worktree.git import Git, NotKnown, answer
+from watchrun.worktree.listing import Listing
 
 MAX_FILE = 100 << 20
 # The mode of a submodule, whose id git never looks up. Real ones are stored as plain folders, so it
@@ -39,10 +39,10 @@ def stamp_of(status: os.stat_result) -> int:
     return hash((status.st_mode, status.st_size, status.st_ino, *times))
 
 
-def write_tree(
-    git: Git, top: str, files: dict[bytes, os.stat_result], last: Index, began: float
-) -> Index:
-    """`began` is a wall time from before `files` was listed."""
+def write_tree(git: Git, listing: Listing, last: Index) -> Index:
+    files, most = listing.files, listing.limits.size
+    if sum(each.st_size for each in files.values() if each.st_size <= MAX_FILE) > most:
+        raise NotKnown(f"the folder's files come to more than {most >> 20:,} MB")
     stamps = {path: stamp_of(status) for path, status in files.items()}
     fresh = sorted(path for path, stamp in stamps.items() if last.stamps.get(path) != stamp)
     gone = last.stamps.keys() - stamps.keys()
@@ -58,8 +58,8 @@ def write_tree(
             for path in gone:
                 write(b"D %s\n" % _quoted(path))
             for path in fresh:
-                write(_entry(os.fsencode(top), path, files[path]))
-                if began - COARSEST_CLOCK < files[path].st_ctime < time.time() + COARSEST_CLOCK:
+                write(_entry(os.fsencode(listing.top), path, files[path]))
+                if files[path].st_ctime > listing.began - COARSEST_CLOCK:
                     stamps[path] = 0
         # A branch that is reset to nothing is not written, so there is no ref to lock.
         listed = answer(process, b'ls ""\n\nreset refs/heads/new\n\ndone\n')
