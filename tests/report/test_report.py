@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from harness import HANGS, WORKS
+from watchrun.core.doubts import DoubtKind, PassDoubt
 from watchrun.core.events import Event
 from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.model import Assessment, Moment, Phase, State, Verdict
@@ -20,8 +21,9 @@ from watchrun.keeper import accountant
 from watchrun.runs import events
 from watchrun.runs.directory import Run
 from watchrun.views.report import markdown
-from watchrun.views.report.changes import ChangedFile, Commit
+from watchrun.views.report.rounds import RoundReport
 from watchrun.views.report.summary import summarise
+from watchrun.worktree.changes import ChangedFile, Commit, FileStatus
 
 RELEASED = Path(__file__).parents[1] / "format/1/1-import"
 
@@ -147,8 +149,11 @@ def test_a_workers_text_adds_no_markup(plain, text):
         event = Event(iso(0), "stalled", words)
         return replace(
             plain, name=words, reason=words, command=(words,), last_message=words,
-            gate_output=[words], history=[Entry(1, event)], commits=[Commit("a" * 40, words)],
-            files=[ChangedFile(words, 1, 1, True)], changes_unknown=None, resume_command=words,
+            gate_output=[words], highlights=[Entry(1, event)], commits=[Commit("a" * 40, words)],
+            files=[ChangedFile(words, 1, 1, True, FileStatus.RENAMED, words)], changes_unknown=None,
+            resume_command=words, task=words, question=f"{words}?", remarks=(words,),
+            denied=[words], doubts=(PassDoubt(DoubtKind.WEAKENED, words),), changes_shared=words,
+            rounds=[RoundReport(1, iso(0), False, words, words, [words], None)],
         )  # fmt: skip
 
     assert markup(saying(f"{text}a{text}")) == markup(saying("a"))

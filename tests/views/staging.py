@@ -5,12 +5,14 @@ import time
 
 import msgspec
 
+from watchrun.core.doubts import DoubtKind, PassDoubt
 from watchrun.core.events import Event
 from watchrun.core.model import (
     VERDICT_LIFETIME,
     Activity,
     Assessment,
     Evidence,
+    Gate,
     Phase,
     Source,
     State,
@@ -18,18 +20,21 @@ from watchrun.core.model import (
     Transport,
     Verdict,
 )
+from watchrun.core.outcome import Outcome
 from watchrun.core.policy import Launch
-from watchrun.core.stored.files import KeptEvidence, Mark, Pids, Snapshot
+from watchrun.core.stored.files import KeptEvidence, Mark, Pids, Snapshot, Terms
 from watchrun.core.stored.records import Kind, pack_size
 from watchrun.core.words.units import iso
 from watchrun.runs.directory import OUTPUT, TIMELINE
 from watchrun.runs.events import append_event
 from watchrun.runs.home import Home
 from watchrun.runs.log import LogWriter
+from watchrun.runs.rounds import Round, keep_round
 from watchrun.system import clock
 
 MARKUP = "<img src=x onerror=document.title='taken'><b>html</b> [bold red]rich[/] [/nothing] $x"
 ESCAPES = "\x1b]0;taken\x07\x1b[2J\x9b31m\u202e"
+SKIPPED = PassDoubt(DoubtKind.WEAKENED, "test_totals.py now skips test_cents")
 HOSTILE_NAME = "<img src=x>[blink]\x1b[2J"
 
 
@@ -54,6 +59,23 @@ class Staged:
         stored = {"exit_code": status, "status": status, "note": f"exited {status}"} | stored
         self.run.store(Snapshot(clock.moment().after(-ago), Phase.ENDED, 1, 1, Pids(), **stored))
         return self.abandon()
+
+    def unproven(self, **stored):
+        note = f"its gate passed, but {SKIPPED.message}"
+        ending = {"outcome": Outcome.UNPROVEN, "check": Gate.PASSED, "doubts": (SKIPPED,)}
+        return self.end(123, exit_code=0, note=note, **ending | stored)
+
+    def terms(self, **terms):
+        self.run.store(msgspec.structs.replace(self.run.meta(), terms=Terms(**terms)))
+        return self
+
+    def rounds(self, *results):
+        """Each is a status and an output."""
+        for number, (status, output) in enumerate(results, 1):
+            how = f"failed (exited {status})" if status else "passed"
+            keep_round(self.run, Round(number, time.time(), status, how), output.encode())
+            self.run.replace("gate.log", output.encode())
+        return self.amend(rounds=len(results))
 
     def amend(self, **stored):
         self.run.store(msgspec.structs.replace(self.run.snapshot(), **stored))

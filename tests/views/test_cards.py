@@ -53,7 +53,7 @@ def test_those_that_need_a_person_come_first(stage):
 def test_an_old_gate_failure_is_not_shown_as_finished(stage):
     stage.add("job").end(ago=86400, review=Gate.FAILED)
     [card] = cards(stage)
-    assert (card.group, card.label) == (Group.FINISHED, "failed")
+    assert (card.group, card.label) == (Group.FINISHED, "rejected")
 
 
 def test_nothing_green_outlives_the_verdict(stage):
@@ -134,7 +134,7 @@ def test_a_failure_needs_nobody_once_a_later_run_of_its_name_has_passed(stage):
     assert board.read().cards[failed.id].group is Group.ATTENTION
     again.end(check=Gate.PASSED)
     card = board.read().cards[failed.id]
-    assert (card.group, card.label) == (Group.FINISHED, "failed")
+    assert (card.group, card.label) == (Group.FINISHED, "gate failed")
     assert read_report(failed.run).attention is None
 
 

@@ -198,7 +198,7 @@ def test_the_report_is_what_the_command_prints_and_its_text_stays_text(box, dash
     page.get_by_role("button", name="Report").click()
     report = page.locator("#report")
     expect(report.get_by_role("heading").first).to_have_text("job failed its gate")
-    expect(report.locator("pre").first).to_contain_text("<img src=x")
+    expect(report.locator("pre").last).to_contain_text("<img src=x")
     expect(report.locator("img, a, b")).to_have_count(0)
     headings = re.findall("^## (.*)", box.tell("report"), re.MULTILINE)
     expect(report.locator("h4")).to_have_text(headings)

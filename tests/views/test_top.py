@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness import HANGS, PATIENCE, WATCHRUN, WORKS, until
+from harness import HANGS, PATIENCE, WATCHRUN, WORKS, tool, until
 from views import askers
 from views.staging import MARKUP
 from watchrun.core.model import Moment, State
@@ -126,12 +126,28 @@ def test_pause_resume_restart_and_stop(box):
     assert box.kinds().count("stop_requested") == 1
 
 
+def test_a_run_is_seen_once_it_is_opened_and_its_diff_is_a_key_away(box, stage):
+    async def script(top):
+        await top.sees("▌.*unproven +claude", "Mend the totals", "needs review +job")
+        assert not claude.run.was_seen()
+        await top.press("enter")
+        await top.sees("1 needs you", "a Approve")
+        await top.press("escape", "up", "d")
+        await top.sees(r"totals.py \(new\) \+1 -0", r"\+\[bold\]sum")
+
+    box.run(tool("git"), "init")
+    box.detach("echo '[bold]sum' >totals.py", "--review")
+    box.until(lambda run: run["attention"])
+    claude = stage.add("claude").unproven(task="Mend the totals")
+    drive(Board(stage.home), script, size=(80, 40))
+
+
 def test_approve_and_reject(box):
     async def script(top):
         await top.sees("needs review +good", "▌.*needs review +bad")
         await top.press("x", *"nay", "enter")
-        await top.sees("Rejected bad", "rejected: nay")
-        await top.press("down", "a")
+        await top.sees("Rejected bad", "rejected: nay", "1 ended")
+        await top.press("up", "a")
         await top.sees("Approved good")
 
     for name in ("good", "bad"):

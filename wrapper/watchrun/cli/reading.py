@@ -13,12 +13,14 @@ from watchrun.cli.printing import print_json
 from watchrun.core.errors import UserError
 from watchrun.core.exits import TIMED_OUT
 from watchrun.core.model import Process, State
+from watchrun.core.report import DAY
 from watchrun.core.stored.files import KeptEvidence
 from watchrun.core.words.text import printable
+from watchrun.core.words.units import plural
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
 from watchrun.runs.home import Home
-from watchrun.views.fleet import Fleet, read_report
+from watchrun.views.fleet import Fleet, note_seen, read_report
 from watchrun.views.printed import table, transcript
 from watchrun.views.printed.style import Style
 
@@ -30,8 +32,7 @@ Item = TypeVar("Item")
 def status(found: Namespace) -> int:
     fleet = Fleet(Home())
     runs = [read_report(fleet.home.find(found.name))] if found.name else fleet.reports()
-    for message in fleet.unreadable:
-        print(f"watchrun: {printable(message)}", file=sys.stderr)
+    _warn_of_unreadable(fleet)
     if found.json:
         print_json(runs[0] if found.name else runs, indent=2)
     elif found.short:
@@ -39,6 +40,11 @@ def status(found: Namespace) -> int:
     else:
         print(table.render(runs, Style.of(sys.stdout), time.time(), found.all))
     return 0
+
+
+def _warn_of_unreadable(fleet: Fleet) -> None:
+    for message in fleet.unreadable:
+        print(f"watchrun: {printable(message)}", file=sys.stderr)
 
 
 def why(found: Namespace) -> int:
@@ -61,17 +67,38 @@ def _explain(run: Run, as_json: bool, kept_run: bool = True) -> int:
         print_json(msgspec.structs.asdict(report) | {"before_kill": kept}, indent=2)
     else:
         print(explanation.render(run, report, Style.of(sys.stdout), time.time(), kept_run))
+        note_seen(run, report)
     return 0
 
 
 def report(found: Namespace) -> int:
     from watchrun.views.report import markdown, summary
 
-    summarised = summary.summarise(Home().find(found.name))
+    if found.name is None:
+        return _report_night(DAY if found.since is None else found.since, found.json)
+    if found.since is not None:
+        raise UsageError("report takes a run's NAME or --since, and not both")
+    run = Home().find(found.name)
+    summarised = summary.summarise(run)
     if found.json:
         print_json(summarised, indent=2)
     else:
-        print(markdown.render(summarised))
+        print(markdown.render(summarised), flush=True)
+        note_seen(run, summarised)
+    return 0
+
+
+def _report_night(span: float, as_json: bool) -> int:
+    from watchrun.views.report.night import Night
+
+    fleet = Fleet(Home())
+    night = Night(fleet, span)
+    _warn_of_unreadable(fleet)
+    if as_json:
+        print_json(night.summaries(), indent=2)
+    else:
+        print(night.render(), flush=True)
+        night.note_seen()
     return 0
 
 
@@ -86,13 +113,28 @@ def _follow(run: Run, read: Callable[[], list[Item]], follow: bool) -> Iterator[
         time.sleep(POLL)
 
 
+def _round_output(run: Run, number: int) -> str:
+    from watchrun.runs.rounds import OUTPUTS_KEPT, round_output
+
+    rounds = run.snapshot().rounds
+    if (output := round_output(run, number)) is not None:
+        return output
+    if not 1 <= number <= rounds:
+        raise UserError(f'"{run.name}" has no round {number}; it has {plural(rounds, "round")}')
+    raise UserError(
+        f"the output of round {number} was not kept, as no more than the first {OUTPUTS_KEPT} are;"
+        " --gate shows the latest"
+    )
+
+
 def logs(found: Namespace) -> int:
     run = Home().find(found.name)
     meta = run.meta()
-    if found.gate:
+    if found.gate or found.round is not None:
         from watchrun.core.words.gate_output import without_escapes
 
-        print("\n".join(without_escapes(run.gate_output())))
+        output = run.gate_output() if found.round is None else _round_output(run, found.round)
+        print("\n".join(without_escapes(output)))
     elif found.cast:
         from watchrun.formats.cast import export
 

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from watchrun.core.doubts import PassDoubt
 from watchrun.core.exits import describe_exit, shell_status
 from watchrun.core.model import (
     VERDICT_LIFETIME,
@@ -24,13 +25,14 @@ from watchrun.core.policy import UNDECIDED
 from watchrun.core.stored.files import Meta, NamedProcess, Pids, Snapshot, outcome_of
 from watchrun.core.words.units import format_duration, format_time, iso
 
-RECENT_FAILURE = 3600.0  # a run that ended badly asks for attention this long
+DAY = 86400.0  # a run that ended badly asks for attention this long at most
 _ENDED_BADLY = {
     Outcome.LOST: "lost",
     Outcome.OVER_BUDGET: "over budget",
     Outcome.GATE_FAILED: "gate failed",
     Outcome.REJECTED: "gate failed",
     Outcome.GAVE_UP: "gave up",
+    Outcome.UNPROVEN: "unproven",
 }
 
 
@@ -48,6 +50,7 @@ class VerdictReport(Struct, frozen=True):
 class RunReport(Struct, frozen=True):
     """The public JSON of a run. `attention` says why it needs a person, or is null."""
 
+    outcome: Outcome
     id: int
     name: str
     command: tuple[str, ...]
@@ -71,7 +74,6 @@ class RunReport(Struct, frozen=True):
     progress_age: float | None
     timeout: Timeout | None
     attention: str | None
-    outcome: Outcome
     prompt: Prompt | None = None
     stopped: bool = False
     takes_input: bool = False
@@ -82,10 +84,24 @@ class RunReport(Struct, frozen=True):
     adopted: str = ""
     survivors: tuple[NamedProcess, ...] = ()
     spared: tuple[NamedProcess, ...] = ()
+    agent: str | None = None
+    task: str | None = None
+    doubts: tuple[PassDoubt, ...] = ()
+    rerun_of: int | None = None
 
     @property
     def live(self) -> bool:
         return self.phase is not Phase.ENDED and self.process is not Process.LOST
+
+    @property
+    def is_unseen(self) -> bool:
+        """Whether it asks for attention that being seen will meet."""
+        return bool(self.attention) and not self.live and self.outcome is not Outcome.NEEDS_REVIEW
+
+    @property
+    def is_doubted(self) -> bool:
+        """Doubts stay stored once a person has decided, and then count no more."""
+        return bool(self.doubts) and self.outcome in (Outcome.UNPROVEN, Outcome.NEEDS_REVIEW)
 
 
 def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport:
@@ -128,7 +144,7 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         ),
         progress_age=None if age is None else round(age + since, 1),
         timeout=timeout,
-        attention=_attention(snapshot, outcome, found, now),
+        attention=_attention(meta, snapshot, outcome, found, now),
         outcome=outcome,
         prompt=found.prompt,
         stopped=outcome is Outcome.STOPPED,
@@ -139,8 +155,17 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         adopted=meta.adopted,
         survivors=snapshot.survivors,
         spared=snapshot.spared,
+        agent=meta.terms.agent or None,
+        task=_task(meta, snapshot) or None,
+        doubts=snapshot.doubts,
+        rerun_of=meta.rerun_of or None,
         limit_until=iso(snapshot.limit_until) if snapshot.limit_until and not lost else None,
     )
+
+
+def _task(meta: Meta, snapshot: Snapshot) -> str:
+    """The first thing that a rerun is asked may be our own message to carry on."""
+    return (meta.rerun_of and meta.terms.task) or snapshot.task or meta.terms.task
 
 
 def _process(snapshot: Snapshot, lost: bool) -> Process:
@@ -210,12 +235,17 @@ def _fact(
     return Assessment(state, confidence, reason, activity, transport, evidence)
 
 
-def _attention(snapshot: Snapshot, outcome: Outcome, found: Assessment, now: Moment) -> str | None:
+def _attention(
+    meta: Meta, snapshot: Snapshot, outcome: Outcome, found: Assessment, now: Moment
+) -> str | None:
     if outcome is Outcome.NEEDS_REVIEW:
         return "needs review"
     if outcome is not Outcome.RUNNING:
-        is_recent = now.wall - snapshot.written.wall <= RECENT_FAILURE
-        return _ENDED_BADLY.get(outcome) if is_recent else None
+        if now.wall - snapshot.written.wall > DAY:
+            return None
+        if outcome is Outcome.FAILED and (meta.terms.implied or snapshot.check is Gate.FAILED):
+            return "failed"  # of any other failure, whoever typed the command has been told
+        return _ENDED_BADLY.get(outcome)
     if found.activity is Activity.WAITING_INPUT and not snapshot.in_hand:
         return "needs input"
     if found.is_undecided:

@@ -16,6 +16,7 @@ _HAPPENED = {
     "needs_review": "needs review",
     "recovered": "is going again",
     "gate_failed": "failed its gate",
+    "unproven": "is unproven",
     "over_budget": "is over its budget",
     "cost_unknown": "reports no cost",
     "ended": "has ended",

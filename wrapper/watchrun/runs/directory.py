@@ -19,6 +19,7 @@ from watchrun.system.debug import suppress, swallowed
 OUTPUT, SAMPLES, TIMELINE = "output", "samples", "timeline"
 SHARE_OF_CAP = {OUTPUT: 0.8, SAMPLES: 0.15, TIMELINE: 0.03}
 SCREEN_TAIL = 128 << 10  # enough to rebuild a screen when no keyframe is nearer
+SEEN = "seen"
 RESERVE, RESERVE_SIZE = ".reserve", 16 << 10
 _FILES: dict[type, str] = {
     Meta: "run.json",
@@ -120,6 +121,13 @@ class Run:
         except OSError as error:
             return isinstance(error, BlockingIOError)
         return False
+
+    def was_seen(self) -> bool:
+        return os.path.exists(f"{self.path}/{SEEN}")
+
+    def mark_seen(self) -> None:
+        with suppress(OSError):  # a folder that cannot be written can still be read
+            (self.path / SEEN).touch(0o600)
 
     def socket(self, name: str) -> str:
         """The path of `control`, `attach` or `notify`: here, or where `sockets` points."""

@@ -2,13 +2,13 @@
 
 import os
 import time
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from watchrun.core.errors import UserError
-from watchrun.core.model import Gate, Phase
+from watchrun.core.model import Gate
+from watchrun.core.outcome import Outcome
 from watchrun.core.report import RunReport, report
 from watchrun.core.stored.files import Meta
 from watchrun.runs.directory import Run
@@ -22,16 +22,23 @@ COARSEST_MTIME = 2.0  # a change within this of the last may leave a folder's ti
 def own_report(run: Run, meta: Meta | None = None) -> RunReport:
     """From the run's own folder alone, so it may ask for attention that a later run has met."""
     held = run.is_held()
-    return report(meta or run.meta(), run.snapshot(), held, clock.moment())
+    found = report(meta or run.meta(), run.snapshot(), held, clock.moment())
+    return replace(found, attention=None) if found.is_unseen and run.was_seen() else found
 
 
 def read_report(run: Run) -> RunReport:
     found = own_report(run)
-    if _went_badly(found):
+    if found.is_unseen:
         later = (each for each in Home(run.path.parents[1]).runs() if each.id > run.id)
         namesakes = (own_report(each) for each in later if each.name == run.name)
         return _forgive([found, *namesakes])[0]
     return found
+
+
+def note_seen(run: Run, shown: RunReport) -> None:
+    """A person has read `shown`. If the run still lived then, its end is yet to be seen."""
+    if shown.is_unseen:
+        run.mark_seen()
 
 
 def by_urgency(run: RunReport) -> tuple[bool, bool, str, int]:
@@ -65,11 +72,12 @@ class Fleet:
         """
         known, self.unreadable = {}, []
         self._passes += 1
-        for run in self._runs():
+        for run in self.runs():
             last = self._known.get(run.id)
-            resting = quick and (run.id + self._passes) % PASSES_PER_ROUND
+            is_due = not quick or (run.id + self._passes) % PASSES_PER_ROUND == 0
+            rests = last and last.version and not is_due and not last.report.attention
             try:
-                known[run.id] = last if last and last.version and resting else _renew(run, last)
+                known[run.id] = last if last and rests else _renew(run, last, is_due)
             except OSError:
                 continue
             except UserError as error:
@@ -77,7 +85,7 @@ class Fleet:
         self._known = known
         return _forgive([each.report for each in known.values()])
 
-    def _runs(self) -> list[Run]:
+    def runs(self) -> list[Run]:
         try:
             changed = self.home.folder.stat().st_mtime
         except OSError:
@@ -89,36 +97,30 @@ class Fleet:
         return runs
 
 
-def _renew(run: Run, last: _Known | None) -> _Known:
+def _renew(run: Run, last: _Known | None, is_due: bool) -> _Known:
+    """Attention runs out with no change to the folder, so it is read again whenever it `is_due`."""
     if last and last.report.live and (found := own_report(run, last.meta)).live:
         return _Known(last.meta, found, None)
     version = os.stat(run.path).st_mtime_ns  # state is replaced by rename
-    if last and last.version == version:
+    if last and last.version == version and not (is_due and last.report.attention):
         return last
     meta = run.meta()
     found = own_report(run, meta)
-    settled = not (found.live or found.attention or found.review is Gate.PENDING)
-    return _Known(meta, found, version if settled else None)
-
-
-def _went_badly(run: RunReport) -> bool:
-    return run.attention not in (None, "needs review") and not run.live
+    is_open = found.live or found.review is Gate.PENDING or found.outcome is Outcome.UNPROVEN
+    return _Known(meta, found, None if is_open else version)
 
 
 def _forgive(runs: list[RunReport]) -> list[RunReport]:
-    """A bad end needs nobody once a later run, of that name and in that folder, has ended well."""
-    bad = [at for at, run in enumerate(runs) if run.attention and _went_badly(run)]
-    mended = _latest_successes(runs[bad[0] :]) if bad else {}
+    """A bad end needs nobody once a later run of the same job has ended well."""
+    bad = [at for at, run in enumerate(runs) if run.is_unseen]
+    successes = (run for run in runs[bad[0] :] if run.outcome.is_success) if bad else ()
+    mended = {job: run.id for run in successes for job in _jobs(run)}
     for at in bad:
-        if mended.get((runs[at].name, runs[at].cwd), 0) > runs[at].id:
+        if any(mended.get(job, 0) > runs[at].id for job in _jobs(runs[at])):
             runs[at] = replace(runs[at], attention=None)
     return runs
 
 
-def _latest_successes(runs: Iterable[RunReport]) -> dict[tuple[str, str], int]:
-    return {
-        (run.name, run.cwd): run.id
-        for run in runs
-        if run.phase is Phase.ENDED and run.exit_status == 0
-        if run.gate in (Gate.NONE, Gate.PASSED)
-    }
+def _jobs(run: RunReport) -> tuple[object, object]:
+    """Two runs are of one job if they share either: what was asked, or a series of reruns."""
+    return (run.name, run.cwd, run.task), (run.name, run.rerun_of or run.id)

@@ -7,7 +7,7 @@ from watchrun.core.policy import ANNOUNCED, HUMAN_CONFIRM, M2M_EXTERNAL, REMOTE,
 from watchrun.core.report import RunReport
 from watchrun.core.words.text import excerpt, printable
 
-MAX_KIND = 24
+MAX_KIND, MAX_TASK = 24, 300
 _TIMEOUTS = {
     "stall_after": "stall limit",
     "heartbeat": "heartbeat",
@@ -18,18 +18,12 @@ _TIMEOUTS = {
     "human_biometric": "your sign-in",
     ANNOUNCED: "announced wait",
     UNDECIDED: "undecided",
+    "background": "background work",
 }
 _WITHOUT_A_WORKER = {
     Phase.GATING: "checking",
-    Phase.REVIEWING: "finished",
+    Phase.REVIEWING: "needs review",
     Phase.BACKOFF: "restarting",
-}
-_ENDINGS = {
-    Outcome.PASSED: "finished",
-    Outcome.FINISHED: "finished",
-    Outcome.NEEDS_REVIEW: "finished",
-    Outcome.STOPPED: "stopped",
-    Outcome.ENDED: "ended",
 }
 
 
@@ -41,7 +35,19 @@ def state_word(run: RunReport) -> str:
         return run.verdict.state.value
     if run.live:
         return _WITHOUT_A_WORKER.get(run.phase, "ending")
-    return _ENDINGS.get(run.outcome, "failed")
+    return outcome_word(run.outcome)
+
+
+def outcome_word(outcome: Outcome) -> str:
+    return outcome.replace("_", " ")
+
+
+def gate_word(run: RunReport) -> str:
+    return "doubted" if run.is_doubted else run.gate.value
+
+
+def task_line(run: RunReport, width: int = MAX_TASK) -> str:
+    return excerpt(run.task or "", width)
 
 
 def process_word(run: RunReport) -> str:

@@ -9,9 +9,10 @@ from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamil
 from prometheus_client.registry import Collector
 
 from watchrun.core.model import Activity, Gate, Process, State, Transport
-from watchrun.core.report import RECENT_FAILURE, RunReport
+from watchrun.core.report import RunReport
 from watchrun.core.words.text import printable
 
+RECENT = 3600.0
 _LABELS = ("name", "id")
 _ONE_OF: tuple[tuple[str, type[StrEnum], Callable[[RunReport], StrEnum]], ...] = (
     ("state", State, lambda run: run.verdict.state),
@@ -79,7 +80,7 @@ class RunCollector(Collector):
         """Old runs get no series, or a cron job would add thirty at every launch for weeks."""
         newest = {run.name: run.id for run in self._reports}
         for run in self._reports:
-            recent = self._now - (_seconds(run.ended_at) or 0) <= RECENT_FAILURE
+            recent = self._now - (_seconds(run.ended_at) or 0) <= RECENT
             if run.live or run.attention or (recent and newest[run.name] == run.id):
                 yield run
 

@@ -25,7 +25,7 @@ from watchrun.views.dashboard.guard import ASSETS
 from watchrun.views.dashboard.metrics import RunCollector
 from watchrun.views.dashboard.streams import EventStream, Feeds, Messages, push
 from watchrun.views.fleet import read_report
-from watchrun.views.live.actions import DONE, MAX_REASON, ActionResult, Generation, perform
+from watchrun.views.live.actions import DONE, MAX_REASON, ActionResult, Generation, perform, see
 from watchrun.views.live.board import Board
 from watchrun.views.live.detail import SPANS
 from watchrun.views.live.offload import offload
@@ -33,6 +33,7 @@ from watchrun.views.live.search import STATUS_WORDS
 from watchrun.views.live.situation import Situation
 from watchrun.views.live.typing_in import AnswerRequest, send
 from watchrun.views.report.outline import outline
+from watchrun.views.report.patch import read_patch
 from watchrun.views.report.summary import summarise
 
 MAX_BODY = 4096
@@ -74,6 +75,14 @@ def application(board: Board, streams: Feeds, token: str) -> Starlette:
 
     async def report(request: Request) -> Response:
         return _json(await offload(partial(outline, await find(request))))
+
+    async def diff(request: Request) -> Response:
+        return _json(await offload(partial(read_patch, await find(request))))
+
+    async def seen(request: Request) -> Response:
+        outcome = await offload(partial(see, board.home, (await find(request)).id))
+        streams.wake()
+        return _json(outcome, 200 if outcome.done else 409)
 
     async def cards(_: HTTPConnection) -> Messages:
         return streams.cards()
@@ -128,6 +137,8 @@ def application(board: Board, streams: Feeds, token: str) -> Starlette:
             *streaming("/api/runs/{id}/stream", detail),
             Route("/api/runs/{id}/report", summary),
             Route("/api/runs/{id}/outline", report),
+            Route("/api/runs/{id}/diff", diff),
+            Route("/api/runs/{id}/seen", seen, methods=["POST"]),
             Route("/api/runs/{id}/send", answer, methods=["POST"]),
             Route("/api/runs/{id}/{verb}", act, methods=["POST"]),
             *streaming("/api/stream", cards),

@@ -15,7 +15,7 @@ from watchrun.runs.control import Refused, ask
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
 from watchrun.runs.home import Home
-from watchrun.views.fleet import read_report
+from watchrun.views.fleet import note_seen, own_report, read_report
 from watchrun.views.live.situation import Situation, what_changed
 
 Generation = Annotated[int, Meta(ge=0, le=2**53)]
@@ -64,6 +64,7 @@ def offered(run: RunReport) -> tuple[Verb, ...]:
         return (Verb.STOP,) * run.live
     undecided = run.live and run.review is Gate.PENDING and run.gate is not Gate.FAILED
     is_open = run.review is Gate.PENDING and run.outcome is Outcome.NEEDS_REVIEW
+    is_open = is_open or run.outcome is Outcome.UNPROVEN
     review = (Verb.APPROVE, Verb.REJECT) if undecided or is_open else ()
     return review + (_OFFERED[run.phase] if run.live else ())
 
@@ -91,8 +92,20 @@ def perform(
         return _too_late(after, (seen and what_changed(seen, after)) or _last_move(run, generation))
     except UserError as error:
         return failure(error)
+    if verb is Verb.REJECT:
+        see(home, number)
     watching = " watching" * bool(before.adopted)
     return ActionResult(True, f"{DONE[verb]}{watching} {printable(run.name)}")
+
+
+def see(home: Home, number: int) -> ActionResult:
+    """A person has opened a run that was shown as unseen."""
+    try:
+        run = home.by_id(number)
+        note_seen(run, own_report(run))
+    except UserError as error:
+        return failure(error)
+    return ActionResult(True, "Seen")
 
 
 def failure(error: UserError) -> ActionResult:

@@ -22,13 +22,14 @@ from watchrun.core.model import (
     Timeout,
     Transport,
 )
+from watchrun.core.outcome import Outcome
 from watchrun.core.policy import UNDECIDED
 from watchrun.core.report import RunReport
 from watchrun.core.words.text import excerpt, printable
 from watchrun.core.words.units import format_duration, plural
 from watchrun.views.live.actions import offered
 from watchrun.views.live.situation import Situation, situation_of
-from watchrun.views.wording import process_word, state_word, timeout_label
+from watchrun.views.wording import gate_word, process_word, state_word, task_line, timeout_label
 
 MAX_COMMAND = 2000
 MAX_NAMED = 10
@@ -67,12 +68,14 @@ class Card(Struct, frozen=True):
 
     `word` is the state in plain words, and `label` is the most pressing thing to say. `remarks`
     are whole sentences. The kind of `timeout` is its plain label. `ending` says what happened at
-    the time `ended`: a worker that is no longer watched may still be running.
+    the time `ended`: a worker that is no longer watched may still be running. An `unseen`
+    run needs a person until it is opened, and one that `awaits_decision` shows its diff.
     """
 
     id: int
     name: str
     command: str
+    task: str
     cwd: str
     started: float
     ended: float | None
@@ -102,9 +105,11 @@ class Card(Struct, frozen=True):
     detached: bool
     actions: tuple[Verb, ...]
     situation: Situation
+    unseen: bool
+    awaits_decision: bool
 
 
-GROUP_TITLES = {Group.ATTENTION: "needs you", Group.LIVE: "running", Group.FINISHED: "finished"}
+GROUP_TITLES = {Group.ATTENTION: "needs you", Group.LIVE: "running", Group.FINISHED: "ended"}
 STATE_TONES = {
     State.PROGRESSING: Tone.GOOD,
     State.IDLE: Tone.WAITING,
@@ -126,14 +131,20 @@ _TRANSPORT = {
     Transport.DEAD: Tone.BAD,
     Transport.UNKNOWN: Tone.UNKNOWN,
 }
-_GATE = {
+_GATE: dict[str, Tone] = {
+    "doubted": Tone.ASKING,
     Gate.PENDING: Tone.WAITING,
     Gate.RUNNING: Tone.WAITING,
     Gate.PASSED: Tone.GOOD,
     Gate.FAILED: Tone.BAD,
 }
 _SOURCES = {Source.PID: "process", Source.FILE_CHANGE: "files", Source.GIT_HEAD: "git"}
-_ENDINGS = {"finished": Tone.DONE, "failed": Tone.BAD, "checking": Tone.WAITING}
+_ENDINGS = {
+    **dict.fromkeys(("passed", "finished"), Tone.DONE),
+    **dict.fromkeys(("failed", "gate failed", "rejected", "gave up", "over budget"), Tone.BAD),
+    "unproven": Tone.ASKING,
+    "checking": Tone.WAITING,
+}
 
 
 def source_name(source: Source) -> str:
@@ -152,6 +163,7 @@ def card_of(run: RunReport, now: float) -> Card:
         id=run.id,
         name=printable(run.name),
         command=_command(run.command),
+        task=task_line(run),
         cwd=_folder(run.cwd),
         started=_seconds(run.started_at),
         ended=_seconds(run.ended_at) if run.ended_at else None,
@@ -167,7 +179,7 @@ def card_of(run: RunReport, now: float) -> Card:
         belief=_belief(run, label),
         reason=printable(verdict.reason),
         remarks=tuple(_remarks(run)),
-        truths=_truths(process_word(run), run.process, run.activity, run.transport, run.gate),
+        truths=_truths(process_word(run), run.process, run.activity, run.transport, gate_word(run)),
         progressed=None if run.progress_age is None else now - run.progress_age,
         timeout=run.timeout and replace(run.timeout, kind=timeout_label(run.timeout.kind)),
         expires=_seconds(verdict.expires_at) if verdict.expires_at else None,
@@ -181,6 +193,8 @@ def card_of(run: RunReport, now: float) -> Card:
         detached=run.detached,
         actions=offered(run),
         situation=situation_of(run),
+        unseen=run.is_unseen,
+        awaits_decision=run.outcome in (Outcome.UNPROVEN, Outcome.NEEDS_REVIEW),
     )
     if card.expires is not None and card.expires <= now and card.state is State.UNKNOWN:
         return _expired(card, card.reason)  # the report knows how long ago
@@ -227,6 +241,8 @@ def _expired(card: Card, reason: str) -> Card:
 
 def _headline(run: RunReport, word: str) -> tuple[str, Tone]:
     state = run.verdict.state
+    if run.is_unseen and word in _ENDINGS:
+        return word, _ENDINGS[word]
     if run.attention:
         asking = run.attention.startswith("needs") and state is not State.STALLED
         unsure = Tone.UNKNOWN if run.attention == UNDECIDED else Tone.BAD
@@ -251,6 +267,9 @@ def _belief(run: RunReport, label: str) -> str:
 
 
 def _remarks(run: RunReport) -> Iterator[str]:
+    for doubt in run.doubts:
+        if doubt.message not in run.verdict.reason:
+            yield f"Doubt: {printable(doubt.message)}."
     if run.verdict.state is State.STALLED and not run.verdict.actionable:
         yield "This stall is suspected, not proven, so watchrun alerts and ends nothing."
     if run.attention == UNDECIDED:
@@ -271,7 +290,7 @@ def _remarks(run: RunReport) -> Iterator[str]:
 
 @lru_cache(maxsize=256)
 def _truths(
-    word: str, process: Process, activity: Activity, transport: Transport, gate: Gate
+    word: str, process: Process, activity: Activity, transport: Transport, gate: str
 ) -> tuple[Truth, ...]:
     """A worker that is gone has no pipe to call healthy in green."""
     gone = process is Process.DEAD and transport is Transport.HEALTHY

@@ -41,6 +41,7 @@ _EVENT_TONES: dict[str, Tone] = {
     **dict.fromkeys(having(Trait.QUESTION), Tone.ASKING),
     **dict.fromkeys(having(Trait.GOOD_NEWS), Tone.GOOD),
     EventKind.UNDECIDED: Tone.UNKNOWN,
+    EventKind.UNPROVEN: Tone.ASKING,
 }
 
 

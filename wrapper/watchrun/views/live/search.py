@@ -4,15 +4,15 @@ import re
 
 from watchrun.views.live.cards import GROUP_TITLES, Card
 
-# These find the runs that are shown with them, and not a command that has one inside a word.
+# These find the runs that are shown with them, and not a command or a task that holds one.
 STATUS_WORDS = (
     "needs you input review running finished progressing idle stalled unknown undecided paused"
-    " failed stopped lost ended"
+    " failed stopped lost ended passed unproven rejected"
 )
 
 
 def matches(card: Card, query: str) -> bool:
-    text = f"{card.name} {card.command}".lower()
+    text = f"{card.name} {card.command} {card.task}".lower()
     shown = f"{card.label} {card.word} {GROUP_TITLES[card.group]} {card.name}".lower()
 
     def found(term: str) -> bool:

@@ -21,7 +21,8 @@ class Situation(Struct, frozen=True):
 def situation_of(run: RunReport) -> Situation:
     prompt = run.prompt.id if run.prompt else ""
     paused = run.process is Process.PAUSED
-    return Situation(run.attempt, run.live, paused, run.review, run.attention, prompt)
+    attention = None if run.is_unseen else run.attention  # opening a run must not outdate it
+    return Situation(run.attempt, run.live, paused, run.review, attention, prompt)
 
 
 def what_changed(seen: Situation, run: RunReport) -> str:

@@ -6,17 +6,18 @@ from datetime import datetime
 from itertools import zip_longest
 
 from watchrun.core.events import EventKind
-from watchrun.core.model import Evidence, State
+from watchrun.core.model import Evidence, Gate, State
+from watchrun.core.outcome import Outcome
 from watchrun.core.report import RunReport
-from watchrun.core.stored.files import KeptEvidence, NamedProcess, Terms
+from watchrun.core.stored.files import KeptEvidence, NamedProcess, Snapshot, Terms
 from watchrun.core.words.gate_output import failure_in_view
 from watchrun.core.words.text import excerpt, printable
 from watchrun.core.words.units import format_duration, format_size, format_time, plural
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
-from watchrun.views.printed.style import BOLD, DIM, GREEN, STATE_COLOURS, YELLOW, Style, wrap
+from watchrun.views.printed.style import BOLD, DIM, GREEN, YELLOW, Style, state_colour, wrap
 from watchrun.views.printed.table import age
-from watchrun.views.wording import process_word, state_word, timeout_label
+from watchrun.views.wording import gate_word, process_word, state_word, task_line, timeout_label
 
 Facts = Iterator[tuple[str, str]]
 _CAUSES = {
@@ -31,12 +32,15 @@ _CAUSES = {
     "finish": "its gate had settled the run",
     **dict.fromkeys(("gave_up", "give_up"), "watchrun gave up"),
 }
+_PARTICIPLES = (Outcome.PASSED, Outcome.FINISHED, Outcome.FAILED, Outcome.STOPPED, Outcome.ENDED)
 
 
 def render(stored: Run, run: RunReport, style: Style, now: float, is_kept: bool = True) -> str:
     """A run that is not kept was made for this one answer, so its history says nothing."""
     verdict, terms, kept = run.verdict, stored.meta().terms, stored.load(KeptEvidence)
-    facts = [*_truths(run), *_prompt(run), *_terms(run, terms, now), *_others(run)]
+    state = stored.snapshot()
+    facts = [*_work(run, state), *_truths(run), *_prompt(run)]
+    facts += [*_terms(run, terms, state, now), *_others(run)]
     facts += [*_undelivered(stored), *_about(run, now)] if is_kept else []
     facts.append(("command", excerpt(shlex.join(run.command), 300)))
     lines = [
@@ -58,18 +62,31 @@ def _headline(run: RunReport, style: Style) -> str:
     verdict, word = run.verdict, state_word(run)
     name, state = (
         style.paint(printable(run.name), BOLD),
-        style.paint(word, STATE_COLOURS[verdict.state]),
+        style.paint(word, state_colour(run)),
     )
     if verdict.state is not State.DEAD:
         return f"{name} is {state} (confidence {verdict.confidence:.2f})"
-    return f"{name} {'is' if run.live else 'has'} {state}"
+    if run.outcome is Outcome.NEEDS_REVIEW:
+        return f"{name} {state}"
+    link = "is" if run.live else "has" if run.outcome in _PARTICIPLES else "has ended:"
+    return f"{name} {link} {state}"
+
+
+def _work(run: RunReport, state: Snapshot) -> Facts:
+    for doubt in run.doubts:
+        yield "doubt", doubt.message
+    if state.question:
+        yield "question", " ".join(state.question.split())
+    if run.task:
+        yield "task", task_line(run)
 
 
 def _truths(run: RunReport) -> Facts:
     yield "process", process_word(run) + (f" (pid {run.pids.worker})" if run.pids.worker else "")
     yield "activity", run.activity
     yield "transport", run.transport
-    yield "gate", run.gate + (f": {excerpt(run.gate_command, 300)}" if run.gate_command else "")
+    command = f": {excerpt(run.gate_command, 300)}" if run.gate_command else ""
+    yield "gate", gate_word(run) + command
     if run.verdict.state is State.STALLED:
         proved = "actionable: it is proved, so it may lead to a restart"
         suspected = "not actionable: it is only suspected, so it alerts and kills nothing"
@@ -91,14 +108,16 @@ def _prompt(run: RunReport) -> Facts:
             yield "answer", f"watchrun send {run.id} {how} --if-prompt {shlex.quote(prompt.id)}"
 
 
-def _terms(run: RunReport, terms: Terms, now: float) -> Facts:
+def _terms(run: RunReport, terms: Terms, state: Snapshot, now: float) -> Facts:
     """What the launch asked for, and how much of it has been used."""
     if terms.agent or terms.agent_note:
         yield "agent", ": ".join(filter(None, (terms.agent, terms.agent_note)))
     if terms.implied:
         yield "unattended", f"set {', '.join(terms.implied)}"
     if terms.gate_rounds:
-        yield "rounds", f"{run.gate_rounds} of {terms.gate_rounds} used"
+        is_last_a_pass = state.passes > 0 and state.check is Gate.PASSED
+        used = run.gate_rounds - state.passes + is_last_a_pass  # earlier passes cost no round
+        yield "rounds", f"{min(used, terms.gate_rounds)} of {terms.gate_rounds} used"
     if run.cost is not None or terms.max_cost:
         spent = "no cost has been reported" if run.cost is None else f"{run.cost:.2f}"
         yield "cost", spent + (f"; the limit is {terms.max_cost:g}" if terms.max_cost else "")

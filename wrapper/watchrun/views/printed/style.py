@@ -4,15 +4,23 @@ import os
 from typing import NamedTuple, TextIO
 
 from watchrun.core.model import State
+from watchrun.core.outcome import Outcome
+from watchrun.core.report import RunReport
 
 BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA = "1", "2", "1;31", "32", "33", "36", "35"
-STATE_COLOURS = {
+_STATE_COLOURS = {
     State.PROGRESSING: GREEN,
     State.IDLE: BLUE,
     State.STALLED: RED,
     State.DEAD: DIM,
     State.UNKNOWN: YELLOW,
 }
+
+
+def state_colour(run: RunReport) -> str:
+    if run.outcome in (Outcome.UNPROVEN, Outcome.NEEDS_REVIEW):
+        return YELLOW
+    return _STATE_COLOURS[run.verdict.state]
 
 
 class Style(NamedTuple):

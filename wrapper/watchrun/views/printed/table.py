@@ -8,11 +8,11 @@ from watchrun.core.report import RunReport
 from watchrun.core.words.text import printable
 from watchrun.core.words.units import format_duration, plural
 from watchrun.views.fleet import by_urgency
-from watchrun.views.printed.style import BOLD, DIM, MAGENTA, STATE_COLOURS, Style, width, wrap
-from watchrun.views.wording import event_word, process_word, state_word
+from watchrun.views.printed.style import BOLD, DIM, MAGENTA, Style, state_colour, width, wrap
+from watchrun.views.wording import event_word, gate_word, process_word, state_word, task_line
 
 FINISHED_SHOWN = 10
-ROOM_FOR_REASON = 45
+ROOM_FOR_REASON, TASK_SHOWN = 45, 100
 _HEADINGS = ("ID", "NAME", "STATE", "CONF", "PROCESS", "ACTIVITY", "TRANSPORT", "GATE", "PROGRESS")
 
 
@@ -24,7 +24,7 @@ def _cells(run: RunReport) -> tuple[str, ...]:
     progress = "-" if run.progress_age is None else f"{format_duration(int(run.progress_age))} ago"
     return (
         str(run.id), printable(run.name), state_word(run), f"{run.verdict.confidence:.2f}",
-        process_word(run), run.activity, run.transport, run.gate, progress,
+        process_word(run), run.activity, run.transport, gate_word(run), progress,
     )  # fmt: skip
 
 
@@ -51,12 +51,14 @@ def render(runs: list[RunReport], style: Style, now: float, everything: bool) ->
     for run, cells in zip(shown, rows, strict=True):
         ended = f" ({age(run.ended_at, now)} ago)" if run.ended_at else ""
         reason = wrap(printable(run.verdict.reason) + ended, style, indent)
-        start = line(
-            cells, {1: MAGENTA if run.attention else BOLD, 2: STATE_COLOURS[run.verdict.state]}
-        )
+        start = line(cells, {1: MAGENTA if run.attention else BOLD, 2: state_colour(run)})
         lines.append(
             start + gap + reason if beside else f"{start.rstrip()}\n{' ' * indent}{reason}"
         )
+        if run.task:
+            margin = widths[0] + len(gap)
+            room = style.columns - margin - len("task: ") - 1 if style.columns else TASK_SHOWN
+            lines.append(" " * margin + style.paint(f"task: {task_line(run, max(room, 20))}", DIM))
     if len(shown) < len(runs):
         more = plural(len(runs) - len(shown), "older run")
         lines.append(style.paint(f"and {more}; see them with --all", DIM))

@@ -1,21 +1,23 @@
-"""A run's summary as Markdown, which also reads well in a terminal. A worker's text stays text."""
+"""A run's summary as Markdown, which also reads well in a terminal. What matters most is first."""
 
-import re
 import shlex
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections import Counter
+from collections.abc import Iterator
 
 from watchrun.core.outcome import Outcome
-from watchrun.core.stored.history import Entry
-from watchrun.core.words.text import excerpt, printable
+from watchrun.core.words.text import excerpt
 from watchrun.core.words.units import format_duration, plural
 from watchrun.views.printed.explanation import listed
-from watchrun.views.report.changes import ChangedFile
+from watchrun.views.report import sections
+from watchrun.views.report.markup import block, bullets, code, local, text
 from watchrun.views.report.summary import Summary
+from watchrun.views.wording import task_line
 
+MAX_NAMED, MAX_TASK, MAX_COMMAND = 5, 600, 300
 HEADLINES = {
     Outcome.PASSED: "passed its gate",
     Outcome.FINISHED: "finished, with no gate to pass",
+    Outcome.UNPROVEN: "is unproven",
     Outcome.GATE_FAILED: "failed its gate",
     Outcome.REJECTED: "was rejected",
     Outcome.GAVE_UP: "was given up on",
@@ -31,140 +33,101 @@ STATE_LABELS = {
     "reviewing": "waiting for review",
     "backoff": "between attempts",
     "ending": "being ended",
-    "asleep": "machine asleep",
+    "asleep": "with the machine asleep",
 }
-_MARKUP = re.compile(r"[\\`*~<]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|&(?=#?\w+;)|#$")
 
 
-def render(summary: Summary) -> str:
+def render(summary: Summary, level: int = 1) -> str:
+    """`level` is that of its heading."""
     headline = HEADLINES.get(summary.outcome, summary.outcome)
-    parts = [f"# {_text(summary.name)} {headline}", "\n".join(_facts(summary))]
+    parts = [f"{'#' * level} {text(summary.name)} {headline}", *_lead(summary)]
     for title, blocks in (
-        ("Last message", _block((summary.last_message or "").splitlines())),
-        ("Last output", [] if summary.last_message else _block(summary.last_output)),
-        ("Gate", list(_gate(summary))),
-        ("Changes", list(_changes(summary))),
-        ("Time", _time(summary.seconds)),
-        ("What happened", list(_history(summary))),
-        ("To go on", list(_going_on(summary))),
+        ("Gate", sections.gate(summary)),
+        ("Changes", sections.changes(summary)),
+        ("Last message" if summary.last_message else "Last output", sections.last_words(summary)),
+        ("What happened", sections.happenings(summary)),
+        ("Next", [bullets(_next(summary))]),
     ):
-        parts += [f"## {title}", *blocks] if blocks else []
+        if shown := list(filter(None, blocks)):
+            parts += [f"{'#' * (level + 1)} {title}", *shown]
     return "\n\n".join(parts)
 
 
-def _text(text: str) -> str:
-    """For the middle of a line, where only inline markup counts."""
-    return _MARKUP.sub(r"\\\g<0>", printable(text))
+def _lead(summary: Summary) -> list[str]:
+    verdict, facts = [*_verdict(summary)], [*_work(summary), *_setting(summary)]
+    if question := summary.question or (summary.prompt and summary.prompt.text):
+        asked = bullets([*verdict, "**Open question:**"])
+        return [asked, block(question.strip().splitlines()), bullets(facts)]
+    return [bullets(verdict + facts)]
 
 
-def _longer_than_any(text: str, least: int) -> str:
-    return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+def _verdict(summary: Summary) -> Iterator[str]:
+    reason = summary.reason
+    if summary.outcome is Outcome.UNPROVEN and any(d.message in reason for d in summary.doubts):
+        reason = "the gate passed, but that may prove nothing"  # the doubts follow
+    status = f" (status {summary.exit_status})" if summary.exit_status else ""
+    yield f"Outcome: {text(reason)}{status}"
+    for doubt in summary.doubts:
+        yield f"**Doubt:** {text(doubt.message)}"
 
 
-def _code(text: str) -> str:
-    ticks, pad = _longer_than_any(text, 1), " " * ("`" in text)
-    return f"{ticks}{pad}{printable(text)}{pad}{ticks}"
-
-
-def _block(lines: Sequence[str]) -> list[str]:
-    text = "\n".join(printable(line.expandtabs()) for line in lines)
-    fence = _longer_than_any(text, 3)
-    return [f"{fence}\n{text}\n{fence}"] if text.strip() else []
-
-
-def _local(time: str) -> datetime:
-    return datetime.fromisoformat(time).astimezone()
-
-
-def _facts(summary: Summary) -> Iterator[str]:
-    status = "" if summary.exit_status is None else f" (status {summary.exit_status})"
-    began, lasted = _local(summary.started_at), format_duration(summary.duration)
-    restarts = f", with {plural(summary.restarts, 'restart')}" if summary.restarts else ""
-    yield f"- Outcome: {_text(summary.reason)}{status}"
-    yield f"- Command: {_code(excerpt(shlex.join(summary.command), 1000))}"
-    yield f"- Folder: {_code(summary.cwd or 'unknown')}"
-    yield f"- Run {summary.id}: from {began:%a %d %b %Y, %H:%M %Z}, for {lasted}{restarts}"
+def _work(summary: Summary) -> Iterator[str]:
+    if summary.task:
+        yield f"Task: {text(task_line(summary, MAX_TASK))}"
+    yield f"Change: {sections.size_of_change(summary)}"
+    if summary.dropped_commits:
+        yield f"**HEAD was rewound:** {plural(len(summary.dropped_commits), 'commit')} dropped"
+    if shared := summary.changes_shared:
+        yield f"The author is not known: {text(shared)}"
+    for remark in (*summary.remarks, *summary.changes_gaps):
+        yield f"Note: {text(remark)}"
+    calls = Counter(summary.denied)
+    for call, count in list(calls.items())[:MAX_NAMED]:
+        yield f"Denied{f' {count} times' * (count > 1)}: {text(excerpt(call, MAX_COMMAND))}"
+    if len(calls) > MAX_NAMED:
+        yield f"Denied: {len(calls) - MAX_NAMED} more, in `watchrun events {summary.id}`"
     if summary.survivors:
-        yield f"- Left running: {_text(listed(summary.survivors))}"
+        yield f"Left running: {text(listed(summary.survivors))}"
+
+
+def _setting(summary: Summary) -> Iterator[str]:
+    command = code(excerpt(shlex.join(summary.command), MAX_COMMAND))
+    yield f"Run {summary.id}: {command} in {code(summary.cwd or 'an unknown folder')}"
+    began = f"{local(summary.started_at):%a %d %b %Y, %H:%M %Z}"
+    restarts = f", with {plural(summary.restarts, 'restart')}" if summary.restarts else ""
+    yield f"Time: {format_duration(summary.duration)} from {began}{restarts}{_spent(summary)}"
     if summary.cost is not None or summary.max_cost:
         cost = "none was ever reported" if summary.cost is None else f"{summary.cost:.2f}"
-        yield f"- Cost: {cost}" + (f" (limit {summary.max_cost:g})" if summary.max_cost else "")
+        yield f"Cost: {cost}" + (f" (limit {summary.max_cost:g})" if summary.max_cost else "")
 
 
-def _gate(summary: Summary) -> Iterator[str]:
-    if summary.gate_command or summary.gate_rounds:
-        times = f"ran {plural(summary.gate_rounds, 'time')}" if summary.gate_rounds else "never ran"
-        yield f"{_code(summary.gate_command) if summary.gate_command else 'It'} {times}."
-    if summary.gate_results:
-        yield "\n".join(
-            f"- {_local(e.time):%H:%M:%S} {_text(e.message)}" for e in summary.gate_results
-        )
-    yield from _block(summary.gate_output)
-
-
-def _changes(summary: Summary) -> Iterator[str]:
-    if summary.changes_unknown:
-        yield f"Not known: {_text(summary.changes_unknown)}."
-        return
-    commits = [f"- {_code(each.id[:10])} {_text(each.subject)}" for each in summary.commits]
-    committed = [_file(each) for each in summary.files if each.committed]
-    left = [_file(each) for each in summary.files if not each.committed]
-    for title, lines in (
-        (plural(len(commits) + summary.left_out.get("commits", 0), "commit"), commits),
-        (f"{plural(len(committed), 'file')} changed in them", committed),
-        (f"{plural(len(left), 'file')} changed and not committed", left),
-    ):
-        yield from (f"{title}:", "\n".join(lines)) if lines else ()
-    if not commits and not summary.files:
-        yield "No commits, and no files changed."
-    for what in ("commits", "files"):
-        if count := summary.left_out.get(what):
-            yield f"{count} more {what} are not listed."
-
-
-def _file(file: ChangedFile) -> str:
-    return f"- {_code(file.path)}" + (
-        "" if file.added is None else f" +{file.added} -{file.removed}"
+def _spent(summary: Summary) -> str:
+    least = max(10.0, summary.duration / 50)
+    spent = ", ".join(
+        f"{format_duration(seconds)} {text(STATE_LABELS.get(state, state))}"
+        for state, seconds in Counter(summary.seconds).most_common()
+        if seconds >= least
     )
+    return spent and f" ({spent})"
 
 
-def _time(seconds: dict[str, float]) -> list[str]:
-    total = sum(seconds.values())
-    labelled = {STATE_LABELS.get(state, state): spent for state, spent in seconds.items()}
-    rows = [
-        f"| {state:<18} | {format_duration(spent):>8} | {spent / total:5.0%} |"
-        for state, spent in sorted(labelled.items(), key=lambda item: -item[1])
-        if spent >= 0.1
-    ]
-    heading = f"| {'State':<18} | {'Time':>8} | Share |\n|{'-' * 20}|{'-' * 9}:|{'-' * 6}:|"
-    return ["\n".join([heading, *rows])] if rows else []
+def _next(summary: Summary) -> Iterator[str]:
+    def command(verb: str, flags: str = "") -> str:
+        return f"`watchrun {verb} {summary.id}{flags}`"
 
-
-def _history(summary: Summary) -> Iterator[str]:
-    days: dict[str, list[str]] = {}
-    for entry in summary.history:
-        days.setdefault(f"{_local(entry.event.time):%A %d %B %Y}", []).append(_entry(entry))
-    for day, lines in days.items():
-        yield from [f"{day}:"] * (len(days) > 1)
-        yield "\n".join(lines)
-    events = {kind: n for kind, n in summary.left_out.items() if kind in summary.counts}
-    if events:
-        counted = ", ".join(f"{n} more {_code(kind)}" for kind, n in events.items())
-        yield f"Only the first and the last of each kind are listed. There were {counted}."
-
-
-def _entry(entry: Entry) -> str:
-    event = entry.event
-    lasted = "" if entry.seconds is None else f" for {format_duration(entry.seconds)}"
-    what = _text(event.kind.replace("_", " "))
-    why = "" if event.message == event.kind else f": {_text(event.message)}"
-    return f"- {_local(event.time):%H:%M:%S} **{what}**{lasted}{why}"
-
-
-def _going_on(summary: Summary) -> Iterator[str]:
+    may_have_changed = summary.files or summary.changes_unknown
+    if summary.snapshots and may_have_changed:
+        yield f"Read the change: {command('diff')}"
+    if summary.outcome in (Outcome.UNPROVEN, Outcome.NEEDS_REVIEW):
+        yield f"Decide: {command('approve')} or {command('reject')}"
+    elif summary.live and summary.attention:
+        yield f"See what it needs: {command('why')}"
+    failed_in_rounds = len(summary.rounds) > 1 and not summary.outcome.is_success
+    if summary.snapshots and not summary.live and (may_have_changed or failed_in_rounds):
+        rounds = ", or `--to N` for a round" * failed_in_rounds
+        yield f"Take the files back: {command('restore', ' --to start')}{rounds}"
     if summary.resume_command:
-        yield "Resume the conversation yourself:"
-        yield from _block([f"cd {shlex.quote(summary.cwd)} && {summary.resume_command}"])
-    if summary.can_rerun and summary.outcome not in ("passed", "finished"):
-        yield "Start it again with the same settings:"
-        yield from _block([f"watchrun rerun {summary.id}"])
+        resume = f"cd {shlex.quote(summary.cwd)} && {summary.resume_command}"
+        yield f"Resume the conversation: {code(resume)}"
+    if summary.can_rerun and not summary.outcome.is_success:
+        yield f"Start it again: {command('rerun')}"

@@ -18,7 +18,7 @@ def report_text(run: Run) -> str:
 def parser() -> MarkdownIt:
     """Only what a report is written with: no text of a worker's can become a link or an image."""
     return MarkdownIt("zero").enable(
-        ["heading", "list", "fence", "table", "backticks", "emphasis", "escape", "newline"]
+        ["heading", "list", "fence", "backticks", "emphasis", "escape", "newline"]
     )
 
 

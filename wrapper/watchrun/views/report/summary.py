@@ -6,114 +6,102 @@ import time
 from collections import Counter
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from watchrun.core.events import LASTS_UNTIL, Event, EventKind, Trait, having
-from watchrun.core.model import Gate, Phase, State
-from watchrun.core.outcome import Outcome
-from watchrun.core.report import report
-from watchrun.core.stored.files import MARK_SPAN, NamedProcess
+from watchrun.core.model import Gate, State
+from watchrun.core.report import RunReport
+from watchrun.core.stored.files import MARK_SPAN
 from watchrun.core.stored.history import ROUTINE, Entry
 from watchrun.core.words.gate_output import failure_in_view
 from watchrun.core.words.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import read_history
-from watchrun.system import clock
 from watchrun.terminal.emulator import Emulator
 from watchrun.terminal.playback import play
-from watchrun.views.report.changes import ChangedFile, Commit, changes
+from watchrun.views.fleet import read_report
+from watchrun.views.report.highlights import highlights
+from watchrun.views.report.rounds import RoundReport, round_reports
+from watchrun.worktree.changes import ChangedFile, Commit, changes_of
 
-MAX_COMMITS, MAX_FILES, LAST_LINES = 500, 1000, 15
-LOST_WITHIN = 10.0  # a lost run may have worked this long after its state was last written
+LAST_LINES = 15
 INTERVENTIONS, GATE_RESULTS = having(Trait.INTERVENTION), having(Trait.GATE_RESULT)
 
 
-class Summary(Struct, frozen=True, kw_only=True):
-    """The JSON of `report`. docs/report.md describes each field."""
+class Summary(RunReport, frozen=True, kw_only=True):
+    """The JSON of `report`: the run's own, and these fields. docs/report.md describes each."""
 
-    outcome: Outcome
     reason: str
-    id: int
-    name: str
-    command: tuple[str, ...]
-    cwd: str
-    agent: str | None
-    started_at: str
-    ended_at: str | None
+    question: str | None
+    remarks: tuple[str, ...]
+    denied: list[str]
     duration: float
-    exit_status: int | None
     attempts: int
-    restarts: int
     last_message: str | None
     last_output: list[str]
     seconds: dict[str, float]
-    cost: float | None
     max_cost: float | None
-    gate_command: str | None
-    gate_rounds: int
+    rounds: list[RoundReport]
     gate_results: list[Event]
     gate_output: list[str]
     waits: list[Entry]
     interventions: list[Event]
     history: list[Entry]
+    highlights: list[Entry]
     counts: dict[str, int]
     left_out: dict[str, int]
-    commits: list[Commit]
-    files: list[ChangedFile]
+    commits: tuple[Commit, ...]
+    dropped_commits: tuple[Commit, ...]
+    files: tuple[ChangedFile, ...]
     changes_unknown: str | None
-    survivors: tuple[NamedProcess, ...]
+    changes_gaps: tuple[str, ...]
+    changes_shared: str | None
+    snapshots: bool
     resume_command: str | None
     can_rerun: bool
 
 
-def summarise(run: Run) -> Summary:
-    """It runs git, so it can take a moment."""
-    held = run.is_held()
+def summarise(run: Run, status: RunReport | None = None) -> Summary:
+    """It may run git, so it can take a moment. `status` is the run's, if that has been read."""
+    status = status or read_report(run)
     meta, stored = run.meta(), run.snapshot()
-    status = report(meta, stored, held, clock.moment())
     ended = datetime.fromisoformat(status.ended_at).timestamp() if status.ended_at else time.time()
-    slack = 0.001 if stored.phase is Phase.ENDED else LOST_WITHIN
-    changed = changes(meta.cwd, stored.account, meta.started, ended + slack)
-    history = read_history(run)
+    changed, history = changes_of(run), read_history(run)
     entries = history.entries()
+    events = [entry.event for entry in entries]
     left_out = Counter({kind: n for kind, n in history.counts.items() if kind not in ROUTINE})
-    left_out.update(
-        commits=len(changed.commits) - MAX_COMMITS, files=len(changed.files) - MAX_FILES
-    )
-    left_out.subtract(entry.event.kind for entry in entries)
+    left_out.update(commits=changed.more_commits, files=changed.more_files)
+    left_out.subtract(event.kind for event in events)
     failed = status.gate is not Gate.PASSED and stored.check is not Gate.PASSED
+    gate_rounds = stored.rounds or history.counts.get(EventKind.GATE_STARTED, 0)
     return Summary(
-        outcome=status.outcome,
+        **asdict(replace(status, gate_rounds=gate_rounds)),
         reason=status.verdict.reason,
-        id=status.id,
-        name=status.name,
-        command=status.command,
-        cwd=status.cwd,
-        agent=meta.terms.agent or None,
-        started_at=status.started_at,
-        ended_at=status.ended_at,
+        question=stored.question or None,
+        remarks=stored.remarks,
+        denied=[event.message for event in events if event.kind is EventKind.DENIED],
         duration=round(max(0.0, ended - meta.started), 2),
-        exit_status=status.exit_status,
         attempts=status.attempt,
-        restarts=status.restarts,
         last_message=stored.message or None,
         last_output=_last_output(run),
         seconds=dict.fromkeys(_ALWAYS, 0.0) | (stored.account.seconds or _from_timeline(run)),
-        cost=stored.cost,
         max_cost=meta.terms.max_cost or None,
-        gate_command=status.gate_command,
-        gate_rounds=stored.rounds or history.counts.get(EventKind.GATE_STARTED, 0),
-        gate_results=[entry.event for entry in entries if entry.event.kind in GATE_RESULTS],
+        rounds=round_reports(run),
+        gate_results=[event for event in events if event.kind in GATE_RESULTS],
         gate_output=failure_in_view(run.gate_output()) if failed else [],
         waits=[entry for entry in entries if entry.event.kind in LASTS_UNTIL],
-        interventions=[entry.event for entry in entries if entry.event.kind in INTERVENTIONS],
+        interventions=[event for event in events if event.kind in INTERVENTIONS],
         history=entries,
+        highlights=highlights(run, entries),
         counts=history.counts,
         left_out=dict(+left_out),
-        commits=changed.commits[-MAX_COMMITS:],
-        files=changed.files[:MAX_FILES],
+        commits=changed.commits,
+        dropped_commits=changed.dropped,
+        files=changed.files,
         changes_unknown=changed.unknown or None,
-        survivors=status.survivors,
+        changes_gaps=changed.gaps,
+        changes_shared=changed.shared or None,
+        snapshots=meta.terms.snapshots,
         resume_command=shlex.join(stored.resume) or None,
         can_rerun=not status.live and (run.path / "launch.json").exists(),
     )

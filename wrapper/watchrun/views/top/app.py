@@ -18,7 +18,7 @@ from watchrun.core.errors import UserError
 from watchrun.core.lifecycle.inputs import Verb
 from watchrun.core.words.text import printable
 from watchrun.runs.home import Home
-from watchrun.views.live.actions import ActionResult, failure, perform
+from watchrun.views.live.actions import ActionResult, failure, perform, see
 from watchrun.views.live.board import REFRESH, Board, BoardReading
 from watchrun.views.live.cards import Card, as_of, in_order
 from watchrun.views.live.offload import next_turn, offload
@@ -64,7 +64,8 @@ class Overview(Screen[None]):
         Binding("s", "act('stop')", "Stop"),
         Binding("w", "type", "Type"),
         Binding("v", "attach", "Attach"),
-        Binding("m", "report", "Report"),
+        Binding("m", "read('report')", "Report"),
+        Binding("d", "read('diff')", "Diff"),
         Binding("t", "span", "Span"),
         Binding("slash", "filter", "Filter"),
         Binding("q", "app.quit", "Quit"),
@@ -81,7 +82,7 @@ class Overview(Screen[None]):
         self._summary, self._problems = Part("summary"), Part("problems")
         self._heading, self._empty = Part("heading"), Part("empty")
         self._runs, self._pane = RunList(), RunPane(board.home)
-        self._filter = Input(placeholder="Filter by name, command or state", compact=True)
+        self._filter = Input(placeholder="Filter by name, command, task or state", compact=True)
 
     def compose(self) -> ComposeResult:
         yield self._summary
@@ -159,7 +160,7 @@ class Overview(Screen[None]):
                 return card is not None and parameters[0] in card.actions
             case "answer" | "type" | "attach":
                 return card is not None and action in self._ways_to_type(card)
-            case "report":
+            case "read":
                 return card is not None
             case "open":
                 return card is not None and not opened
@@ -179,6 +180,8 @@ class Overview(Screen[None]):
     def action_open(self) -> None:
         self.add_class("-opened")
         self._pane.focus()
+        if card := self._runs.chosen:
+            self._see(card)
         self._draw_chosen()
         self.refresh_bindings()
 
@@ -263,16 +266,21 @@ class Overview(Screen[None]):
                 self._tell(outcome)
 
     @work(group="report", exclusive=True)
-    async def action_report(self) -> None:
-        from watchrun.views.report.outline import report_text
-        from watchrun.views.top.report import ReportScreen
+    async def action_read(self, what: str) -> None:
+        from watchrun.views.top.report import ReadingScreen, read
 
         if card := self._runs.chosen:
             try:
-                text = await offload(lambda: report_text(self._board.home.by_id(card.id)))
+                text = await offload(lambda: read(self._board.home.by_id(card.id), what))
             except UserError as error:
                 return self._tell(failure(error))
-            self.app.push_screen(ReportScreen(text))
+            self.app.push_screen(ReadingScreen(text))
+            self._see(card)
+
+    @work(group="seen")
+    async def _see(self, card: Card) -> None:
+        if card.unseen:
+            await offload(partial(see, self._board.home, card.id))
 
     def action_attach(self) -> None:
         if (card := self._runs.chosen) is None:

@@ -13,6 +13,7 @@ from rich.style import Style
 from rich.text import Text
 
 from watchrun.core.model import State, Timeout
+from watchrun.core.words.text import excerpt
 from watchrun.core.words.units import format_duration
 from watchrun.terminal.picture import Colour, Picture
 from watchrun.views.live.cards import STATE_TONES, Card, Group, Tone, Truth
@@ -61,7 +62,7 @@ def summary(cards: Sequence[Card]) -> Text:
     counts = (
         (needy, "needs you" if needy == 1 else "need you", Tone.BAD),
         *((states[state], _state_word(state), STATE_TONES[state]) for state in State),
-        (groups[Group.FINISHED], "finished", Tone.DONE),
+        (groups[Group.FINISHED], "ended", Tone.PLAIN),
     )
     marks = (_mark(f"{count:,} {words}", tone) for count, words, tone in counts if count)
     return Text("   ").join([Text("watchrun", "bold"), *marks])
@@ -85,6 +86,8 @@ def row(card: Card, short_name: str, now: float, width: int) -> tuple[Text, Text
         aside = _timeout(card.timeout, card.tone, brief=width < 110)
     if not _has_room_for_age(width):
         age, aside = "", Text(" ").join([Text(age, SOFT), aside])
+    if card.task:  # the first line has no room for it in 80 columns
+        second = Text.assemble(belief, excerpt(card.task, width // 2), (f"  {card.reason}", FAINT))
     first = _first_line(card.label, card.tone, short_name, card.command, card.truths, age, width)
     return first, _spread(second, aside, width)
 
@@ -123,6 +126,7 @@ def verdict(card: Card, now: float) -> Text:
                 (card.name, "bold"), "  ", _label(card.label, card.tone), "  ", card.reason
             ),
             *(Text(remark, SOFT) for remark in card.remarks),
+            *([Text(f"Task: {card.task}")] if card.task else []),
             Text("   ").join(gauges),
             Text("   ").join(map(_truth, card.truths)),
             Text(f"$ {card.command}", FAINT),

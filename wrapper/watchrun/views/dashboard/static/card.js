@@ -10,6 +10,7 @@ export function paintCard(root, card, now) {
   forceText(find(".label", root), card.label);
   setText(find(".name", root), card.name);
   setText(find(".command", root), card.command);
+  setText(find(".task", root), card.task);
   setText(find(".reason", root), card.reason);
   setText(find(".belief", root), card.belief);
   setText(find(".cost", root), card.cost);

@@ -11,7 +11,7 @@ import { Notices } from "./notices.js";
 import { Place } from "./place.js";
 import { Report } from "./report.js";
 import { matches } from "./search.js";
-import { Fleet } from "./server.js";
+import { Fleet, post } from "./server.js";
 
 const TICK_MS = 500;
 const STEPS = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, Home: -Infinity, End: Infinity };
@@ -22,7 +22,10 @@ const place = new Place(paint);
 const list = new RunList(paint);
 const detail = new Detail(paint);
 const answer = new Answer(paint);
-const report = new Report(paint);
+const report = new Report(() => {
+  place.asked = place.run;
+  paint();
+});
 const actions = new Actions();
 const notices = new Notices((id) => place.open(id));
 const fleet = new Fleet(paint);
@@ -52,6 +55,13 @@ function paint() {
   answer.paint(card, detail.current ? detail.parts : null);
   report.paint(card, online);
   actions.paint(card, online);
+  if (online && card && !document.hidden) noteSeen(card);
+}
+
+// Only as it is opened: a run that fails at night in an open tab has been seen by nobody.
+function noteSeen(card) {
+  if (place.asked === card.id && card.unseen) post(card, "seen", {});
+  place.asked = null;
 }
 
 function onFilter() {

@@ -5,6 +5,7 @@ const BURST_MS = 1000; // rows that the arrow keys pass within this leave no ent
 export class Place {
   run = null;
   opened = false; // the address names it, as opposed to its being chosen in the list
+  asked = null; // the run that the person has just opened, by a click, Enter or a link
   #steppedAt = -Infinity;
   #onChange;
 
@@ -18,6 +19,7 @@ export class Place {
   }
 
   open(id) {
+    this.asked = id;
     this.#write(id === this.run && this.opened ? "replaceState" : "pushState", id, true);
     this.#onChange();
   }
@@ -42,6 +44,7 @@ export class Place {
   #read() {
     this.opened = /^#\d+$/.test(location.hash);
     this.run = this.opened ? Number(location.hash.slice(1)) : history.state;
+    this.asked = this.opened ? this.run : null;
   }
 
   #write(how, id, opened) {

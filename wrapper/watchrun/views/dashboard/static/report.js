@@ -1,49 +1,81 @@
-// The run's report: what `watchrun report` prints. It runs git, so it is read only when shown.
+// The run's report and its diff. They run git, so each is read only when it is shown.
 
+import { drawDiff } from "./diff.js";
 import { element, find, forceText, setAttribute } from "./dom.js";
 import { dateAndTime } from "./format.js";
 import { get } from "./server.js";
 
 const HEADINGS = { h1: "h3", h2: "h4" };
-const TAGS = new Set(["p", "ul", "li", "pre", "code", "strong", "table", "thead", "tbody", "tr", "th", "td"]);
+const TAGS = new Set(["p", "ul", "li", "pre", "code", "strong"]);
 
 export class Report {
   #buttons = [...find("#views").children];
-  #wanted = false;
-  #shown = "";
+  #view = "overview";
+  #report = new Reading("#report", "outline", (nodes) => [nodes.map(draw), ""]);
+  #diff = new Reading("#diff", "diff", drawDiff);
 
-  constructor(onChange) {
+  constructor(onChoice) {
     for (const button of this.#buttons) {
       button.addEventListener("click", () => {
-        this.#wanted = button.dataset.view === "report";
-        this.#shown = "";
-        onChange();
+        this.#view = button.dataset.view;
+        this.#report.forget();
+        this.#diff.forget();
+        onChoice();
       });
     }
   }
 
   paint(card, online) {
-    for (const button of this.#buttons) setAttribute(button, "aria-pressed", (button.dataset.view === "report") === this.#wanted);
-    find("#detail").classList.toggle("reporting", this.#wanted);
-    const subject = card && this.#wanted ? [card.id, card.generation, card.ended, card.gate, online].join() : "";
+    for (const button of this.#buttons) setAttribute(button, "aria-pressed", button.dataset.view === this.#view);
+    const deciding = Boolean(card?.awaits_decision);
+    const withDiff = this.#view === "diff" || (this.#view === "overview" && deciding);
+    setAttribute(find("#detail"), "data-view", this.#view);
+    find("#detail").classList.toggle("deciding", deciding);
+    find("#diff").hidden = !withDiff;
+    this.#report.paint(this.#view === "report" && card, online);
+    this.#diff.paint(withDiff && card, online);
+  }
+}
+
+// A panel that is read anew when its run has moved on. `draw` gives its nodes and its note.
+class Reading {
+  #shown = "";
+  #root;
+  #part;
+  #draw;
+
+  constructor(selector, part, draw) {
+    this.#root = find(selector);
+    this.#part = part;
+    this.#draw = draw;
+  }
+
+  forget() {
+    this.#shown = "";
+  }
+
+  paint(card, online) {
+    const subject = card ? [card.id, card.generation, card.ended, card.gate, online].join() : "";
     if (subject === this.#shown) return;
     const sameRun = this.#shown.startsWith(`${card?.id},`);
     this.#shown = subject;
-    if (!sameRun) show([], online ? "Reading…" : "Not loaded.");
+    if (!sameRun) this.#show([], online ? "Reading…" : "Not loaded.");
     if (subject && online) this.#load(card, subject);
   }
 
   async #load({ id, ended }, subject) {
-    const found = await get(id, "outline");
+    const found = await get(id, this.#part);
     if (subject !== this.#shown) return;
-    if (!Array.isArray(found)) show([], `Not loaded. ${found.message}`);
-    else show(found, ended === null ? `As of ${dateAndTime(new Date())}. Press Report again for a newer one.` : "");
+    if (found.done === false) return this.#show([], `Not loaded. ${found.message}`);
+    const [nodes, note] = this.#draw(found);
+    const asOf = ended === null ? `As of ${dateAndTime(new Date())}. Press its tab again for a newer one.` : "";
+    this.#show(nodes, `${note} ${asOf}`.trim());
   }
-}
 
-function show(nodes, note) {
-  find("#report > div").replaceChildren(...nodes.map(draw));
-  forceText(find("#report .note"), note);
+  #show(nodes, note) {
+    find(":scope > div", this.#root).replaceChildren(...nodes);
+    forceText(find(".note", this.#root), note);
+  }
 }
 
 function draw(node) {
