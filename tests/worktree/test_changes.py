@@ -95,6 +95,11 @@ def test_destroyed_work_is_never_no_change(project, snapshots, wreck):
     assert changes.files if snapshots else changes.gaps
 
 
+def test_an_edit_beside_a_deleted_draft_does_not_hide_it(project):
+    project.sh("c a; echo draft >draft")
+    assert "untracked files in ./" in project.night("rm draft; echo >>a", snapshots=False).gaps[0]
+
+
 @both_ways
 def test_a_dropped_commit_is_named_even_if_it_is_gone(project, snapshots):
     project.sh("c a; c b; c c")

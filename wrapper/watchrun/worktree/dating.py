@@ -104,10 +104,11 @@ def _gaps(survey: Survey, baseline: Baseline, span: Span, files: Files) -> Itera
     unsure = {path for path in baseline.touched if span.covers(survey.changed_at(path))}
     if found := {path for path in unsure & survey.present.keys() if not is_among(path, listed)}:
         yield f"it wrote {named(found)} as committed, which may have undone uncommitted edits"
-    explained = {b"", *_folders_above(listed)} if listed else set()
+    moved = {path for path in listed if files[path].status is not FileStatus.MODIFIED}
+    explained = {b"", *_folders_above(moved)} if moved else set()
     if found := (unsure & survey.folders) - explained:
         where = named(folder + b"/" if folder else b"./" for folder in found)
-        yield f"it added or removed files in {where} that git does not track"
+        yield f"it may have deleted untracked files in {where}; only --snapshots can tell"
     gone = {p for p in unsure & listed if files[p].status is FileStatus.DELETED}
     if found := {path for path in gone if not files[path].committed}:
         yield f"{named(found)} may have been deleted before the launch"
