@@ -4,6 +4,7 @@
 
 Its model is a stand-in, which runs into a rate limit and then gets the sum wrong. watchrun sits
 out the limit, starts the agent again in the same conversation, and types the failed gate back.
+Once the gate has passed, it asks whether anything is left.
 """
 
 import json
@@ -35,6 +36,8 @@ def ask_model(history):
         raise RateLimited("too many requests")
     if history[-1]["role"] == "tool":
         return {"say": "I have written the answer to answer.txt."}
+    if "has passed" in history[-1]["text"]:
+        return {"say": "Nothing is left."}
     return {"write": "answer.txt", "text": "42" if "failed" in history[-1]["text"] else "41"}
 
 

@@ -1,6 +1,7 @@
 """Hooks, run as an agent runs them, with the inputs that real agents gave."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -61,10 +62,20 @@ def test_text_cannot_pass_for_another_message(fire):
     assert heard.said.text.startswith("a {session_id} FATAL=no")
 
 
+def test_a_turns_end_names_what_goes_on_and_its_start_the_task(fire):
+    assert fire("UserPromptSubmit", prompt="Mend\nthe totals").task == "Mend the totals"
+    tasks = [{"id": name, "type": "shell", "command": "make; make check"} for name in "ab"]
+    said = fire("Stop", background_tasks=tasks, session_crons=[{"recurring": False, "id": 1}]).said
+    assert (said.cue, said.background, said.wakes) == (Cue.DONE, 2, True)
+    said = fire("Stop", background_tasks=[], session_crons=[]).said
+    assert (said.background, said.wakes) == (0, False)
+
+
 def test_long_text_fits_a_datagram_and_keeps_its_end(desk, fire):
     assert fire("Stop", last_assistant_message="語" * 9000 + " Shall I?").said.text.endswith("I?")
     digest(fire, "😀" * 9000, "😀" * 900_000)
-    assert len(desk.datagrams) == 2 and max(map(len, desk.datagrams)) <= 2048
+    largest = 4096 if sys.platform == "linux" else 2048
+    assert len(desk.datagrams[0]) <= largest and len(desk.datagrams[1]) <= 2048
 
 
 def test_a_step_repeats_whatever_varies_by_itself(fire):

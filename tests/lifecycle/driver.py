@@ -4,12 +4,13 @@ from msgspec.structs import replace
 
 from watchrun.core.agent import MESSAGE, SESSION, Agent
 from watchrun.core.lifecycle import machine
-from watchrun.core.lifecycle.effects import Action, Note, Press, Refuse
+from watchrun.core.lifecycle.effects import Action, Look, Note, Press, Refuse
 from watchrun.core.lifecycle.inputs import (
     Captured,
     Command,
     Exited,
     GateFinished,
+    Looked,
     Report,
     Struck,
     Tick,
@@ -52,6 +53,7 @@ class Driver:
         self.guards, self.now, self.slept = Guards(**guards), 1000.0, 0.0
         self.life, self.effects = machine.begin(self.now, self.moment, self.guards)
         self.obliging, self.reader = obliging, Reader(frozenset({(7, "/bin/agent")}))
+        self.files, self.weakened = "edited", ()
 
     @property
     def moment(self):
@@ -72,7 +74,18 @@ class Driver:
             effects = effects + self.step(Struck(self.now))
         if self.obliging and Action.END_GATE in effects:
             effects = effects + self.step(GateFinished(-15))
+        for look in [each for each in effects if isinstance(each, Look) and self.obliging]:
+            effects = effects + self.step(self.looked(look))
         return effects
+
+    def looked(self, look):
+        """`files` stands for their tree, which is "launch" at first."""
+        moved = self.files != look.checked
+        if look.before:
+            written = "f" * (self.files != look.before)
+            return Looked(look.at, self.files, moved=look.before != look.checked, written=written)
+        is_as_launched = self.files == "launch"
+        return Looked(look.at, self.files, "", not moved, moved, is_as_launched, self.weakened)
 
     def ask(self, verb, generation=None, reason=""):
         """The refusal, if there is one."""

@@ -13,8 +13,27 @@ from msgspec.structs import replace
 from lifecycle.driver import AGENT, ASKING, MENU, PASSWORD, STALLED, WORKING, Driver
 from watchrun.core.agent import SESSION
 from watchrun.core.events import ALERTS, EventKind
-from watchrun.core.lifecycle import endings, episodes, gates, inputs, keyboard, machine, outages
-from watchrun.core.lifecycle.effects import Action, Flow, Note, Press, Refuse, Start
+from watchrun.core.lifecycle import (
+    background,
+    endings,
+    episodes,
+    gates,
+    inputs,
+    keyboard,
+    machine,
+    outages,
+    rounds,
+)
+from watchrun.core.lifecycle.effects import (
+    Action,
+    Flow,
+    KeepRound,
+    Look,
+    Note,
+    Press,
+    Refuse,
+    Start,
+)
 from watchrun.core.lifecycle.inputs import Command, Verb
 from watchrun.core.model import Activity, Cue, Obstacle, Origin, Phase, Prompt, Reader
 from watchrun.core.outcome import Ending, Outcome
@@ -27,6 +46,7 @@ UNSAID = [WORKING, ASKING, STALLED, replace(STALLED, activity=Activity.LOOPING)]
 OWN_READER, SHELL = Reader(frozenset({(7, "agent")})), Reader(shell="bash")
 KNOWN = Prompt("known", "Overwrite it?")
 TYPED = (EventKind.GATE_RETURNED, EventKind.ANSWERED, EventKind.NUDGED, EventKind.INTERRUPTED)
+BUILD = inputs.Job(11, "make", cpu=1.0)
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGTSTP, signal.SIGUSR1)
 
 
@@ -40,17 +60,19 @@ class Night:
             obliging=False, gate=dice.choice(["check"] * 3 + [""]), review=dice.random() < 0.3,
             unattended=True, restart=Restart.ON_STALL, wait_for_limit=600.0, patience=3.0,
             described=replace(dice.choice([AGENT, typed_resume]), continue_keys=b"go\r"),
+            confirm_done=dice.random() < 0.7, background=60.0, quiet_background=20.0,
             answers=(Answer("^Overwrite", b"y"),), max_cost=9.0, max_memory=100,
             gate_timeout=40.0, no_restart_on=(78,), deadline=dice.choice([0, 0, 1200.0]),
         )  # fmt: skip
         self.run.guards = replace(self.run.guards, gate_rounds=ROUNDS * bool(self.run.guards.gate))
         self.gate, self.keys, self.flow, self.late, self.sent = None, None, Flow.GO, [], set()
+        self.look, self.run.files, self.edits, self.failures = None, "launch", 0, 0
+        self.gated = self.last_gate = None  # the files that the gate last saw, and its status
         self.begin()
 
     def begin(self):
         self.worker, self.found, self.told, self.typed_at = True, WORKING, None, -99.0
         self.run.reader, self.exit, self.approved = OWN_READER, None, False
-        self.last_gate = None  # its status, unless the worker has done anything since it began
         self.is_guess = False
 
     def deliver(self, event):
@@ -72,7 +94,12 @@ class Night:
                 self.begin()
             elif effect is Action.RUN_GATE:
                 assert self.gate is None, "two gates overlap"
-                self.gate = self.last_gate = self.random.choice([0, 1, 1])
+                self.gate = self.last_gate = self.random.choice([0, 0, 1, 1, 1])
+                self.gated = run.files
+            elif isinstance(effect, Look):
+                self.look = effect
+            elif isinstance(effect, KeepRound):
+                self.failures += bool(effect.status)
             elif effect is Action.END_GATE:
                 self.last_gate = None
             elif effect is Action.CAPTURE:
@@ -98,13 +125,17 @@ class Night:
             assert not found.said or found.said.origin is not Origin.GUESSED, "typed on a guess"
 
     def says(self, cue, origin=Origin.DECLARED, **details):
-        self.found, self.last_gate = self.run.said(cue, origin=origin, **details), None
+        self.found = self.run.said(cue, origin=origin, **details)
         if origin is Origin.DECLARED:
             self.told = prevailing(self.told, self.found.said)
             self.found = replace(self.found, said=self.told)
             self.deliver(inputs.Heard(self.told, session="s"))
         if cue is Cue.WORKING:
             self.found = WORKING
+        if self.random.random() < 0.3:  # any word of the worker's follows some work
+            self.edits += 1
+            self.run.files = f"edit {self.edits}"
+            self.run.weakened = ("a test is gone",) * (self.random.random() < 0.2)
 
     def worker_acts(self):
         pick, cue = self.random.choice, self.random.choice(CUES)
@@ -114,7 +145,7 @@ class Night:
         elif cue is Cue.LIMIT:
             self.says(cue, pick(list(Origin)), resets_in=pick([None, 5, 5, 9000]))
         else:
-            self.says(cue)
+            self.says(cue, background=pick([0, 0, 0, 1]), wakes=pick([False] * 9 + [True]))
         prompt, obstacle = (
             pick([None] * 8 + [MENU, PASSWORD, KNOWN]),
             pick([None] * 9 + [*Obstacle]),
@@ -133,6 +164,10 @@ class Night:
             return self.deliver(inputs.Withheld(at, "of something that it saw"))
         self.deliver(inputs.Struck(at))
         self.says(Cue.WORKING)
+
+    def files_are_seen(self):
+        look, self.look = self.look, None
+        self.deliver(self.run.looked(look))
 
     def gate_finishes(self):
         status, self.gate = self.gate, None
@@ -159,7 +194,11 @@ class Night:
 
     def anything_happens(self):
         run, pick, roll = self.run, self.random.choice, self.random.random()
-        if roll < 0.42:
+        if self.look and roll < 0.3:
+            self.files_are_seen()
+        elif roll < 0.03:
+            self.deliver(inputs.Surveyed(pick([(), (BUILD,)]), stirred=pick([True, False])))
+        elif roll < 0.42:
             self.deliver(run.verdict(self.found))
         elif roll < 0.52 and self.worker and run.life.phase in (Phase.RUNNING, Phase.CONFIRMING):
             self.worker_acts()
@@ -189,6 +228,8 @@ class Night:
         run = self.run
         if run.life.phase is Phase.TERMINATING:
             self.tree_ends()
+        if self.look:
+            self.files_are_seen()
         if self.gate is not None:
             self.gate_finishes()
         if self.keys:
@@ -210,12 +251,16 @@ class Night:
     def check_safety(self):
         run, ending = self.run, self.run.life.ending
         assert not self.worker and self.gate is None, "something was left running"
-        assert run.life.rounds <= ROUNDS
+        assert self.failures <= 2 * ROUNDS  # each may be followed by one on the same files
         is_success = ending.outcome in (Outcome.PASSED, Outcome.FINISHED)
         assert (run.status == 0) == is_success, "the status belies the outcome"
         if is_success:
             assert not run.guards.gate or self.last_gate == 0, "success without the gate"
             assert not run.guards.review or self.approved, "success without the review"
+            if run.guards.gate:
+                assert self.gated == run.files, "success on files that the gate never saw"
+                is_doubtful = run.weakened or (run.files == "launch" and not self.failures)
+                assert self.approved or not is_doubtful, "success with a doubt"
             assert self.exit == 0 or run.guards.gate, "success without an exit 0"
             is_fatal = self.told and self.told.cue is Cue.FATAL
             assert not is_fatal, "success at a dead end"
@@ -231,7 +276,7 @@ class Night:
             if not run.outcome:
                 self.anything_happens()
         self.deliver(inputs.Continued()), self.deliver(Command(Verb.RESUME))
-        until = run.now + 900
+        until = run.now + 1800
         while not run.outcome and run.now < until:
             self.nobody_is_there()
         self.check_safety() if run.outcome else self.check_liveness()
@@ -248,11 +293,12 @@ def test_the_promises_hold_whatever_the_night_brings():
     assert set().union(*(night.sent for night in nights)) == set(machine.TABLE) - {inputs.Vanished}
     assert {night.run.outcome for night in nights} >= {
         "passed", "finished", "gate_failed", "rejected", "gave_up", "over_budget",
-        "stopped", None,
+        "stopped", "unproven", None,
     }  # fmt: skip
     assert set().union(*(night.run.kinds() for night in nights)) >= {
         "gate_returned", "gate_dropped", "limit_wait", "continued", "answered", "nudged",
         "interrupted", "not_typed", "restarted", "needs_review", "needs_input",
+        "closing_asked", "background_wait",
     }  # fmt: skip
 
 
@@ -275,11 +321,13 @@ def gated_only_once(run, why, drop=gates._drop):
     [
         (keyboard, "is_attended", lambda *_: False, "typed over a person"),
         (keyboard, "_objection", lambda *_: "", "typed (at|into) a"),
-        (gates, "_drop", lambda *_: None, "without the gate|stranded"),
+        (gates, "_drop", lambda *_: None, "without the gate|never saw|stranded"),
+        (rounds, "_doubt", lambda *_: None, "success with a doubt"),
+        (background, "holds", lambda *_: True, "stranded"),
         (gates, "_drop", gated_only_once, "stranded"),
         (outages, "exited_on_a_limit", any_limit, "run again on a guess"),
         (outages, "dead_end", lambda *_: None, "success at a dead end|stranded"),
-        (endings, "conclude", unreviewed, "without the review"),
+        (endings, "conclude", unreviewed, "without the review|with a doubt"),
         (episodes, "follow", lambda *_: [], "nobody was told"),
         (Ending, "status", property(lambda ending: ending.code), "belies"),
     ],

@@ -68,7 +68,8 @@ def test_a_gates_output_goes_to_no_other_reader_or_question(box, then, why):
 def test_a_job_that_starts_behind_the_prompt_has_not_taken_the_keyboard(box, setup, job):
     later = f"while ! test -e gating; do sleep 0.1; done; sleep 1; {job} >served"
     source = f"subprocess.Popen(['sh', '-c', {later!r}]); watchrun.turn_done()"
-    agent(box, f"{setup}; {source}; hear()", "--gate", "echo >gating; sleep 3; false", *ROUNDS)
+    gate = "--gate", "echo >gating; sleep 3; false", "--timeout", "undecided=1s"
+    agent(box, f"{setup}; {source}; hear()", *gate, *ROUNDS)
     assert len(box.until_lines("heard")) == 1
 
 

@@ -22,6 +22,8 @@ def every_input(run):
         inputs.Exited(1),
         inputs.TreeGone(),
         inputs.GateFinished(0),
+        inputs.Looked(run.now),
+        inputs.Surveyed(),
         inputs.Suspended(),
         inputs.Continued(),
         inputs.Interrupted(signal.SIGINT),

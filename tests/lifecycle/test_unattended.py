@@ -36,10 +36,12 @@ def test_the_home_made_agent_gets_through_a_limit_and_a_failed_gate(box):
     story = [kind for kind in box.kinds() if kind not in ("verdict", "transport", "stale_dropped")]
     assert story == [
         "started", "exited", "limit_wait", "continued", "restarted", "gate_started",
-        "gate_returned", "gate_started", "gate_passed", "exited", "ended",
+        "gate_returned", "gate_started", "gate_passed", "closing_asked",
+        "gate_started", "gate_passed",  # its conversation is a file, and no work
+        "exited", "ended",
     ]  # fmt: skip
     run = box.status()
-    assert (run["gate"], run["gate_rounds"], run["restarts"], run["cost"]) == ("passed", 2, 0, 0.08)
+    assert (run["gate"], run["gate_rounds"], run["restarts"], run["cost"]) == ("passed", 3, 0, 0.1)
     assert len(list(box.work.glob("conversation-*"))) == 1
 
 

@@ -67,8 +67,9 @@ def turn_start() -> None:
 
 
 def turn_done(message: object = "") -> None:
-    """Say that the work is finished, and waits for a person. A question is not finished."""
-    _send({"TURN": "done", "MESSAGE": str(message).rstrip()[-_MAX_VALUE:]}, _PATIENCE)
+    """Say that the turn is over, and that the next message is awaited."""
+    end = str(message).rstrip().encode(errors="replace")[-4 * _MAX_VALUE :]
+    _send({"TURN": "done", "MESSAGE": end.decode(errors="ignore")}, _PATIENCE)
 
 
 def step(action: object, result: object = "") -> None:

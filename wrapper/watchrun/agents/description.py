@@ -34,6 +34,7 @@ class CommandSyntax(Table, frozen=True):
     tasks: Words = ()
     chores: Words = ()
     headless: Words = ()
+    prompts: Words = ()
     switches: Words = ()
     lists: Words = ()
     session: Words = ()

@@ -12,7 +12,8 @@ import sys
 import zlib
 
 # In bytes. With the keys and a session's id, a message stays under macOS's limit of 2,048.
-ROOM = {"STEP": 500, "RESULT": 1000, "MESSAGE": 1400, "LIMIT": 300, "FATAL": 300}
+ROOM = {"STEP": 500, "RESULT": 1000, "MESSAGE": 1400, "LIMIT": 300, "FATAL": 300, "TASK": 900}
+ROOM["MESSAGE"] += 2048 * (sys.platform == "linux")
 OTHER_ROOM = 200
 SEARCHED = 32_000  # characters at the end of a result, in which what varies is looked for
 SEND_TIMEOUT = 0.02

@@ -19,6 +19,7 @@ from watchrun.core.agent import MESSAGE, SESSION, Agent
 from watchrun.core.errors import UserError
 from watchrun.core.policy import Answer, Launch, Meaning, Rule
 from watchrun.core.words.keys import parse_keys
+from watchrun.core.words.text import excerpt
 from watchrun.runs.handover import Program
 from watchrun.runs.home import Home
 from watchrun.system.debug import suppress
@@ -72,6 +73,7 @@ def with_agent(
         interrupt_keys=parse_keys(agent.keys.interrupt),
         clear_keys=parse_keys(agent.keys.clear),
         continue_keys=parse_keys(agent.keys.carry_on),
+        task=_task(agent, arguments),
     )
 
     found, obstacle = _examine(agent, (program.path, *start[1:]), bool(length), arguments)
@@ -96,6 +98,13 @@ def with_agent(
             )
     resolved = replace(resolved, note="; ".join(_notes(agent, resolved, found, obstacle, facts)))
     return _apply(launch, agent, resolved, facts), program
+
+
+def _task(agent: Description, arguments: list[Argument]) -> str:
+    """A task is a sentence, given as an operand or after one of the agent's flags for it."""
+    given = [each.words[0] for each in arguments if each.is_operand]
+    given += [each.value for each in arguments if each.flag in agent.command.prompts]
+    return excerpt(next((text for text in given if " " in text), ""), 300)
 
 
 def _resume_template(agent: Description, facts: Collection[str]) -> Words:

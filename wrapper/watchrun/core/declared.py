@@ -14,6 +14,7 @@ from watchrun.core.words.text import excerpt
 from watchrun.core.words.units import MAX_DURATION, MAX_WALL_TIME
 
 MAX_MESSAGE = 4096  # systemd's own limit
+QUESTION_WITHIN = 400  # characters, which leaves room for the options that follow it
 STEPS_KEPT = 16  # the supervisor is told five times a second
 _TURNS = {"start": Cue.WORKING, "done": Cue.DONE, "blocked": Cue.ASKS, "error": Cue.ERROR}
 
@@ -48,6 +49,8 @@ class Declared(Struct, frozen=True, omit_defaults=True):
     cost: float | None = None
     session: str = ""
     reports_starts: bool = False
+    task: str = ""  # the first that it was given
+    denied: tuple[float, str] = (0.0, "")
 
 
 def hear(declared: Declared, datagram: bytes, now: float) -> Declared:
@@ -62,9 +65,9 @@ def hear(declared: Declared, datagram: bytes, now: float) -> Declared:
     return declared
 
 
-def ends_in_a_question(message: str) -> bool:
-    """Also when markup, a quote or a bracket closes it, and in scripts with their own mark."""
-    return message.rstrip(" *_`'\")]").endswith(("?", "\uff1f", "\u061f"))
+def asks_something(message: str) -> bool:
+    """Near its end. Markup, a quote or a bracket may close it, and scripts have their own marks."""
+    return bool(re.search(r"\S ?\?[*_`'\")\]]*(?!\S)|[\uff1f\u061f]", message[-QUESTION_WITHIN:]))
 
 
 def read_cost(text: str) -> float | None:
@@ -111,9 +114,16 @@ def _apply(
             steps = (*declared.steps, step)[-STEPS_KEPT:]
             return replace(_past_its_limit(declared, now), steps=steps)
         case "TURN" if cue := _TURNS.get(value.lower()):
-            message = fields.get("MESSAGE", "")
-            cue = Cue.ASKS if cue is Cue.DONE and ends_in_a_question(message) else cue
-            return _saying(declared, Statement(cue, now, excerpt(message, 1500)))
+            said = Statement(
+                cue, now, excerpt(fields.get("MESSAGE", ""), MAX_MESSAGE),
+                background=len(list(filter(str.strip, fields.get("BACKGROUND", "").split(";")))),
+                wakes=bool(fields.get("WAKES")),
+            )  # fmt: skip
+            return _saying(declared, said)
+        case "TASK":
+            return replace(declared, task=declared.task or excerpt(value, 300))
+        case "DENIED" if value:
+            return replace(declared, denied=(now, excerpt(value, 300)))
         case "LIMIT":
             resets = _amount(fields.get("RESETS", ""), MAX_WALL_TIME)
             return _saying(declared, Statement(Cue.LIMIT, now, excerpt(value, 300), resets))

@@ -134,7 +134,8 @@ class Statement(Struct, frozen=True, omit_defaults=True):
 
     `at` is on the monotonic clock, and tells one statement from the next. `until` is the wall time
     at which a limit resets, if that was said. A `lasting` one is a status, which the program itself
-    takes back. One that is `followed` has had other lines printed after it.
+    takes back. One that is `followed` has had other lines printed after it. At a turn's end so many
+    commands may go on in the `background`, and the worker `wakes` if it has set itself a wake-up.
     """
 
     cue: Cue
@@ -144,6 +145,8 @@ class Statement(Struct, frozen=True, omit_defaults=True):
     origin: Origin = Origin.DECLARED
     lasting: bool = False
     followed: bool = False
+    background: int = 0
+    wakes: bool = False
 
     @property
     def is_printed(self) -> bool:

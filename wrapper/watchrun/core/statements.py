@@ -51,6 +51,6 @@ def _adds_nothing(held: Statement, new: Statement) -> bool:
         # The end of a turn follows whatever cut it short. A later message ends another turn.
         is_same_turn = at_once or not (new.is_message and held.is_message) or held.cue is Cue.FATAL
         return new.is_printed or (new.cue in _TURN_ENDS and is_same_turn)
-    # A status knows less than a message: not the last words, nor that they were a question.
+    # A status knows less than a message: neither the last words, nor what goes on.
     is_told = held.is_message and held.cue in (Cue.DONE, Cue.ASKS)
     return is_told and new.lasting and new.cue in (Cue.DONE, Cue.IDLE)

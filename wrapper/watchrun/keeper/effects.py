@@ -15,9 +15,19 @@ from watchrun.core.agent import CARRY_ON
 from watchrun.core.declared import Declared
 from watchrun.core.events import EventKind
 from watchrun.core.exits import NOT_EXECUTABLE
-from watchrun.core.lifecycle.effects import Action, Advice, Effect, Flow, Forward, Press, Start
+from watchrun.core.lifecycle.effects import (
+    Action,
+    Advice,
+    Effect,
+    Flow,
+    Forward,
+    KeepRound,
+    Look,
+    Press,
+    Start,
+)
 from watchrun.core.lifecycle.endings import CAPTURE_LIMIT
-from watchrun.core.lifecycle.inputs import Captured, Exited, GateFinished
+from watchrun.core.lifecycle.inputs import Captured, Exited, Surveyed
 from watchrun.core.lifecycle.state import Purpose
 from watchrun.core.model import Reader
 from watchrun.core.policy import Meaning, Restart
@@ -34,6 +44,7 @@ from watchrun.system.startup import own_module
 from watchrun.system.waiting import wait
 
 if TYPE_CHECKING:
+    from watchrun.keeper.checking import Checking
     from watchrun.keeper.tree import ProcessTree
 
 LAST_WORDS_WITHIN = 6.0  # less than a command waits for the keeper's answer
@@ -46,9 +57,9 @@ class Effects:
         self.relay: Channel[messages.FromRelay] = Channel(handover.relay, messages.FromRelay)
         self.worker = Worker(handover, loop.helpers)
         self._family = Family(os.getpid(), self.worker.marker)
-        self.gate = GateProcess(
+        self.gate: GateProcess = GateProcess(
             loop.helpers, loop.guards.kill_after, self._tree_of,
-            lambda code: loop.inbox.append(GateFinished(code)),
+            lambda code: loop.inbox.append(self.gate.result(loop.guards.gate, code)),
         )  # fmt: skip
         self.device = os.ttyname(0) if handover.has_terminal else ""
         self._capturer: int | None = None
@@ -77,6 +88,15 @@ class Effects:
         tree.on_spared = functools.partial(setattr, self._loop.recorder, "spared")
         return tree
 
+    @functools.cached_property
+    def checking(self) -> "Checking":
+        from watchrun.keeper.checking import Checking
+
+        return Checking(self._helpers, self._loop.guards.gate, self._loop.inbox.append)
+
+    def survey(self) -> Surveyed:
+        return self.checking.survey(self.tree, self.worker.pid, self.reader())
+
     def perform(self, effect: Effect) -> None:
         loop = self._loop
         match effect:
@@ -86,6 +106,10 @@ class Effects:
                 self._launch(effect)
             case Press():
                 self._press(effect)
+            case Look():
+                self.checking.look(effect)
+            case KeepRound():
+                self.gate.keep(effect)
             case Flow():
                 self.relay.send(messages.Steer(effect))
             case Action.FREEZE:
@@ -116,6 +140,8 @@ class Effects:
     def see_to_leftovers(self) -> None:
         """For the end of the run."""
         self._helpers.kill_and_wait(self._capturer)
+        if self._loop.guards.compares_files:
+            self.checking.stop_looking()
         trees = [self.tree] if self.members() else []
         for tree in trees + ([self.gate.tree] if self.gate.has_run else []):
             if self._handover.launch.kill_leftovers:

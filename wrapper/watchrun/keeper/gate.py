@@ -3,10 +3,13 @@
 import functools
 import os
 import signal
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from watchrun.core.exits import NOT_EXECUTABLE
+from watchrun.core.lifecycle.effects import KeepRound
+from watchrun.core.lifecycle.inputs import GateFinished
 from watchrun.keeper.helpers import Helpers, OnExit
 from watchrun.keeper.worker import SHELL
 from watchrun.system import family
@@ -99,6 +102,18 @@ class GateProcess:
         if self._is_fresh:
             self._is_fresh, self._output = False, bytearray()
             self._store()
+
+    def result(self, command: str, code: int) -> GateFinished:
+        from watchrun.core.words.gate_failure import cannot_run  # few launches ever need it
+
+        output = self._output.decode("utf-8", "replace")
+        return GateFinished(code, cannot_run(command, code, output) if code > 0 else "")
+
+    def keep(self, result: KeepRound) -> None:
+        from watchrun.runs.rounds import Round, keep_round
+
+        kept = Round(result.number, time.time(), result.status, result.how, result.tree)
+        keep_round(self._run, kept, bytes(self._output))
 
     def tail(self) -> str:
         from watchrun.core.words.gate_output import failure_in_view  # few launches ever need it

@@ -36,13 +36,18 @@ class Hearing:
                     nesting.pass_up(datagram)
                 if new != old and self.due_at is None:
                     self.due_at = now() + TELL_EVERY
-                if (new.said, new.cost, new.session) != (old.said, old.cost, old.session):
-                    said = new.said if new.said != old.said else None
-                    self.look_at = now() + LOOK_AFTER if said else self.look_at
-                    news.append(Heard(said, new.cost, new.session))
+                said = new.said if new.said != old.said else None
+                denied = new.denied[1] * (new.denied != old.denied)
+                self.look_at = now() + LOOK_AFTER if said else self.look_at
+                if said or denied or _facts(new) != _facts(old):
+                    news.append(Heard(said, *_facts(new), denied))
         return news
 
     def told(self) -> Declared:
         if self.due_at is not None and now() >= self.due_at:
             self.due_at, self._told = None, self.declared
         return self._told
+
+
+def _facts(declared: Declared) -> tuple[float | None, str, str]:
+    return declared.cost, declared.session, declared.task

@@ -66,10 +66,11 @@ class Helpers:
         return pid
 
     def spawn_fed(
-        self, argv: Sequence[str], on_exit: OnExit, data: bytes, limit: float, **variables: str
-    ) -> int:
+        self, argv: Sequence[str], on_exit: OnExit, data: bytes, limit: float,
+        stdout: int | None = None, /, **variables: str,
+    ) -> int:  # fmt: skip
         with _holding(data) as source:
-            pid = self.spawn(argv, on_exit, (source.fileno(), None, None), **variables)
+            pid = self.spawn(argv, on_exit, (source.fileno(), stdout, None), **variables)
         self._deadlines[pid] = now() + limit
         return pid
 

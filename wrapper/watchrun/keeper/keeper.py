@@ -1,6 +1,7 @@
 """The keeper: the loop, for a worker that is its own child, and with a relay to hear from."""
 
 import contextlib
+import math
 import os
 import signal
 import traceback
@@ -18,13 +19,14 @@ from watchrun.core.lifecycle import budgets, inputs, machine
 from watchrun.core.lifecycle.effects import Effect, Refuse, Start
 from watchrun.core.lifecycle.state import GateStage
 from watchrun.core.messages import Deliver, Finished, Health, Notice, Pulse, Ready, Setup, Typed
-from watchrun.core.model import Gate, Phase
+from watchrun.core.model import Cue, Gate, Phase
 from watchrun.core.outcome import Outcome
 from watchrun.core.stored.files import Pids
 from watchrun.keeper.effects import Effects
 from watchrun.keeper.hearing import Hearing
 from watchrun.keeper.loop import Loop
 from watchrun.keeper.signals import Signals
+from watchrun.keeper.snapshots import ChangeWatch
 from watchrun.keeper.streams import Streams
 from watchrun.keeper.worker import take_foreground
 from watchrun.runs.handover import ON_PTY, Handover
@@ -67,6 +69,7 @@ class Keeper(Loop):
         patterns = tuple(known.pattern for known in guards.answers)
         self.setup = Setup(launch.policy, launch.log_size, *where, answers=patterns)
         self._signals = Signals(handover, self._worker)
+        self._changes = ChangeWatch(self.helpers, guards)
         self._streams = Streams(handover, self._do.members)
         family.adopt_orphans()
         self._hearing = Hearing(handover.listeners.notify, not launch.detach)
@@ -83,6 +86,7 @@ class Keeper(Loop):
         self.apply(*machine.begin(*at, self.guards, launch.session, launch.resumes))
         self.drain()
         while self.life.phase is not Phase.ENDED:
+            self._changes.attend()
             self.turn()
         self._finish()
 
@@ -108,6 +112,8 @@ class Keeper(Loop):
         self._do.perform(effect)
 
     def take(self, item: Any) -> None:
+        if self.guards.gate_rounds and self._may_be_gated(item):
+            self.step(self._do.survey())
         if isinstance(item, Pulse):
             self.pulse = item
         elif isinstance(item, Deliver):
@@ -121,6 +127,17 @@ class Keeper(Loop):
                 self._suspend_key_at = now()
             self.step(item)
 
+    def _may_be_gated(self, item: Any) -> bool:
+        """Whether a decision on the gate may follow, for which the tree must be known first."""
+        if isinstance(item, inputs.Report):
+            said, is_idle = item.verdict.assessment.said, self.life.gate.stage is GateStage.IDLE
+            return bool(said and said.cue is Cue.DONE and is_idle and not self._survey_at())
+        return isinstance(item, inputs.Looked | inputs.Exited)
+
+    def _survey_at(self) -> float | None:
+        wait = self.life.current.background
+        return self._do.checking.survey_at if wait and not wait.is_over else None
+
     def awaited(self) -> tuple[Iterable[Any], Iterable[float | None]]:
         life, left = self.life, self.guards.deadline - clock.moment().wall
         is_ending = life.phase is Phase.TERMINATING or self._do.gate.is_ending
@@ -129,7 +146,7 @@ class Keeper(Loop):
             life.deadline, self._hearing.due_at, self._signals.due_at, self._streams.due_at,
             self._measure_at, now() + WATCH_TREE_EVERY if is_ending else None,
             life.gate.since + self.guards.gate_timeout if is_gating else None,
-            now() + left if left > 0 else None, self._hearing.look_at,
+            now() + left if left > 0 else None, self._hearing.look_at, self._survey_at(),
         )  # fmt: skip
 
     def attend(self, ready: list[Any]) -> None:
@@ -144,6 +161,8 @@ class Keeper(Loop):
         if self._hearing.look_at and now() >= self._hearing.look_at:
             self._hearing.look_at = None
             self.inbox.append(inputs.Heard(reader=self._do.reader()))
+        if now() >= (self._survey_at() or math.inf):
+            self.inbox.append(self._do.survey())
         self._do.gate.attend()
         self.drain()
         if self.life.phase is Phase.TERMINATING and self._do.is_gone():
@@ -226,6 +245,7 @@ class Keeper(Loop):
         assert ending
         self.supervision.stop()
         self._do.see_to_leftovers()
+        self._changes.at_end()
         self._worker.tidy_up()
         if life.cost_doubted and life.cost is None:
             self.show(Notice(f"{self.run.name} {budgets.NO_COST}"))

@@ -4,7 +4,7 @@ import time
 
 from msgspec.structs import replace
 
-from watchrun.core.events import Event, EventKind
+from watchrun.core.events import Event, EventKind, Trait, having
 from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.lifecycle.verdicts import is_in_hand
 from watchrun.core.model import Moment, Phase
@@ -19,6 +19,7 @@ from watchrun.system import clock
 from watchrun.system.debug import suppress
 
 REWRITE_EVERY = 5.0
+_LAST_WORDS = {*having(Trait.FINAL), *having(Trait.QUESTION), EventKind.ENDED}
 _NEVER = Moment(0.0, 0.0)
 
 
@@ -34,8 +35,9 @@ class Recorder:
     def note(self, life: Lifecycle, kind: EventKind, message: str) -> Event:
         verdict = life.current.verdict
         found = verdict.assessment if verdict and verdict.generation == life.generation else None
+        asks = f'; it asks: "{life.question}"' * (bool(life.question) and kind in _LAST_WORDS)
         event = Event(
-            iso(time.time()), kind, excerpt(message, 1000), self._run.name, self._run.id,
+            iso(time.time()), kind, excerpt(message, 1000) + asks, self._run.name, self._run.id,
             life.generation, life.attempt, found.state if found else None,
             found.confidence if found else None,
         )  # fmt: skip
@@ -67,6 +69,11 @@ class Recorder:
             message=life.message,
             session=life.session or self._guards.described.session,
             resume=self._guards.described.resuming_by_hand(life.session),
+            task=life.task,
+            question=life.question,
+            passes=life.proof.free,
+            doubts=life.proof.doubts,
+            remarks=(*life.proof.findings, *life.proof.remarks),
         )  # fmt: skip
         if not self._is_news(snapshot):
             return

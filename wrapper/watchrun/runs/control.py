@@ -139,7 +139,7 @@ def _step_stored(run: Run, command: Command) -> Reply:
     life = Lifecycle(Phase.ENDED, stored.generation, stored.attempt, ending=ending)
     life.current.review = stored.review
     after, effects = machine.step(life, command, clock.now(), clock.moment(), Guards())
-    if after.ending and after.current.review is not stored.review:
+    if after.ending and after.generation != stored.generation:
         decided = replace(stored, review=after.current.review, generation=after.generation)
         if ending.outcome is not Outcome.LOST:
             decided = replace(decided, outcome=after.ending.outcome, note=after.ending.why)

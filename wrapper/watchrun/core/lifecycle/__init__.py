@@ -4,6 +4,7 @@
 
 - what the worker said: the judge, whose statement arrives in each verdict;
 - whether to type: `keyboard`;
+- whether the work is done: `rounds`, once `background` and `gates` have let the gate run;
 - how the run ends: `endings`, as one `Ending`.
 
 What is due follows from the state, and is looked for again at every verdict. So an input that is

@@ -2,6 +2,8 @@
 
 import signal
 
+from msgspec.structs import replace
+
 from watchrun.core.agent import CARRY_ON
 from watchrun.core.events import EventKind
 from watchrun.core.exits import describe_exit, shell_status
@@ -31,6 +33,9 @@ def launch(run: Draft, resumes: bool = False) -> None:
     life.generation += bool(life.attempt)
     life.attempt += 1
     life.planned += life.intent in (Intent.LIMIT, Intent.GATE)
+    is_closing = life.intent is Intent.GATE and life.proof.is_green
+    if life.proof.is_green and not is_closing:  # it may redo work that no file shows
+        life.proof = replace(life.proof, tree="")
     life.earlier_cost, life.intent = life.cost, None
     life.gate, life.ladder = GateRun(), Ladder(rung=life.ladder.rung)
     life.current = Attempt(
@@ -38,6 +43,7 @@ def launch(run: Draft, resumes: bool = False) -> None:
         check=Gate.PENDING if guards.gate else Gate.NONE,
         review=Gate.PENDING if guards.review else Gate.NONE,
         needs_telling=must_be_typed,
+        owes_a_turn=is_closing,
     )
     if life.outage.stage is not OutageStage.CLEAR:
         outages.move(run, OutageStage.CLEAR, tried=True)
@@ -93,7 +99,7 @@ def _follow_exit(run: Draft, event: Exited) -> None:
         _try_again(run, Intent.LIMIT, outages.plan(run, event.said))
     elif code == 0 and was_abandoned:
         _give_up(run, f"it {outages.describe(run.life.outage.said)}, and has done nothing since")
-    elif code == 0:
+    elif code == 0 or (attempt.owes_a_turn and run.life.proof.is_green and not by_person):
         run.enter(Phase.GATING) if guards.gate else endings.conclude(run)
     elif guards.restart is Restart.NO or by_person:
         was_asked = -code in _ASKS or (restarts.interrupted(run) and code - 128 in _ASKS)

@@ -83,9 +83,10 @@ def restart(run: Draft, command: Command) -> None:
 def decide(run: Draft, command: Command) -> None:
     """The new generation shuts out a decision that was made without knowing of this one."""
     attempt, ending, approved = run.attempt, run.life.ending, command.verb is Verb.APPROVE
-    if attempt.review is Gate.NONE:
+    is_unproven = ending is not None and ending.outcome is Outcome.UNPROVEN
+    if attempt.review is Gate.NONE and not is_unproven:
         return run.do(Refuse(f"cannot {command.verb}: the run was not started with --review"))
-    if run.phase is Phase.ENDED and attempt.review is not Gate.PENDING:
+    if run.phase is Phase.ENDED and attempt.review is not Gate.PENDING and not is_unproven:
         return run.do(Refuse(f"cannot {command.verb}: the run has ended, and its review is closed"))
     run.fence()
     attempt.review = Gate.PASSED if approved else Gate.FAILED
@@ -96,7 +97,8 @@ def decide(run: Draft, command: Command) -> None:
         endings.conclude(run)
     elif ending and run.phase is Phase.ENDED:
         decided = Outcome.PASSED if approved else Outcome.REJECTED
-        outcome = decided if ending.outcome is Outcome.NEEDS_REVIEW else ending.outcome
+        is_open = is_unproven or ending.outcome is Outcome.NEEDS_REVIEW
+        outcome = decided if is_open else ending.outcome
         run.life.ending = Ending(outcome, f"{ending.why}; then {attempt.decision}", ending.code)
 
 

@@ -54,6 +54,29 @@ class Press(Struct, frozen=True):
     advice: Advice | None = None
 
 
+class Look(Struct, frozen=True):
+    """Snapshot the files and compare them. `Looked` follows. All but `at` are the ids of trees.
+
+    The last result left the files as `checked`. Each of `spans` is a run of the gate that wrote
+    files. `before` is what the gate that has just ended was given.
+    """
+
+    at: float
+    checked: str
+    spans: tuple[tuple[str, str], ...]
+    before: str
+    examines: bool
+
+
+class KeepRound(Struct, frozen=True):
+    """Store this result of the gate, with its output."""
+
+    number: int
+    status: int
+    how: str
+    tree: str
+
+
 class Note(Struct, frozen=True):
     """Add an event to the history."""
 
@@ -68,4 +91,4 @@ class Refuse(Struct, frozen=True):
     stale: bool = False
 
 
-Effect = Action | Flow | Start | Forward | Press | Note | Refuse
+Effect = Action | Flow | Start | Forward | Press | Look | KeepRound | Note | Refuse

@@ -5,7 +5,7 @@ import signal
 from msgspec.structs import replace
 
 from watchrun.core.events import EventKind
-from watchrun.core.exits import REJECTED, shell_status
+from watchrun.core.exits import REJECTED, UNPROVEN, shell_status
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Action
 from watchrun.core.lifecycle.state import Intent
@@ -13,7 +13,11 @@ from watchrun.core.model import Gate, Phase
 from watchrun.core.outcome import Ending, Outcome
 
 CAPTURE_LIMIT = 8.0
-_ALERTED = {Outcome.GAVE_UP: EventKind.GAVE_UP, Outcome.OVER_BUDGET: EventKind.OVER_BUDGET}
+_ALERTED = {
+    Outcome.GAVE_UP: EventKind.GAVE_UP,
+    Outcome.OVER_BUDGET: EventKind.OVER_BUDGET,
+    Outcome.UNPROVEN: EventKind.UNPROVEN,
+}
 
 
 def capture(run: Draft, intent: Intent | None) -> None:
@@ -75,14 +79,21 @@ def stopped(why: str = "was stopped", number: int = signal.SIGTERM) -> Ending:
 
 
 def conclude(run: Draft) -> None:
-    """The worker has done its work, and its gate command, if any, has passed."""
+    """The worker has done its work, and its gate command, if any, has passed.
+
+    An approval settles the doubts only if it was given once they were known.
+    """
     attempt, did = run.attempt, did_finish(run)
+    doubts = "; ".join(doubt.message for doubt in run.life.proof.doubts)
     if attempt.review is Gate.PENDING:
         run.life.intent = None
         run.enter(Phase.REVIEWING)
-        run.note(EventKind.NEEDS_REVIEW, "finished, and waits for approve or reject")
+        but = doubts and f", but {doubts}"
+        run.note(EventKind.NEEDS_REVIEW, f"finished, and waits for approve or reject{but}")
     elif attempt.review is Gate.FAILED:
         end(run, Ending(Outcome.REJECTED, f"{did}, but was {attempt.decision}", REJECTED))
+    elif doubts and run.phase is not Phase.REVIEWING:
+        end(run, Ending(Outcome.UNPROVEN, f"its gate passed, but {doubts}", UNPROVEN))
     elif Gate.PASSED in (attempt.check, attempt.review):
         end(run, Ending(Outcome.PASSED, f"{did}, and passed its gate"))
     else:
@@ -90,5 +101,5 @@ def conclude(run: Draft) -> None:
 
 
 def did_finish(run: Draft) -> str:
-    by_itself = run.attempt.exit_code is not None and not run.attempt.was_ended
+    by_itself = run.attempt.exit_code == 0 and not run.attempt.was_ended
     return "exited 0" if by_itself else "finished its turn"

@@ -1,26 +1,27 @@
-"""The gate: after an exit with 0, and with --gate-rounds at the end of each turn too.
+"""Running the gate: after an exit with 0, and with --gate-rounds at the end of each turn too.
 
 At a turn's end the worker lives on, and so may go back to work or be typed into while the gate
-runs. The result therefore counts only once a later verdict shows the same turn still over. Nothing
-follows a gate until its processes are gone, since one that is ended may have files to put back.
+runs. The result therefore counts only once a later verdict shows the same turn still over. Where
+files are compared, they are looked at before the gate and after it. Nothing follows a gate until
+its processes are gone, since one that is ended may have files to put back.
 """
 
 from msgspec.structs import replace
 
 from watchrun.core.events import EventKind
 from watchrun.core.exits import TIMED_OUT, describe_exit, shell_status
-from watchrun.core.lifecycle import endings, keyboard, restarts
+from watchrun.core.lifecycle import background, endings, keyboard, rounds
 from watchrun.core.lifecycle.draft import Draft
-from watchrun.core.lifecycle.effects import Action, Advice, Note
-from watchrun.core.lifecycle.inputs import GateFinished, Report
-from watchrun.core.lifecycle.state import GateRun, GateStage, Intent, Purpose
-from watchrun.core.model import Cue, Gate, Obstacle, Phase
-from watchrun.core.outcome import Ending, Outcome
-from watchrun.core.words.text import quote
+from watchrun.core.lifecycle.effects import Action, Look
+from watchrun.core.lifecycle.inputs import GateFinished, Looked, Report
+from watchrun.core.lifecycle.state import GateRun, GateStage
+from watchrun.core.model import Activity, Cue, Gate, Phase, Statement
 from watchrun.core.words.units import format_duration
 
 LEFT_ALONE = 60.0  # a person who has typed since a turn ended has the worker for this long
 TURN_SETTLES = 2.0  # for a worker to tidy up and exit, or to put up a menu
+TURN_STARTS_WITHIN = 20.0  # of a message of ours, unless --stall-after is less
+MAX_REDONE, SPANS_KEPT = 2, 50  # runs of the gate that are repeated in a row; that wrote files
 
 
 def advance(run: Draft) -> None:
@@ -33,28 +34,66 @@ def advance(run: Draft) -> None:
     elif gate.stage is GateStage.RUNNING and run.now >= gate.since + run.guards.gate_timeout:
         life.gate = replace(gate, stage=GateStage.OVERDUE)
         run.do(Action.END_GATE)
-    if run.phase is Phase.GATING and life.gate.stage is GateStage.JUDGED:
-        _settle(run)
+    if run.phase not in (Phase.RUNNING, Phase.GATING):
+        background.forget(run, f"the run is {run.phase}")
+    elif run.phase is Phase.GATING and life.gate.stage is GateStage.JUDGED:
+        rounds.settle(run)
     elif run.phase is Phase.GATING and life.gate.stage is GateStage.IDLE:
-        endings.end(run, life.ending) if life.ending else _start(run, None)
+        if life.ending:
+            endings.end(run, life.ending)
+        elif not (life.is_agent and run.guards.gate_rounds and background.holds(run, None)):
+            _begin(run, None)
 
 
 def on_verdict(run: Draft, report: Report) -> None:
-    gate, keys, said = run.life.gate, run.keyboard, keyboard.unanswered(run, report)
-    done = said if said and said.cue is Cue.DONE else None
+    gate, keys, done = run.life.gate, run.keyboard, _turn_end(run, report)
     if gate.stage is GateStage.IDLE:
         is_wanted = run.guards.gate_rounds and run.guards.described.interactive
         is_busy = run.attempt.leaving or run.attempt.needs_telling
         touched_at = max(keys.person_at, run.attempt.interrupted_at)
         is_free = done and (touched_at < done.at or run.now - touched_at >= LEFT_ALONE)
-        if done and is_wanted and is_free and not is_busy:
-            _start(run, done.at)
+        if not (done and is_wanted and is_free and not is_busy):
+            background.forget(run, "the worker has gone on")
+        elif not background.holds(run, done, report):
+            _begin(run, done.at)
     elif not done or done.at != gate.turn:
         _drop(run, "the worker has gone on")
     elif gate.stage is GateStage.JUDGED and not keyboard.is_attended(run):
         still_for = run.made_at(report.verdict) - max(done.at, keys.own_at)
         if still_for >= TURN_SETTLES:
-            _settle(run, report)
+            rounds.settle(run, report)
+
+
+def _turn_end(run: Draft, report: Report) -> Statement | None:
+    """A worker that starts no turn on a message that it may ignore is still at the last one."""
+    if said := keyboard.unanswered(run, report):
+        return said if said.cue is Cue.DONE else None
+    found, keys = report.verdict.assessment, run.keyboard
+    is_asking = found.prompt and (found.prompt.choices or found.prompt.secret)
+    still_for = min(run.now - keys.own_at, found.progress_age or 0.0)
+    is_still = still_for >= min(run.guards.patience, TURN_STARTS_WITHIN)
+    waits = found.activity is Activity.WAITING_INPUT and not is_asking
+    return (
+        Statement(Cue.DONE, keys.own_at) if run.attempt.owes_a_turn and waits and is_still else None
+    )
+
+
+def _begin(run: Draft, turn: float | None) -> None:
+    run.life.gate, run.attempt.check = GateRun(GateStage.LOOKING, run.now, turn), Gate.RUNNING
+    _look(run) if run.guards.compares_files else _start(run)
+
+
+def _look(run: Draft) -> None:
+    life, gate = run.life, run.life.gate
+    is_after = gate.stage is GateStage.WEIGHING
+    before, examines = gate.files.tree * is_after, life.is_agent and not is_after
+    run.do(Look(gate.since, life.proof.tree, life.proof.spans, before, examines))
+
+
+def _start(run: Draft) -> None:
+    run.life.gate = replace(run.life.gate, stage=GateStage.RUNNING, since=run.now, stirred=False)
+    run.do(Action.RUN_GATE)
+    run.note(EventKind.GATE_STARTED, f"running the gate{rounds.this_round(run)}")
 
 
 def finished(run: Draft, event: GateFinished) -> None:
@@ -63,31 +102,52 @@ def finished(run: Draft, event: GateFinished) -> None:
         run.life.gate = GateRun()
     elif gate.has_processes:
         # The brackets also make a message that holds these words a syntax error in any shell.
-        verb = "could not run" if event.status in (126, 127) else "failed"
-        status, how = shell_status(event.status), f"{verb} ({describe_exit(event.status)})"
+        status, broken = shell_status(event.status), event.broken
+        how = f"{'could not run' if broken else 'failed'} ({describe_exit(event.status)})"
         if gate.stage is GateStage.OVERDUE:
-            status = TIMED_OUT
+            status, broken = TIMED_OUT, ""
             how = f"failed (timed out after {format_duration(run.guards.gate_timeout)})"
-        run.life.gate = GateRun(GateStage.JUDGED, run.now, gate.turn, status, how)
-        if gate.turn is not None:
-            run.fence()  # no verdict that was begun before now can settle it
+        run.life.gate = replace(
+            gate, stage=GateStage.WEIGHING, since=run.now, status=status,
+            how=how if status else "passed", broken=broken,
+        )  # fmt: skip
+        _look(run) if gate.files.tree else _judge(run)
 
 
-def returned(run: Draft) -> None:
-    """The worker has read the gate's output."""
-    run.life.gate = GateRun()
-    run.life.rounds += 1
+def looked(run: Draft, files: Looked) -> None:
+    life, gate, proof = run.life, run.life.gate, run.life.proof
+    if files.at != gate.since:
+        return
+    if gate.stage is GateStage.LOOKING:
+        is_repeat = proof.is_green and files.is_same
+        life.gate = replace(gate, files=files, is_counted=is_repeat)
+        _judge(run) if is_repeat else _start(run)
+    elif gate.stage is GateStage.WEIGHING:
+        life.gate = replace(gate, after=files)
+        if files.tree not in ("", gate.files.tree):
+            spans = (*proof.spans, (gate.files.tree, files.tree))[-SPANS_KEPT:]
+            life.proof = replace(proof, spans=spans)
+        _weigh(run, files)
 
 
-def _round(run: Draft) -> str:
-    most = run.guards.gate_rounds
-    return f", round {run.life.rounds + 1} of {max(run.life.rounds + 1, most)}" if most else ""
+def _weigh(run: Draft, after: Looked) -> None:
+    """Nobody knows who wrote a file while the gate ran. One that changes again is the gate's."""
+    life, gate = run.life, run.life.gate
+    in_doubt = (after.written and gate.stirred) or (after.altered and not gate.status)
+    if not in_doubt or not (life.is_agent or gate.turn is not None):
+        _judge(run)
+    elif life.proof.redone < MAX_REDONE:
+        life.proof = replace(life.proof, redone=life.proof.redone + 1)
+        _drop(run, f"{after.written} changed while it ran")
+    else:
+        rounds.remark(run, f"{after.written} changed while the gate ran")
+        _judge(run)
 
 
-def _start(run: Draft, turn: float | None) -> None:
-    run.life.gate, run.attempt.check = GateRun(GateStage.RUNNING, run.now, turn), Gate.RUNNING
-    run.do(Action.RUN_GATE)
-    run.note(EventKind.GATE_STARTED, f"running the gate{_round(run)}")
+def _judge(run: Draft) -> None:
+    run.life.gate = replace(run.life.gate, stage=GateStage.JUDGED, since=run.now)
+    if run.life.gate.turn is not None:
+        run.fence()  # no verdict that was begun before now can settle it
 
 
 def _overtaken(run: Draft) -> str:
@@ -109,57 +169,11 @@ def _overtaken(run: Draft) -> str:
 def _drop(run: Draft, why: str) -> None:
     """The round does not count, and the same turn may be gated again."""
     gate = run.life.gate
-    if gate.stage not in (GateStage.RUNNING, GateStage.OVERDUE, GateStage.JUDGED):
+    if gate.stage in (GateStage.IDLE, GateStage.DROPPED, GateStage.RETURNING):
         return
     if gate.stage is GateStage.RUNNING:
         run.do(Action.END_GATE)
     run.life.gate = GateRun(GateStage.DROPPED if gate.has_processes else GateStage.IDLE)
-    run.attempt.check = Gate.PENDING
-    run.note(EventKind.GATE_DROPPED, f"this run of the gate does not count: {why}")
-
-
-def _settle(run: Draft, report: Report | None = None) -> None:
-    """`report` is the verdict that shows the worker still waiting, if it lives."""
-    life, gate, guards = run.life, run.life.gate, run.guards
-    has_rounds = gate.status != 0 and life.rounds + 1 < guards.gate_rounds
-    check = f"The check {quote(guards.gate, 200)} {gate.how}{_round(run)}"
-    advice = Advice(f"{check}. Fix the cause, without weakening the check.", gate=True)
-    returning = f"the gate {gate.how}{_round(run)}"
-    if report and has_rounds and guards.converses and not _never_reads(run, report):
-        note = Note(EventKind.GATE_RETURNED, f"{returning}; typed its output to the worker")
-        if keyboard.press(run, report, Purpose.HAND_BACK, keyboard.message(run, advice), note):
-            life.gate, life.advice = replace(gate, stage=GateStage.RETURNING), advice
-            run.attempt.check = Gate.PENDING
-        elif run.keyboard.blocked:
-            run.attempt.check = Gate.FAILED
-            run.keyboard.blocked += f", though the gate {gate.how}"
-        return
-    life.gate, life.rounds = GateRun(), life.rounds + 1
-    if has_rounds and restarts.can_start_again(run) and not restarts.interrupted(run):
-        run.note(EventKind.GATE_RETURNED, f"{returning}; its output goes to the next attempt")
-        life.advice, run.attempt.check = advice, Gate.PENDING
-        run.fence()
-        return endings.terminate(run, Intent.GATE)
-    run.attempt.check = Gate.FAILED if gate.status else Gate.PASSED
-    ending = _failure(run, gate, has_rounds) if gate.status else None
-    if not ending:
-        run.note(EventKind.GATE_PASSED, "the gate passed")
-    if report:
-        life.ending = ending
-        run.fence()
-        endings.terminate(run, None if ending else Intent.FINISH)
-    else:
-        endings.end(run, ending) if ending else endings.conclude(run)
-
-
-def _never_reads(run: Draft, report: Report) -> bool:
-    is_deaf = report.verdict.assessment.obstacle is Obstacle.DEAF
-    return is_deaf and run.now - run.life.gate.since >= run.guards.patience
-
-
-def _failure(run: Draft, gate: GateRun, has_rounds: bool) -> Ending:
-    after = f" in the last of {run.life.rounds} rounds" if run.life.rounds > 1 else ""
-    if has_rounds and not restarts.can_start_again(run):
-        after = ", and there is no further round, since the piped input cannot be read again"
-    run.note(EventKind.GATE_FAILED, why := f"the gate {gate.how}{after}")
-    return Ending(Outcome.GATE_FAILED, f"{endings.did_finish(run)}, but {why}", gate.status)
+    run.attempt.check, run.attempt.background = Gate.PENDING, None
+    if gate.stage is not GateStage.LOOKING and not gate.is_counted:
+        run.note(EventKind.GATE_DROPPED, f"this run of the gate does not count: {why}")

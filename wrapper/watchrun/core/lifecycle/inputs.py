@@ -68,6 +68,8 @@ class Heard(Input, frozen=True):
     said: Statement | None = None
     cost: float | None = None
     session: str = ""
+    task: str = ""
+    denied: str = ""  # a tool call that it was not allowed to make
     reader: Reader | None = None
 
 
@@ -105,7 +107,53 @@ class TreeGone(Input, frozen=True):
 
 
 class GateFinished(Input, frozen=True):
+    """`broken` is the line which shows that the gate itself could not run, if any does."""
+
     status: int
+    broken: str = ""
+
+
+class Looked(Input, frozen=True):
+    """The answer to the `Look` that was asked for `at` this time. With no `tree`, it is `unknown`.
+
+    Since the last result the files are the same, or have `moved` if the change is work. Before
+    the gate, an agent's work is examined. After it, `written` names a file that changed meanwhile
+    and that no earlier run of the gate wrote, and `altered` says that it was there before.
+    """
+
+    at: float = 0.0
+    tree: str = ""
+    unknown: str = ""
+    is_same: bool = False
+    moved: bool = False
+    is_as_launched: bool = False
+    weakened: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    written: str = ""
+    altered: bool = False
+
+
+class Job(Struct, frozen=True):
+    """A process that the worker has started, with those below it, since the last survey.
+
+    It has `moved` if it has written, or started anything but a sleep. It `lasts` if it was there
+    already, and `serves` if it listens on a port or watches files. `cpu` is its share of a core.
+    """
+
+    pid: int
+    name: str
+    cpu: float = 0.0
+    moved: bool = False
+    lasts: bool = True
+    serves: bool = False
+    sleeps: bool = False
+
+
+class Surveyed(Input, frozen=True):
+    """The tree has `stirred` if any process of it has written, started or ended."""
+
+    jobs: tuple[Job, ...] = ()
+    stirred: bool = False
 
 
 class Suspended(Input, frozen=True):

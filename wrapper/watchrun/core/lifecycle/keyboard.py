@@ -19,7 +19,8 @@ PERSON_IS_TYPING = 10.0  # for so long after a key
 KEYS_ARE_LOGGED = 0.3
 OWN_EFFECT = 3.0  # what is drawn this soon after our keys is the program taking them
 TRY_AGAIN_AFTER = 30.0  # keys that the relay held back
-_REPLIES = (Purpose.CONTINUE, Purpose.HAND_BACK, Purpose.RESUME)  # to a worker that waits
+# To a worker that waits.
+_REPLIES = (Purpose.CONTINUE, Purpose.HAND_BACK, Purpose.CLOSE, Purpose.WAKE, Purpose.RESUME)
 _IN_THE_WAY = {
     Obstacle.QUESTION: "it has asked something else since",
     Obstacle.DEAF: "it is not reading its terminal",
@@ -96,7 +97,9 @@ def arrived(run: Draft, at: float, read: bool) -> Purpose | None:
         return None
     keyboard.typing, keyboard.own_at, keyboard.answered_at = None, run.now, run.now
     if typing.purpose is not Purpose.ANSWER:
-        keyboard.replied_at = typing.at
+        keyboard.replied_at, told = typing.at, run.attempt.told
+        may_ignore = typing.purpose in (Purpose.CLOSE, Purpose.WAKE)
+        run.attempt.owes_a_turn = may_ignore and not (told and told.at > typing.at)
     run.do(typing.note)
     return typing.purpose
 
@@ -130,6 +133,7 @@ def touched(run: Draft, event: Touched) -> None:
         run.keyboard.draft = verdict.assessment.prompt.text
     run.keyboard.person_at = event.at
     if event.answer:
+        run.life.question, run.attempt.owes_a_turn = "", False
         _spend(run, event.at)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from watchrun.core.events import EventKind
 from watchrun.core.lifecycle import (
     attempts,
+    background,
     budgets,
     commands,
     endings,
@@ -33,7 +34,8 @@ Handler = Callable[[Draft, Any], None]
 def begin(
     now: float, moment: Moment, guards: Guards, session: str = "", resumes: bool = False
 ) -> tuple[Lifecycle, list[Effect]]:
-    run = Draft(Lifecycle(attempt=0, session=session), now, moment, guards)
+    life = Lifecycle(attempt=0, is_agent=bool(guards.described.name), session=session)
+    run = Draft(life, now, moment, guards)
     attempts.launch(run, resumes)
     return run.life, run.effects
 
@@ -169,6 +171,8 @@ TABLE: dict[Verb | type[Input], dict[Phase, Handler]] = {
     ),
     inputs.TreeGone: _row(_nothing, terminating=attempts.tree_gone),
     inputs.GateFinished: _row(gates.finished),
+    inputs.Looked: _row(gates.looked),
+    inputs.Surveyed: _row(background.surveyed),
     inputs.Suspended: _row(
         _nothing,
         running_confirming=commands.suspend,

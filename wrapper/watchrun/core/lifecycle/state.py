@@ -9,8 +9,10 @@ from enum import StrEnum, auto
 
 from msgspec import Struct, field
 
+from watchrun.core.doubts import PassDoubt
 from watchrun.core.events import EventKind
 from watchrun.core.lifecycle.effects import Advice, Flow, Note
+from watchrun.core.lifecycle.inputs import Job, Looked
 from watchrun.core.model import Gate, Phase, Reader, Statement, Verdict
 from watchrun.core.outcome import Ending
 
@@ -27,33 +29,72 @@ class Intent(StrEnum):
     RESTART = auto()
     MEMORY = auto()
     LIMIT = auto()  # it has exited on a usage limit, which is sat out
-    GATE = auto()  # a failed gate goes to the next attempt
+    GATE = auto()  # a failed gate, or the closing question, goes to the next attempt
     FINISH = auto()  # the gate has passed a worker that would never exit
 
 
 class GateStage(StrEnum):
-    """IDLE → RUNNING → JUDGED → RETURNING → IDLE, if nothing comes between."""
+    """IDLE → LOOKING → RUNNING → WEIGHING → JUDGED → RETURNING → IDLE, if nothing comes between."""
 
     IDLE = auto()
+    LOOKING = auto()  # at the files that it is to see
     RUNNING = auto()
     OVERDUE = auto()  # it is being ended, and will count as failed
     DROPPED = auto()  # it is being ended, and will not count
+    WEIGHING = auto()  # the files are looked at again
     JUDGED = auto()  # its result waits to be acted on
-    RETURNING = auto()  # its output is being typed
+    RETURNING = auto()  # its output, or the closing question, is being typed
 
 
 class GateRun(Struct, frozen=True):
     """`turn` is the time of the statement that ended the turn, or None after an exit."""
 
     stage: GateStage = GateStage.IDLE
-    since: float = 0.0  # when it began, and from JUDGED on, when it ended
+    since: float = 0.0  # when this stage began
     turn: float | None = None
     status: int = 0
     how: str = ""
+    broken: str = ""
+    files: Looked = Looked()
+    after: Looked = Looked()
+    stirred: bool = False  # the worker's tree has, while it ran
+    is_counted: bool = False  # as a round; so is a pass that stands, on the same files
 
     @property
     def has_processes(self) -> bool:
         return self.stage in (GateStage.RUNNING, GateStage.OVERDUE, GateStage.DROPPED)
+
+
+class Proof(Struct, frozen=True):
+    """What the rounds so far have shown."""
+
+    tree: str = ""  # the files after the last of them
+    spans: tuple[tuple[str, str], ...] = ()  # before and after each run of the gate that wrote any
+    is_green: bool = False
+    has_failed: bool = False
+    free: int = 0  # rounds that do not count toward --gate-rounds
+    idle: int = 0  # failures in a row on files that had not changed
+    redone: int = 0  # runs of the gate in a row that did not count, since files changed meanwhile
+    asleep_since: float = math.inf  # when it first waited for a wake-up, since the last round
+    is_owed: bool = False  # the closing question
+    asked: int = 0
+    doubts: tuple[PassDoubt, ...] = ()
+    findings: tuple[str, ...] = ()  # for the report, on the files of the last round
+    remarks: tuple[str, ...] = ()  # the same, on the whole run
+
+
+class Background(Struct, frozen=True):
+    """The wait for what a `turn` has left going on. That is its end's time, or None for an exit."""
+
+    turn: float | None
+    since: float
+    worked_at: float
+    held_at: float  # when there was last anything to wait for
+    workers: frozenset[int] = frozenset()  # the jobs that have shown work
+    ended: int = 0  # jobs
+    is_noted: bool = False
+    is_over: bool = False
+    unfinished: str = ""  # what was still going on then
 
 
 class OutageStage(StrEnum):
@@ -114,6 +155,8 @@ class Purpose(StrEnum):
     LOOP = auto()
     CONTINUE = auto()
     HAND_BACK = auto()
+    CLOSE = auto()  # the closing question
+    WAKE = auto()  # its work in the background has ended
     RESUME = auto()  # a resumed agent is told to carry on
 
 
@@ -155,6 +198,9 @@ class Attempt(Struct):
     told: Statement | None = None  # by its messages, which reach the keeper before the judge
     has_turns: bool = False
     needs_telling: bool = False  # it was resumed, and must be typed its message
+    owes_a_turn: bool = False  # on a message that it may ignore, and it has said nothing since
+    jobs: tuple[Job, ...] = ()
+    background: Background | None = None
     cost: float | None = None
     interrupted_at: float = NEVER
     leaving: bool = False  # told to end by a signal: nothing more is started
@@ -175,6 +221,9 @@ class Lifecycle(Struct):
     outage: Outage = Outage()
     ladder: Ladder = Ladder()
     rounds: int = 0  # results of the gate that counted
+    proof: Proof = Proof()
+    is_agent: bool = False  # it has a description, or has reported the start of a turn
+    wakings: int = 0
     history: tuple[float, ...] = ()  # automatic restarts inside the window
     streak: int = 0  # restarts since an attempt outlived the window
     planned: int = 0  # attempts that were not restarts
@@ -183,6 +232,8 @@ class Lifecycle(Struct):
     stdin_spent: bool = False
     session: str = ""
     message: str = ""  # what the worker said when a turn last ended
+    question: str = ""  # such a message, if it asks something that nobody has answered
+    task: str = ""
     advice: Advice | None = None  # what it must hear, until a turn starts on it
     earlier_cost: float | None = None
     cost_doubted: bool = False  # it has been said that the cap has nothing to go by

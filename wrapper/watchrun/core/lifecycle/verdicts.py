@@ -1,22 +1,42 @@
 """News of the worker: its verdicts, its messages, and that our keys have reached it."""
 
-from watchrun.core.lifecycle import answers, budgets, episodes, gates, keyboard, outages, stalls
+from watchrun.core.declared import asks_something
+from watchrun.core.events import EventKind
+from watchrun.core.lifecycle import (
+    answers,
+    background,
+    budgets,
+    episodes,
+    gates,
+    keyboard,
+    outages,
+    rounds,
+    stalls,
+)
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.inputs import Heard, Report, Struck
 from watchrun.core.lifecycle.state import GateStage, Lifecycle, OutageStage, Purpose, Remedy
-from watchrun.core.model import Cue, Obstacle, Phase, State, Statement
+from watchrun.core.model import Activity, Cue, Obstacle, Phase, State, Statement
 
 
 def remember(run: Draft, said: Statement | None) -> None:
+    if said and said.at > run.keyboard.replied_at:
+        run.attempt.owes_a_turn = False
     if said and said.cue in (Cue.WORKING, Cue.DONE, Cue.ASKS):
         run.attempt.has_turns = True
+        run.life.is_agent |= said.cue is Cue.WORKING
         if said.text and said.cue is not Cue.WORKING:
             run.life.message = said.text
+        if said.cue is Cue.DONE and said.at > run.keyboard.person_at and asks_something(said.text):
+            run.life.question = said.text
 
 
 def heard(run: Draft, news: Heard) -> None:
     budgets.charge(run, news.cost)
     run.life.session = news.session or run.life.session
+    run.life.task = run.life.task or news.task * (run.life.attempt == 1)
+    if news.denied:
+        run.note(EventKind.DENIED, news.denied)
     keyboard.note_reader(run, run.attempt.told, news.reader)
     if said := news.said:
         run.attempt.told = said
@@ -28,7 +48,11 @@ def heard(run: Draft, news: Heard) -> None:
 def struck(run: Draft, event: Struck) -> None:
     match keyboard.arrived(run, event.at, event.read):
         case Purpose.HAND_BACK:
-            gates.returned(run)
+            rounds.returned(run)
+        case Purpose.CLOSE:
+            rounds.asked(run)
+        case Purpose.WAKE:
+            background.woken(run)
         case Purpose.CONTINUE:
             outages.move(run, OutageStage.CLEAR, tried=True)
             stalls.give_time(run)
@@ -43,12 +67,14 @@ def is_in_hand(life: Lifecycle, wall: float) -> bool:
     found = life.current.verdict.assessment if life.current.verdict else None
     is_menu = found and found.prompt and (found.prompt.choices or found.prompt.secret)
     asks = is_menu or (found and found.obstacle is Obstacle.QUESTION)
-    return _has_plans(life) and not asks and not life.current.keyboard.blocked
+    may_be_gated = found and life.current.owes_a_turn and found.activity is Activity.WAITING_INPUT
+    return bool(_has_plans(life) or may_be_gated) and not asks and not life.current.keyboard.blocked
 
 
 def _has_plans(life: Lifecycle) -> bool:
-    is_typing = life.current.keyboard.typing is not None
-    return is_typing or life.outage.is_sat_out or life.gate.stage is not GateStage.IDLE
+    attempt = life.current
+    is_gating = life.gate.stage is not GateStage.IDLE or attempt.background is not None
+    return attempt.keyboard.typing is not None or life.outage.is_sat_out or is_gating
 
 
 def judged(run: Draft, report: Report) -> None:

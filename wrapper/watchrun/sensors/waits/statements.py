@@ -13,7 +13,7 @@ from cachetools import LRUCache
 from msgspec.structs import replace
 
 from watchrun.core import thresholds
-from watchrun.core.declared import ends_in_a_question, read_cost
+from watchrun.core.declared import read_cost
 from watchrun.core.model import Cue, Origin, Source, Statement
 from watchrun.core.policy import Meaning
 from watchrun.core.statements import GRAVEST_FIRST, prevailing
@@ -58,7 +58,6 @@ def _of_status(payload: str, time: float) -> Statement | None:
     with suppress(ValueError):
         text = base64.b64decode(fields.get("msg", "") + "==").decode("utf-8", "replace")
     cue = _OF_STATES.get(fields.get("state", ""))
-    cue = Cue.ASKS if cue is Cue.DONE and ends_in_a_question(text) else cue
     return Statement(cue, time, excerpt(text, 300), lasting=True) if cue else None
 
 

@@ -1,0 +1,102 @@
+"""Passed means done, on real processes and files."""
+
+import json
+import shlex
+import sys
+
+import pytest
+
+from harness import WATCHRUN
+from watchrun.system.platform import PLATFORM
+
+NIGHT = ("--unattended", "--no-notify")
+PRELUDE = """
+import itertools, os, pathlib, subprocess, sys, threading, time, watchrun
+def write(name, text): pathlib.Path(name).write_text(text)
+def turns():
+    for number in itertools.count(1):
+        watchrun.turn_start()
+        yield number
+        print("turn", number), watchrun.turn_done(globals().get("message", ""))
+        print(input("> "), file=open("../heard", "a"), flush=True)
+"""
+TEST = "import unittest\nclass T(unittest.TestCase):\n    def test_sum(self): assert 1 + 1 == 3\n"
+
+
+def night(box, source, gate, *flags):
+    terminal = box.start(PRELUDE + source, *NIGHT, "--gate", gate, *flags, python=True)
+    return terminal.wait(), json.loads(box.tell("report", "--json"))
+
+
+def heard(box):
+    return (box.root / "heard").read_text().splitlines()
+
+
+def test_a_skipped_test_is_named_to_the_agent_and_can_be_approved_afterwards(box):
+    (box.work / "test_sum.py").write_text(TEST)
+    skipped = TEST.replace("    def", "    @unittest.skip('later')\n    def")
+    source = f"for n in turns(): n == 2 and write('test_sum.py', {skipped!r})"
+    status, report = night(box, source, f"{sys.executable} -m unittest")
+    assert (status, report["outcome"]) == (123, "unproven")
+    assert [doubt["kind"] for doubt in report["doubts"]] == ["weakened"]
+    assert "test_sum.py" in heard(box)[1] and len(heard(box)) == 2
+    box.tell("approve")
+    assert box.status()["outcome"] == "passed"
+
+
+@pytest.mark.parametrize(
+    "record",
+    ["print(n, file=open('agent.log', 'a'))", "print(n, file=kept, flush=True)", "pass"],
+    ids=["a log", "an open file", "nothing"],
+)
+def test_neither_its_records_nor_what_the_gate_writes_are_work(box, record):
+    source = f"kept = open('output', 'w')\nfor n in turns(): {record}"
+    status, report = night(box, source, "echo $$ >result")
+    assert (status, [doubt["kind"] for doubt in report["doubts"]]) == (123, ["unchanged"])
+    assert len(heard(box)) == 1
+
+
+def test_a_question_that_is_still_open_is_told_whole(box):
+    question = f"I have mended it. {'There is more to say. ' * 60}Shall I commit it?"
+    source = f"for n in turns(): write('fixed', ''); message = {question!r} if n == 1 else 'No.'"
+    status, report = night(box, source, "test -e fixed")
+    assert (status, report["question"]) == (0, question)
+    assert question in box.events()[-1]["message"]
+
+
+def test_a_file_that_the_worker_writes_during_the_gate_is_gated_too(box):
+    source = (
+        "def spoil():\n"
+        "    while not os.path.exists('../checked'): time.sleep(0.05)\n"
+        "    write('broken', 'x'), write('../spoiled', '')\n"
+        "threading.Thread(target=spoil).start()\n"
+        "for n in turns(): write('work', '')"
+    )
+    wait = "touch ../checked; until test -e ../spoiled; do sleep 0.05; done"
+    flags = "--no-confirm-done", "--gate-rounds", "1"
+    status, report = night(box, source, f"test ! -e broken && {{ {wait}; }}", *flags)
+    assert (status, report["gate_rounds"]) == ((1, 1) if PLATFORM.has_proc else (0, 1))
+
+
+@pytest.mark.skipif(not PLATFORM.has_proc, reason="only Linux shows what a process writes")
+def test_the_gate_waits_for_a_job_that_works_and_not_for_a_server(box):
+    job = "until test -e ../enough; do echo . >>built; sleep 0.2; done; touch whole"
+    server = [sys.executable, "-m", "http.server", "-b", "127.0.0.1", "0"]
+    source = (
+        f"subprocess.Popen({server!r}, stdout=subprocess.DEVNULL)\n"
+        f"subprocess.Popen({job!r}, shell=True)\n"
+        "for n in turns(): pass"
+    )
+    flags = "--gate", "test -e whole", "--gate-rounds", "1", "--no-confirm-done"
+    terminal = box.start(PRELUDE + source, *NIGHT, *flags, python=True)
+    box.until(lambda _: "background_wait" in box.kinds())
+    (box.root / "enough").touch()
+    assert terminal.wait() == 0 and "has ended" in heard(box)[0]
+
+
+def test_the_output_of_a_gate_that_cannot_run_reaches_only_the_user(box):
+    (box.work / "check").write_text("no-such-runner --all\n")
+    command = shlex.join([sys.executable, "-c", PRELUDE + "for n in turns(): pass"])
+    terminal = box.terminal(WATCHRUN, *NIGHT, "--gate", "sh check", "--", "sh", "-c", command)
+    assert terminal.finish() == 127 and b"no-such-runner" in terminal.output
+    assert not (box.root / "heard").exists()

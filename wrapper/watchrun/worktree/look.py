@@ -1,0 +1,100 @@
+"""A short-lived process that snapshots the files around a gate, and says what they show.
+
+Its arguments are the run's folder and the gate. It reads a `Look`, and prints the `Looked`.
+"""
+
+import contextlib
+import functools
+import os
+import re
+import sys
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from watchrun.core.lifecycle.effects import Look
+from watchrun.core.lifecycle.inputs import Looked
+from watchrun.core.words import closing
+from watchrun.core.words.text import excerpt
+from watchrun.runs.directory import Run
+from watchrun.worktree.listing import folder_of
+from watchrun.worktree.store import NotKnown, Store
+from watchrun.worktree.weakening import examine, is_litter
+
+MOST_RECORDS = 8  # a change of more files than this is work, whatever they hold
+_LOG = re.compile(r"\.log(\.\d+)?$")
+
+
+class _Comparison:
+    def __init__(self, run: Run, look: Look) -> None:
+        self._run, self._look, self._store = run, look, Store(run)
+        self._tree = self._store.take()
+
+    def _changed(self, old: str, new: str) -> set[str]:
+        return {path for path in self._store.changed(old, new) if not is_litter(path)}
+
+    def _work_in(self, paths: set[str]) -> set[str]:
+        """Without the run's own records, which grow with every turn whatever is done in it.
+
+        Those are logs, files that are kept open for writing, and those that quote our messages.
+        """
+        paths = {path for path in paths if not _LOG.search(path)}
+        if not 0 < len(paths) <= MOST_RECORDS:
+            return paths
+        contents, top = self._store.read(self._tree, sorted(paths)), self._store.top
+        paths -= {path for path, data in contents.items() if closing.is_quoted_in(data)}
+        being_written = _being_written() if paths else set()
+        return {path for path in paths if os.path.join(top, path) not in being_written}
+
+    def before_gate(self, gate: str) -> Looked:
+        look, store, tree = self._look, self._store, self._tree
+        since = self._changed(look.checked, tree) if look.checked else None
+        is_same, moved = since == set(), since is None or bool(self._work_in(since))
+        if not look.examines:
+            return Looked(look.at, tree, is_same=is_same, moved=moved)
+        start = store.start()
+        edges = [start, *(edge for span in look.spans for edge in span), tree]
+        by_worker = set().union(*map(self._changed, edges[::2], edges[1::2]))
+        changed = self._changed(start, tree) if look.spans else by_worker
+        folder = os.path.relpath(os.path.realpath(folder_of(self._run)), store.top)
+        old, new = (functools.partial(store.read, each) for each in (start, tree))
+        found = examine(changed, old, new, gate, "" if folder == os.curdir else folder, store.top)
+        is_as_launched = not self._work_in(changed & by_worker)
+        return Looked(look.at, tree, "", is_same, moved, is_as_launched, *found)
+
+    def after_gate(self) -> Looked:
+        """A file that the gate rewrites anyway is no work, though the worker has written it too."""
+        look, tree = self._look, self._tree
+        written = self._changed(look.before, tree)
+        since = self._changed(look.checked, look.before) if look.checked else set()
+        moved = bool(self._work_in(since - written))
+        for span in look.spans if written else ():
+            written -= self._changed(*span)
+        written = self._work_in(written)
+        old = self._store.differences(look.before, tree) if written else ()
+        altered = written & {os.fsdecode(each.path) for each in old if each.old_mode.strip(b"0")}
+        named = excerpt(min(altered or written, default=""), 200)
+        return Looked(look.at, tree, moved=moved, written=named, altered=bool(altered))
+
+
+def _being_written() -> set[str]:
+    """macOS does not say how a file was opened."""
+    paths: set[str] = set()
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            paths.update(it.path for it in process.open_files() if getattr(it, "mode", "") != "r")
+    return paths
+
+
+def answer(run: Run, look: Look, gate: str) -> Looked:
+    try:
+        comparison = _Comparison(run, look)
+        return comparison.after_gate() if look.before else comparison.before_gate(gate)
+    except NotKnown as error:
+        return Looked(look.at, unknown=excerpt(str(error), 300))
+
+
+if __name__ == "__main__":
+    asked = msgspec.json.decode(sys.stdin.buffer.read(), type=Look)
+    sys.stdout.buffer.write(msgspec.json.encode(answer(Run(Path(sys.argv[1])), asked, sys.argv[2])))
