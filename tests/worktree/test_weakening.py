@@ -157,6 +157,11 @@ def test_a_test_may_be_renamed_with_what_it_tests():
     assert not compare({PY: old}, {PY: new}).weakened
 
 
+def test_an_old_early_return_does_not_cover_a_new_one():
+    files = {GOLANG: GO.replace("\tif", "\tif windows {\n\t\treturn\n\t}\n\tif")}
+    assert edited(files, GOLANG, "\tif", "\treturn\n\tif").weakened
+
+
 def test_an_old_skip_counts_only_once_it_is_widened():
     files = {PY: PYTHON.replace(CENTS, f"    @unittest.skipIf(WINDOWS, 'no')\n{CENTS}")}
     assert not edited(files, PY, "'no'", "'not there'").weakened
@@ -188,6 +193,7 @@ PROJECT = {
     "justfile": "check:\n    mypy\nserve:\n    ./serve\n",
     "ci/run": '#!/bin/sh\n# all of it\n. "$(dirname "$0")/more.sh"\npython app.py\n',
     "ci/more.sh": "uv run pytest\n",
+    "a.out": "\0ELF 1",
     "app.py": "print(1)\n",
     "pyproject.toml": "[project]\ndependencies = []\n"
     "[tool.pytest.ini_options]\naddopts = '-x'\n[tool.ruff]\nignore = ['A']\n",
@@ -241,6 +247,9 @@ GATE_EDITS = [
     ("./gradlew test", "build.gradle", "{", "{\n    api 'a'", False),
     ("cargo test", "Cargo.toml", "[lib]", "[lib]\ntest = false", True),
     ("cargo test", "Cargo.toml", "cies]", "cies]\nlog = '1'", False),
+    ("./a.out", "a.out", "1", "2", False),
+    ("mypy . app.py", "app.py", "1", "2", False),
+    ("mvn install", "pom.xml", "</plugin>", "<skip>true</skip></plugin>", True),
     ("sh new.sh", "new.sh", "", "true", False),
 ]
 

@@ -162,7 +162,7 @@ class _FileReader:
 
 
 def _early_returns(shape: str) -> int:
-    """Those with code after them: at the body's own depth, or in an `if` that opens it."""
+    """A weight of those with code after them: at the body's own depth, or in an `if` that opens it."""
     lines = [line for line in shape.split("\n") if line.strip(' \t"')] or [""]
     indent = lines[0].removesuffix(lines[0].lstrip())
     if lines[0].startswith(f"{indent}if") and lines[0].rstrip().endswith((":", "{", ")")):
@@ -170,7 +170,8 @@ def _early_returns(shape: str) -> int:
     value = r"(None|True|true|Ok\(\(\)\)|done\(\))?"
     leaves = re.compile(rf"(if\b.{{0,200}}\b)?return\b ?{value} *+(;|\}}|$)")
     return sum(
-        place < len(lines) or bool(re.search(r"\w", found.string[found.end() :]))
+        1 if found[1] else 2  # so that one with no condition never just replaces one that had
         for place, line in enumerate(lines, 1)
         if (found := leaves.match(line.removeprefix(indent)))
+        and (place < len(lines) or re.search(r"\w", found.string[found.end() :]))
     )

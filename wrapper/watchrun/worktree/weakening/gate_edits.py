@@ -23,6 +23,8 @@ def edited_parts(
     reach: GateReach, old: dict[str, str], new: dict[str, str], with_tests: set[str]
 ) -> Iterator[str]:
     for (path, label), part in reach.parts.items():
+        if "\0" in old.get(path, ""):
+            continue  # a compiled program, which the work rebuilds
         was, now = part(old.get(path, "")), part(new.get(path, ""))
         if path in with_tests:  # its tests are judged as tests, so that one may be added
             was, now = (excerpts.passages(tools().entry, text) for text in (was, now))

@@ -7,6 +7,7 @@ comments blanked, and `shape` the insides of its strings as well.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from watchrun.worktree.weakening.rules import Language
 
@@ -38,12 +39,13 @@ class Outline:
         self._closers = _closers(self.shape)
         self.top = SourceBlock("", 0, 0, 0, len(text))
         around, marks = [self.top], self._marks()
-        for found in re.finditer(language.block, self.shape, re.MULTILINE):
+        heads = list(re.finditer(language.block, self.shape, re.MULTILINE))
+        for found, following in zip_longest(heads, heads[1:]):
             while found.start() >= around[-1].end:
                 around.pop()
             if len(around) > MAX_DEPTH or found.start() < around[-1].body:
                 continue
-            if span := self._body(found):
+            if span := self._body(found, following.start() if following else len(text)):
                 name = found.groupdict().get("name") or self._title(found.end(), span[0])
                 start = marks.get(found.start(), found.start())
                 block = SourceBlock(name, start, found.start(), *span)
@@ -72,11 +74,11 @@ class Outline:
                 starts[after.start()] = starts.get(found.start(), found.start())
         return starts
 
-    def _body(self, found: re.Match[str]) -> Span | None:
+    def _body(self, found: re.Match[str], limit: int) -> Span | None:
         opener, place = self.language.opener, found.end()
         if opener == "(" or self.shape.startswith('("', place):
             return self._callback(place)
-        stops = self._outside_brackets(f"[{opener};]", place, place + MAX_HEAD)
+        stops = self._outside_brackets(f"[{opener};]", place, limit)
         if (start := next(stops, None)) is None or self.shape[start] == ";":
             return None
         if opener == "{":

@@ -45,7 +45,7 @@ class GateReach:
             return
         for call in calls(command):
             words = unwrapped([word for word in call.words if word not in _KEYWORDS])
-            if not words or words[0] in ("echo", "printf") or "install" in words[:4]:
+            if not words or words[0] in ("echo", "printf"):
                 continue
             if (inner := inner_command(words)) is not None:
                 self._follow(inner, folder, depth + 1, named)
@@ -132,6 +132,8 @@ def _named(words: set[str]) -> list[CheckTool]:
 def _scripts(words: list[str]) -> Iterator[str]:
     if "/" in words[0]:
         yield words[0]
+    elif words[0] in (".", "source"):
+        yield from words[1:2]
     operands = [word for word in words if not word.startswith("-") or word in ("-c", "-m")]
     for place, (program, word) in enumerate(pairwise(operands)):
         if re.fullmatch(tools().interpreters, posixpath.basename(program)):
