@@ -301,3 +301,28 @@ def test_the_question_fits_a_line_and_is_no_command(tmp_path):
     assert len(text.encode()) <= LINE_MODE_TAKES
     subprocess.run(["sh", "-c", text], cwd=tmp_path, capture_output=True)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("reports_starts", "drops"), [(True, 0), (False, 1)])
+def test_output_that_the_gate_causes_does_not_end_it_again_and_again(reports_starts, drops):
+    run = Driver(gate="check", gate_rounds=5)
+    reports_starts and run.step(Heard(run.said(Cue.WORKING).said))
+    done = run.said(Cue.DONE)
+    run.step(Heard(done.said))
+    for _ in range(drops + 1):
+        run.idle(3, done), run.idle(50, WORKING)
+    run.step(GateFinished(0)), run.idle(20, WORKING)
+    assert run.life.phase is Phase.RUNNING
+    run.idle(1, done), run.step(TreeGone())
+    assert (run.outcome, len(run.kinds("gate_dropped"))) == ("passed", drops)
+
+
+def test_output_that_never_stops_leaves_the_gate_open_and_alerts():
+    run = night(background=100.0)
+    done = run.said(Cue.DONE)
+    run.step(Heard(done.said)), run.idle(1, done), run.step(GateFinished(0))
+    run.idle(101, WORKING)
+    assert run.kinds("gate_passed", "gate_dropped", "needs_input") == [
+        "gate_dropped",
+        "needs_input",
+    ]

@@ -7,7 +7,7 @@ from lifecycle.driver import AGENT, ASKING, DOUBT, MENU, PASSWORD, STALLED, WORK
 from watchrun.core.agent import CARRY_ON, SESSION
 from watchrun.core.events import ALERTS
 from watchrun.core.lifecycle.effects import Advice, Press, Refuse, Start
-from watchrun.core.lifecycle.inputs import Captured, Command, Heard, Touched, Verb
+from watchrun.core.lifecycle.inputs import Captured, Command, GateFinished, Heard, Touched, Verb
 from watchrun.core.model import Activity, Cue, Gate, Phase, Prompt, State
 from watchrun.core.policy import Answer, Restart
 
@@ -206,3 +206,22 @@ def test_an_alert_is_corrected_when_the_wait_turns_out_to_be_another():
     run.idle(5, run.said(Cue.LIMIT, base=waits))
     run.idle(5, replace(asks(1), reason="an approval"))
     assert run.messages("needs_input") == ["its next task", "a limit", "an approval"]
+
+
+@pytest.mark.parametrize(
+    ("restart", "code", "then"),
+    [("on-stall", -2, None), ("on-stall", 130, None), ("no", -2, "failed"), ("no", 0, "gave_up")],
+)
+def test_an_exit_on_our_own_ctrl_c_is_neither_a_persons_stop_nor_a_success(restart, code, then):
+    run = Driver(nudge=b"\x03", restart=Restart(restart))
+    run.idle(1, STALLED)
+    run.crash(after=0.5, code=code)
+    assert run.outcome == then and (then or run.life.phase == "backoff")
+
+
+def test_a_message_does_not_run_on_from_a_persons_draft():
+    run = Driver(gate="check", gate_rounds=2)
+    run.step(Touched(run.now))
+    run.idle(1, done := run.said(Cue.DONE))
+    run.step(GateFinished(1)), run.idle(11, done)
+    assert run.all(Press)[0].keys == b"\x15"

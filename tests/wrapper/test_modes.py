@@ -55,4 +55,5 @@ def test_nothing_may_be_put_inside_a_sequence_or_a_character(sequence):
 
 def test_what_a_terminal_says_by_itself_is_not_typing():
     assert not any(map(is_typing, [b"\x1b[3;1R", b"\x1b[I", b"\x1b[?62;22c", b"\x1b[<35;4;4M"]))
+    assert not is_typing(b"\x1b[<64;4;4M\x1b[<65;4;4M")  # the wheel
     assert all(map(is_typing, [b"y", b"\x1b", b"\x1b[A", b"\x1b[3;1Ry", b"\x1b[<0;4;4M"]))

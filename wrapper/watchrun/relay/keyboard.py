@@ -30,9 +30,9 @@ if TYPE_CHECKING:
 RECHECK = 0.25  # `fg` on a running job sends no signal, and neither does a change of modes
 OTHERS_TURN = 0.05
 MOST_LINES_AHEAD = 1000
-# What a terminal says by itself: answers to queries, focus, and a mouse that is only moving.
+# What a terminal says by itself: answers to queries, focus, and a mouse that moves or scrolls.
 _REPORTS = re.compile(
-    rb"(?:\x1b(?:\[(?:[IO]|[?>]?[\d;]+(?:[Rcnt]|\$y)|\?\d+u|<35;\d+;\d+M)"
+    rb"(?:\x1b(?:\[(?:[IO]|[?>]?[\d;]+(?:[Rcnt]|\$y)|\?\d+u|<(?:35|6[4-7]);\d+;\d+M)"
     rb"|[\]P_][^\x07\x1b]*(?:\x07|\x1b\\)))+"
 )
 SUSPEND_KEY = b"\x1a"  # it is meant for the shell, and takes nothing over from watchrun

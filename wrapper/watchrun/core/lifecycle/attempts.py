@@ -99,10 +99,13 @@ def _follow_exit(run: Draft, event: Exited) -> None:
         _try_again(run, Intent.LIMIT, outages.plan(run, event.said))
     elif code == 0 and was_abandoned:
         _give_up(run, f"it {outages.describe(run.life.outage.said)}, and has done nothing since")
+    elif code == 0 and restarts.ended_by_nudge(run) and not guards.gate:
+        _give_up(run, "the nudge had interrupted it, so its work may not be done")
     elif code == 0 or (attempt.owes_a_turn and run.life.proof.is_green and not by_person):
         run.enter(Phase.GATING) if guards.gate else endings.conclude(run)
     elif guards.restart is Restart.NO or by_person:
         was_asked = -code in _ASKS or (restarts.interrupted(run) and code - 128 in _ASKS)
+        was_asked &= not restarts.ended_by_nudge(run)
         endings.end(run, Ending(Outcome.STOPPED if was_asked else Outcome.FAILED, how, code))
     else:
         refusal = "" if run.phase is Phase.PAUSED else restarts.refusal(run)

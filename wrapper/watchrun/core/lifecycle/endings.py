@@ -95,7 +95,8 @@ def conclude(run: Draft) -> None:
     elif doubts and run.phase is not Phase.REVIEWING:
         end(run, Ending(Outcome.UNPROVEN, f"its gate passed, but {doubts}", UNPROVEN))
     elif Gate.PASSED in (attempt.check, attempt.review):
-        end(run, Ending(Outcome.PASSED, f"{did}, and passed its gate"))
+        how = "passed its gate" if run.guards.gate else "was approved"
+        end(run, Ending(Outcome.PASSED, f"{did}, and {how}"))
     else:
         end(run, Ending(Outcome.FINISHED, did))
 

@@ -21,6 +21,7 @@ from watchrun.core.words.units import format_duration
 LEFT_ALONE = 60.0  # a person who has typed since a turn ended has the worker for this long
 TURN_SETTLES = 2.0  # for a worker to tidy up and exit, or to put up a menu
 TURN_STARTS_WITHIN = 20.0  # of a message of ours, unless --stall-after is less
+QUIET_WITHIN = 30.0  # of the gate's end, or else the output was no notice
 MAX_REDONE, SPANS_KEPT = 2, 50  # runs of the gate that are repeated in a row; that wrote files
 
 
@@ -54,14 +55,44 @@ def on_verdict(run: Draft, report: Report) -> None:
         is_free = done and (touched_at < done.at or run.now - touched_at >= LEFT_ALONE)
         if not (done and is_wanted and is_free and not is_busy):
             background.forget(run, "the worker has gone on")
+            if is_wanted:
+                _alert_if_never_quiet(run, report)
         elif not background.holds(run, done, report):
             _begin(run, done.at)
     elif not done or done.at != gate.turn:
-        _drop(run, "the worker has gone on")
+        if done or not _may_be_a_notice(run, report):
+            _drop(run, "the worker has gone on")
     elif gate.stage is GateStage.JUDGED and not keyboard.is_attended(run):
         still_for = run.made_at(report.verdict) - max(done.at, keys.own_at)
         if still_for >= TURN_SETTLES:
             rounds.settle(run, report)
+
+
+def _declared_end(run: Draft, report: Report) -> float | None:
+    """When an agent that reports its turns said that the last was over, if only output follows."""
+    told, keys = run.attempt.told, run.keyboard
+    if not told or report.verdict.assessment.said or not run.life.is_agent:
+        return None
+    is_open = told.cue is Cue.DONE and told.at > max(keys.replied_at, keys.person_at)
+    return told.at if is_open else None
+
+
+def _may_be_a_notice(run: Draft, report: Report) -> bool:
+    """The gate itself may cause output, as from a server of the worker's that its tests call.
+
+    So it runs on, unless the output may be a new turn: that of a worker that does not report them,
+    the first time. Its result waits for the same turn to be seen over again.
+    """
+    gate = run.life.gate
+    is_overdue = gate.stage is GateStage.JUDGED and run.now - gate.since > QUIET_WITHIN
+    is_known = gate.turn in (run.attempt.dropped_turn, _declared_end(run, report))
+    return is_known and not is_overdue and not report.verdict.assessment.said
+
+
+def _alert_if_never_quiet(run: Draft, report: Report) -> None:
+    ended_at = _declared_end(run, report)
+    if ended_at is not None and run.now - ended_at > run.guards.background:
+        run.keyboard.blocked = "its turn ended long ago, and its output has not stopped"
 
 
 def _turn_end(run: Draft, report: Report) -> Statement | None:
@@ -175,5 +206,6 @@ def _drop(run: Draft, why: str) -> None:
         run.do(Action.END_GATE)
     run.life.gate = GateRun(GateStage.DROPPED if gate.has_processes else GateStage.IDLE)
     run.attempt.check, run.attempt.background = Gate.PENDING, None
+    run.attempt.dropped_turn = gate.turn
     if gate.stage is not GateStage.LOOKING and not gate.is_counted:
         run.note(EventKind.GATE_DROPPED, f"this run of the gate does not count: {why}")

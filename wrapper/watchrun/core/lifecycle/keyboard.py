@@ -12,7 +12,7 @@ from watchrun.core.events import EventKind
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Advice, Flow, Note, Press
 from watchrun.core.lifecycle.inputs import Report, Touched
-from watchrun.core.lifecycle.state import AT_WORK, HALTED, Lifecycle, Purpose, Typing
+from watchrun.core.lifecycle.state import AT_WORK, HALTED, NEVER, Lifecycle, Purpose, Typing
 from watchrun.core.model import Cue, Moment, Obstacle, Phase, Prompt, Reader, Statement, Verdict
 
 PERSON_IS_TYPING = 10.0  # for so long after a key
@@ -21,6 +21,7 @@ OWN_EFFECT = 3.0  # what is drawn this soon after our keys is the program taking
 TRY_AGAIN_AFTER = 30.0  # keys that the relay held back
 # To a worker that waits.
 _REPLIES = (Purpose.CONTINUE, Purpose.HAND_BACK, Purpose.CLOSE, Purpose.WAKE, Purpose.RESUME)
+_SIGNAL_KEYS, _ERASE_LINE = frozenset(b"\x03\x1c"), b"\x15"
 _IN_THE_WAY = {
     Obstacle.QUESTION: "it has asked something else since",
     Obstacle.DEAF: "it is not reading its terminal",
@@ -41,15 +42,18 @@ def press(
         keyboard.blocked = why
         return False
     keyboard.typing, keyboard.own_at = Typing(purpose, run.now, note), run.now
+    if purpose in (Purpose.NUDGE, Purpose.LOOP) and not _SIGNAL_KEYS.isdisjoint(keys.keys):
+        keyboard.signalled_at = run.now
     _spend(run, run.now)
     run.do(keys)
     return True
 
 
 def message(run: Draft, advice: Advice, interrupt: bool = False) -> Press:
-    """The input box is emptied first, since an interrupt may put the last message back in it."""
+    """The input box is emptied first, of a draft, or of a message that an interrupt put back."""
     keys = run.guards.described.interrupt_keys if interrupt else b""
-    return Press(keys + run.guards.clear_keys, advice)
+    clear = run.guards.clear_keys or _ERASE_LINE * (run.keyboard.person_at > NEVER)
+    return Press(keys + clear, advice)
 
 
 def _objection(run: Draft, report: Report, purpose: Purpose, is_users: bool) -> str:

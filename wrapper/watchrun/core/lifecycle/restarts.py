@@ -6,6 +6,7 @@ from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.words.units import format_duration, plural
 
 INTERRUPT_MEMORY = 60.0  # a failure this soon after Ctrl-C is the person's doing
+NUDGE_MEMORY = 5.0  # an exit this soon after a Ctrl-C of ours is our doing
 # Ended from the keyboard, or because the reader of its output left.
 _WISHED = {code for n in (signal.SIGINT, signal.SIGQUIT, signal.SIGPIPE) for code in (-n, 128 + n)}
 
@@ -15,7 +16,11 @@ def interrupted(run: Draft) -> bool:
 
 
 def ended_by_person(run: Draft) -> bool:
-    return run.attempt.exit_code in _WISHED or interrupted(run)
+    return (run.attempt.exit_code in _WISHED and not ended_by_nudge(run)) or interrupted(run)
+
+
+def ended_by_nudge(run: Draft) -> bool:
+    return run.now - run.keyboard.signalled_at < NUDGE_MEMORY
 
 
 def can_start_again(run: Draft) -> bool:

@@ -175,6 +175,7 @@ class KeyHistory(Struct):
     typing: Typing | None = None
     person_at: float = NEVER
     own_at: float = NEVER
+    signalled_at: float = NEVER  # our keys held a Ctrl-C, or another that sends a signal
     answered_at: float = NEVER  # by either, with keys that could answer a prompt
     spent: str = ""  # the id of the prompt that waited then
     draft: str = ""  # the text of the prompt at which a person last typed
@@ -199,6 +200,7 @@ class Attempt(Struct):
     has_turns: bool = False
     needs_telling: bool = False  # it was resumed, and must be typed its message
     owes_a_turn: bool = False  # on a message that it may ignore, and it has said nothing since
+    dropped_turn: float | None = None  # the last whose gate did not count
     jobs: tuple[Job, ...] = ()
     background: Background | None = None
     cost: float | None = None
