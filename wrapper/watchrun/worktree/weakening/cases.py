@@ -162,7 +162,7 @@ class _FileReader:
 
 
 def _early_returns(shape: str) -> int:
-    """A weight of those with code after them: at the body's own depth, or in an `if` that opens it."""
+    """Weighs those with code after them: at the body's own depth, or in an `if` that opens it."""
     lines = [line for line in shape.split("\n") if line.strip(' \t"')] or [""]
     indent = lines[0].removesuffix(lines[0].lstrip())
     if lines[0].startswith(f"{indent}if") and lines[0].rstrip().endswith((":", "{", ")")):
