@@ -8,7 +8,7 @@ from watchrun.core.outcome import Outcome
 from watchrun.core.report import RunReport
 
 BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA = "1", "2", "1;31", "32", "33", "36", "35"
-_STATE_COLOURS = {
+STATE_COLOURS = {
     State.PROGRESSING: GREEN,
     State.IDLE: BLUE,
     State.STALLED: RED,
@@ -20,7 +20,7 @@ _STATE_COLOURS = {
 def state_colour(run: RunReport) -> str:
     if run.outcome in (Outcome.UNPROVEN, Outcome.NEEDS_REVIEW):
         return YELLOW
-    return _STATE_COLOURS[run.verdict.state]
+    return STATE_COLOURS[run.verdict.state]
 
 
 class Style(NamedTuple):

@@ -14,7 +14,7 @@ from watchrun.views.report.summary import LAST_LINES, Summary
 from watchrun.worktree.changes import ChangedFile, Commit, FileStatus
 
 MAX_ROUNDS, MAX_COMMITS, MAX_FILES, MAX_EVENTS = 12, 15, 25, 20
-EARLIER_LINES, MAX_LINE = 6, 300
+EARLIER_LINES, MAX_LINE = 4, 300
 
 
 def gate(summary: Summary) -> Iterator[str]:
@@ -38,17 +38,22 @@ def _rounds(summary: Summary) -> Iterator[str]:
     lines: list[str] = []
     for each in shown:
         lines.append(_round(each))
-        whole = each.number in (last.number, last.same_as)
-        output = each.output if whole else [line for line in each.output if line.strip()]
-        if each is last and not each.output and (each.same_as or 0) < shown[0].number:
+        output = each.output
+        if each is last and not output and (each.same_as or 0) < shown[0].number:
             output = summary.gate_output
-        if output:
+        news = [line for line in output if _adds_to(each.summary or "", line)]
+        if news:
             yield bullets(lines)
-            yield block(output if whole else output[-EARLIER_LINES:])
+            is_final = each.number in (last.number, last.same_as)
+            yield block(output if is_final else news[-EARLIER_LINES:])
             lines = []
     yield bullets(lines)
     if len(summary.rounds) > len(shown) or not all(each.passed for each in shown):
         yield f"A round's whole output: `watchrun logs {summary.id} --round N`"
+
+
+def _adds_to(said: str, line: str) -> bool:
+    return any(map(str.isalnum, line)) and line.strip("= ") not in said
 
 
 def _round(each: RoundReport) -> str:

@@ -107,6 +107,7 @@ function onRowClick(event) {
   const row = event.target.closest(".row");
   if (!row || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  if (event.detail > 1) return; // a run that is seen moves, and the second click would open another
   place.open(Number(row.dataset.id));
   const byKeyboard = event.detail === 0;
   if (byKeyboard || narrow.matches) find("#detail").focus();
