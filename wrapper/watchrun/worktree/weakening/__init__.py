@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from watchrun.core.words.text import excerpt, quote
-from watchrun.worktree.weakening.cases import Obstacle, SourceTest, tests_in
+from watchrun.worktree.weakening.cases import Barrier, SourceTest, tests_in
 from watchrun.worktree.weakening.gate_edits import (
     edited_parts,
     edited_settings,
@@ -29,12 +29,12 @@ MAX_FILES, MAX_FILE_BYTES, MAX_BYTES, MAX_CLAUSES, MAX_NAMES = 5000, 2 << 20, 30
 _GONE, _EDITED = "{is} gone", "{has} an assertion edited or removed"
 _UNCOLLECTED = "{is} no longer found by the test runner"
 _VERDICTS = {
-    Obstacle.SKIPPED: "{is} now skipped",
-    Obstacle.ALWAYS_SKIPPED: "{is} now skipped",
-    Obstacle.OTHERS_FOCUSED: "{is} now skipped, as another test is marked to run alone",
-    Obstacle.UNCOLLECTED: _UNCOLLECTED,
-    Obstacle.EMPTY: "{has} been emptied",
-    Obstacle.RETURNS: "{has} been made to return early",
+    Barrier.SKIPPED: "{is} now skipped",
+    Barrier.ALWAYS_SKIPPED: "{is} now skipped",
+    Barrier.OTHERS_FOCUSED: "{is} now skipped, as another test is marked to run alone",
+    Barrier.UNCOLLECTED: _UNCOLLECTED,
+    Barrier.EMPTY: "{has} been emptied",
+    Barrier.RETURNS: "{has} been made to return early",
 }
 
 
@@ -109,7 +109,7 @@ def _verdicts(
     for test in old:
         if (now := pairs.get(test)) is None:
             yield test, _GONE
-        elif gained := [o for o in Obstacle if now.obstacles[o] > max(test.obstacles[o], 0)]:
+        elif gained := [o for o in Barrier if now.barriers[o] > max(test.barriers[o], 0)]:
             yield test, _VERDICTS[gained[0]]
         elif test in unseen:
             yield test, _UNCOLLECTED

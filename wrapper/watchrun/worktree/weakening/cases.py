@@ -10,7 +10,7 @@ from watchrun.worktree.weakening.outline import Outline, SourceBlock
 from watchrun.worktree.weakening.rules import Language
 
 
-class Obstacle(Enum):
+class Barrier(Enum):
     SKIPPED = auto()
     ALWAYS_SKIPPED = auto()
     OTHERS_FOCUSED = auto()
@@ -33,14 +33,14 @@ class SourceTest:
     body: str
     skeleton: str
     assertions: frozenset[str]
-    obstacles: Counter[Obstacle]
+    barriers: Counter[Barrier]
 
 
 def tests_in(path: str, text: str, language: Language) -> list[SourceTest]:
     outline = Outline(text, language)
-    around: Counter[Obstacle] = Counter()
+    around: Counter[Barrier] = Counter()
     if re.search(language.passed_over, path) or not re.search(language.collected, path):
-        around[Obstacle.UNCOLLECTED] = 1
+        around[Barrier.UNCOLLECTED] = 1
     tests = list(_FileReader(path, outline).tests(outline.top, (), around))
     if language.later_replaces:
         tests = list({(test.groups, test.name): test for test in tests}.values())
@@ -48,9 +48,9 @@ def tests_in(path: str, text: str, language: Language) -> list[SourceTest]:
     removed = {found["name"] for found in removals}
     tests = [test for test in tests if removed.isdisjoint((test.name, *test.groups))]
     # The reader has counted a test's own focus as -1, which a focus anywhere in the file cancels.
-    any_focus = any(test.obstacles[Obstacle.OTHERS_FOCUSED] for test in tests)
+    any_focus = any(test.barriers[Barrier.OTHERS_FOCUSED] for test in tests)
     for test in tests:
-        test.obstacles[Obstacle.OTHERS_FOCUSED] += any_focus
+        test.barriers[Barrier.OTHERS_FOCUSED] += any_focus
     return tests
 
 
@@ -65,7 +65,7 @@ class _FileReader:
         self._aliases = set(re.findall(self._language.skip_alias, outline.shape, re.MULTILINE))
 
     def tests(
-        self, block: SourceBlock, groups: tuple[str, ...], around: Counter[Obstacle]
+        self, block: SourceBlock, groups: tuple[str, ...], around: Counter[Barrier]
     ) -> Iterator[SourceTest]:
         language = self._language
         around = around.copy()
@@ -77,28 +77,26 @@ class _FileReader:
             is_test = self._is_test(inner)
             if not is_test and not re.search(language.group, self._head(inner)):
                 continue
-            obstacles = around.copy()
-            obstacles.update(self._marked(inner))
+            barriers = around.copy()
+            barriers.update(self._marked(inner))
             if is_test:
-                obstacles.update(self._skips(language.skip_call, self._own(inner)))
-                yield self._test(inner, block, groups, obstacles.copy())
+                barriers.update(self._skips(language.skip_call, self._own(inner)))
+                yield self._test(inner, block, groups, barriers.copy())
             if not (is_test and language.later_replaces):
-                yield from self.tests(inner, (*groups, inner.name), obstacles)
+                yield from self.tests(inner, (*groups, inner.name), barriers)
 
     def _test(
         self,
         block: SourceBlock,
         owner: SourceBlock,
         groups: tuple[str, ...],
-        obstacles: Counter[Obstacle],
+        barriers: Counter[Barrier],
     ) -> SourceTest:
         outline, shape = self._outline, self._outline.shape[block.body : block.end]
-        obstacles[Obstacle.EMPTY] = not re.search(r"\w", re.sub(self._language.idle, "", shape))
-        obstacles[Obstacle.RETURNS] = _early_returns(shape)
+        barriers[Barrier.EMPTY] = not re.search(r"\w", re.sub(self._language.idle, "", shape))
+        barriers[Barrier.RETURNS] = _early_returns(shape)
         # JUnit 3 takes a test by its name, but a test that has lost its mark no longer runs.
-        obstacles[Obstacle.UNCOLLECTED] += not re.search(
-            self._language.test_mark, self._marks(block)
-        )
+        barriers[Barrier.UNCOLLECTED] += not re.search(self._language.test_mark, self._marks(block))
         assertion = re.compile(self._language.assertion)
         assertions = set()
         for place, end in ((block.start, block.body), *block.own_spans()):
@@ -116,7 +114,7 @@ class _FileReader:
             plain(outline.code[start : block.end]),
             self._skeleton(start, block.end),
             frozenset(assertions),
-            obstacles,
+            barriers,
         )
 
     def _skeleton(self, start: int, end: int) -> str:
@@ -125,21 +123,21 @@ class _FileReader:
         values = [code[slice(*each.span())] for each in re.finditer(r'" *+"|\b\d\w*', shape)]
         return plain(" ".join([re.sub(r"\w+", "x", shape), *values])) if len(values) > 1 else ""
 
-    def _marked(self, block: SourceBlock) -> Counter[Obstacle]:
+    def _marked(self, block: SourceBlock) -> Counter[Barrier]:
         marks, head = self._marks(block), self._head(block)
-        obstacles = self._skips(self._language.skip_mark, marks + head)
-        obstacles[Obstacle.SKIPPED] += len(self._aliases.intersection(re.findall(r"@(\w+)", marks)))
-        obstacles[Obstacle.UNCOLLECTED] = bool(re.search(self._language.uncollected, head))
-        obstacles[Obstacle.OTHERS_FOCUSED] = -bool(re.search(self._language.only, head))
-        return obstacles
+        barriers = self._skips(self._language.skip_mark, marks + head)
+        barriers[Barrier.SKIPPED] += len(self._aliases.intersection(re.findall(r"@(\w+)", marks)))
+        barriers[Barrier.UNCOLLECTED] = bool(re.search(self._language.uncollected, head))
+        barriers[Barrier.OTHERS_FOCUSED] = -bool(re.search(self._language.only, head))
+        return barriers
 
-    def _skips(self, pattern: str, text: str) -> Counter[Obstacle]:
-        obstacles: Counter[Obstacle] = Counter()
+    def _skips(self, pattern: str, text: str) -> Counter[Barrier]:
+        barriers: Counter[Barrier] = Counter()
         for found in re.finditer(pattern, text, re.MULTILINE):
-            obstacles[Obstacle.SKIPPED] += 1
+            barriers[Barrier.SKIPPED] += 1
             if re.search(self._language.always, text[found.start() : found.end() + 40]):
-                obstacles[Obstacle.ALWAYS_SKIPPED] = 1
-        return obstacles
+                barriers[Barrier.ALWAYS_SKIPPED] = 1
+        return barriers
 
     def _is_test(self, block: SourceBlock) -> bool:
         language, head = self._language, self._head(block)
