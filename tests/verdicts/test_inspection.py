@@ -10,6 +10,7 @@ from harness import until
 from watchrun.core.stored.samples import On, Unread
 from watchrun.system.inspection import threads
 from watchrun.system.inspection.choose import inspector
+from watchrun.system.inspection.process import LinuxProcess
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux names waits")
 DEADLOCK = """
@@ -68,3 +69,18 @@ def test_one_nameless_wait_leaves_nothing_unread(worker, look):
 def test_a_kernel_that_never_names_a_wait_leaves_waits_unread(worker, look):
     deadlock(worker)
     assert [*unnamed(look).unread] == [*unnamed(look).unread] == [Unread.WAITS]
+
+
+def test_a_descriptor_that_is_reused_between_two_reads_is_no_write(tmp_path, monkeypatch):
+    (tmp_path / "read").touch()
+    real = os.lstat
+    with open(tmp_path / "read") as read, open(tmp_path / "written", "w") as written:
+
+        def reused_just_before(path):
+            if path == f"/proc/{os.getpid()}/fd/{read.fileno()}":
+                os.dup2(written.fileno(), read.fileno())
+            return real(path)
+
+        monkeypatch.setattr(os, "lstat", reused_just_before)
+        writing = LinuxProcess(os.getpid(), 0, None, lambda *_: None).writing
+    assert str(tmp_path / "written") in writing and str(tmp_path / "read") not in writing

@@ -16,13 +16,12 @@ from watchrun.system.startup import import_libraries, quick_imports
 def dispatch(words: list[str]) -> NoReturn:
     try:
         locales.ensure_utf8()
-        if len(words) > 1:
+        if len(words) > 1:  # as every launch has
             _hide_secrets(words)
         if "--" in words and words[0].startswith("-"):
             split = words.index("--")
             if not {"-h", "--help", "--version"} & set(words[:split]):
                 with quick_imports():
-                    import_libraries()
                     from watchrun.cli.launch import launch
                 launch(words[:split], tuple(words[split + 1 :]))
             words = words[:split]

@@ -11,8 +11,8 @@ from watchrun.core.stored.samples import On
 from watchrun.core.words.text import excerpt
 from watchrun.keeper.sparing import parent_of
 from watchrun.system.clock import now
+from watchrun.system.descriptors import links_of
 from watchrun.system.inspection import threads
-from watchrun.system.inspection.process import links_of
 
 EVENT_SIZE = 8  # an event loop wakes itself with writes of so many bytes
 STALE_AFTER = 5.0
@@ -86,7 +86,7 @@ def _read(process: psutil.Process) -> _Reading | None:
         listens = any(each.status == psutil.CONN_LISTEN for each in process.net_connections("tcp"))
         counters = getattr(process, "io_counters")()  # noqa: B009 (macOS has none)
         written = counters.write_chars - EVENT_SIZE * counters.write_count
-    watches = "anon_inode:inotify" in links_of(process.pid)
+    watches = "anon_inode:inotify" in links_of(process.pid).values()
     sleeps = name == "sleep" or threads.kind_of(threads.channel(f"/proc/{process.pid}")) is On.SLEEP
     return (
         _Reading(parent_of(process), name, cpu, written, listens or watches, sleeps)

@@ -122,14 +122,14 @@ class Typist:
                 self._keeper.send(Struck(own.order.at, read=False))
 
     def _objection(self, own: _Own, is_hidden: bool) -> str:
-        from watchrun.system.readers import reader_of
+        from watchrun.system.readers import shell_at
 
         if is_hidden:
             return "the terminal is set up for a password"
         if own.text and not own.is_alone:
             return "earlier input has not been read"
         if own.order.spares_shell:
-            shell = reader_of(self.device, terminal.foreground(self._inbox.master)).shell
+            shell = shell_at(self.device, terminal.foreground(self._inbox.master))
             return shell and f"{shell} has the keyboard, and would take the text for commands"
         return ""
 

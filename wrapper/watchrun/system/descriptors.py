@@ -165,3 +165,13 @@ def _held_by_psutil(pid: int, fds: set[int]) -> set[int]:
     paths = [found.path for found in psutil.Process(pid).open_files()]
     theirs = {inode(path) for path in paths if os.path.exists(path)}
     return {fd for fd in fds if fd not in files or inode(fd) in theirs}
+
+
+def links_of(pid: int) -> dict[str, str]:
+    """What each of a process's descriptors leads to. Only Linux shows it."""
+    found = {}
+    with suppress(OSError):
+        for fd in os.listdir(f"/proc/{pid}/fd"):
+            with suppress(OSError):  # it has been closed since
+                found[fd] = os.readlink(f"/proc/{pid}/fd/{fd}")
+    return found

@@ -5,15 +5,19 @@ import os
 import re
 import termios
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from watchrun.core.model import Reader
 from watchrun.core.stored.samples import On
 from watchrun.system.debug import suppress
-from watchrun.system.descriptors import waiting_bytes
+from watchrun.system.descriptors import links_of, waiting_bytes
 from watchrun.system.family import read_proc
 from watchrun.system.inspection import arguments as calls
 from watchrun.system.inspection import threads
 from watchrun.system.platform import PLATFORM
+
+if TYPE_CHECKING:
+    import psutil
 
 _SHELL = re.compile(r"(a|ba|da|z|k|mk|c|tc|fi|elvi|xon|pw)?sh|nu")
 _INTERPRETER = re.compile(r"(python|pypy|node|deno|bun|ruby|perl|php|lua|luajit|tclsh|R)[\d.]*")
@@ -24,19 +28,31 @@ _CONSOLE = re.compile(
 )
 
 
-def reader_of(device: str, foreground: int) -> Reader:
-    """`foreground` is the process group that has the terminal."""
+def _candidates(device: str, foreground: int) -> Iterator[tuple["psutil.Process", str, bool]]:
+    """Each process that could read the terminal, its name, and whether it would run a line."""
     import psutil  # few runs ever type
 
-    names, listening, shell, is_awaited = {}, set(), "", False
     for pid in psutil.pids():
         with contextlib.suppress(OSError, psutil.Error):  # it has exited, or is not ours
-            if os.getpgid(pid) != foreground or not _may_read(pid, device):
-                continue
-            words = (process := psutil.Process(pid)).cmdline() or [""]
-            name = os.path.basename(words[0]).lstrip("-")
-            if runs_what_is_typed(name, words[1:]):
-                shell = name
+            if os.getpgid(pid) == foreground and _may_read(pid, device):
+                words = (process := psutil.Process(pid)).cmdline() or [""]
+                name = os.path.basename(words[0]).lstrip("-")
+                yield process, name, runs_what_is_typed(name, words[1:])
+
+
+def shell_at(device: str, foreground: int) -> str:
+    """`Reader.shell`, without the cost of the rest."""
+    return next((name for _, name, runs in _candidates(device, foreground) if runs), "")
+
+
+def reader_of(device: str, foreground: int) -> Reader:
+    """`foreground` is the process group that has the terminal."""
+    import psutil
+
+    names, listening, shell, is_awaited = {}, set(), "", False
+    for process, name, runs in _candidates(device, foreground):
+        pid, shell = process.pid, name if runs else shell
+        with contextlib.suppress(OSError, psutil.Error):
             names[program := (pid, process.exe())] = name
             fds, waits = descriptors_on(pid, {device, "/dev/tty"}), waits_of(pid)
             polls = [wait for wait in waits.values() if is_poll(wait)]
@@ -72,13 +88,7 @@ def _may_read(pid: int, device: str) -> bool:
 
 
 def descriptors_on(pid: int, names: set[str]) -> set[str]:
-    found = set()
-    with suppress(OSError):
-        for fd in os.listdir(f"/proc/{pid}/fd"):
-            with suppress(OSError):  # it has been closed since
-                if os.readlink(f"/proc/{pid}/fd/{fd}") in names:
-                    found.add(fd)
-    return found
+    return {fd for fd, link in links_of(pid).items() if link in names}
 
 
 def waits_of(pid: int) -> dict[int, bytes]:

@@ -1,6 +1,7 @@
 """The user's own patterns. One that backtracks without end is stopped, and not tried again."""
 
 import contextlib
+import functools
 import re
 import signal
 from collections.abc import Iterator, Sequence
@@ -19,10 +20,15 @@ def _interrupt(*_: object) -> NoReturn:
     raise TooSlow
 
 
+@functools.cache
+def _heed_the_timer() -> None:
+    signal.signal(signal.SIGVTALRM, _interrupt)
+
+
 @contextlib.contextmanager
 def time_limit() -> Iterator[None]:
     """`re` has no time limit but heeds signals, so use this in the main thread."""
-    signal.signal(signal.SIGVTALRM, _interrupt)
+    _heed_the_timer()
     signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_A_LINE)
     try:
         yield

@@ -157,15 +157,6 @@ def state_of(root: str) -> bytes:
     return b""
 
 
-def links_of(pid: int) -> set[str]:
-    found = set()
-    with suppress(OSError):
-        for name in os.listdir(f"/proc/{pid}/fd"):
-            with suppress(OSError):
-                found.add(os.readlink(f"/proc/{pid}/fd/{name}"))
-    return found
-
-
 def cpu_clock(pid: int) -> int:
     """Nanoseconds of CPU time. It raises OSError once the process has gone."""
     return time.clock_gettime_ns(~pid << 3 | 2)  # clock_getcpuclockid(pid)

@@ -10,6 +10,7 @@ from watchrun.core.stored.samples import Network, On, ThreadWait, TreeSample, Un
 from watchrun.core.words.text import excerpt
 from watchrun.system import family
 from watchrun.system.debug import suppress
+from watchrun.system.descriptors import links_of
 from watchrun.system.family import Family, read_proc
 from watchrun.system.inspection import threads
 from watchrun.system.inspection.arguments import Ancestor
@@ -19,7 +20,6 @@ from watchrun.system.inspection.process import (
     LinuxProcess,
     LinuxThread,
     cpu_clock,
-    links_of,
     state_of,
 )
 from watchrun.system.inspection.sockets import Sockets
@@ -38,7 +38,7 @@ class ProcInspector:
     def __init__(self, keeper: int, marker: str, terminal: str, ancestor: Ancestor) -> None:
         self._family, self._terminal, self._ancestor = Family(keeper, marker), terminal, ancestor
         # The keeper holds the worker's end of every stream that leads out of the run.
-        self._outer, self._adopted = _streams(links_of(keeper)), keeper == NO_KEEPER
+        self._outer, self._adopted = _streams(links_of(keeper).values()), keeper == NO_KEEPER
         self._own = terminal, self._outer
         self._processes: dict[int, LinuxProcess] = {}
         self._sockets = Sockets(marker)
@@ -118,7 +118,7 @@ class ProcInspector:
 
     def _look_through(self, pid: int, seen: set[str]) -> None:
         """An inner run's PTY stands for this run's, and so do the pipes between its own parts."""
-        streams = _streams(links_of(pid))
+        streams = _streams(links_of(pid).values())
         self._outer = self._outer | (streams & seen)
         seen |= streams
         with suppress(OSError):

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 
 from watchrun.system import clock
 from watchrun.system.debug import suppress
+from watchrun.system.descriptors import links_of
 from watchrun.system.family import read_proc
 from watchrun.system.inspection.look import Tally, endpoint
-from watchrun.system.inspection.process import LinuxProcess, cpu_clock, links_of
+from watchrun.system.inspection.process import LinuxProcess, cpu_clock
 from watchrun.system.inspection.sockets import Local
 
 SEARCH_EVERY = 10.0  # finding the process at a socket's other end reads every descriptor's link
@@ -120,7 +121,7 @@ class LocalTraffic(Tally):
         self._searched_at = clock.now()
         self._owners |= dict.fromkeys(wanted.values())
         for pid in sorted(map(int, filter(str.isdecimal, os.listdir("/proc"))), reverse=True):
-            for link in wanted.keys() & links_of(pid):
+            for link in wanted.keys() & links_of(pid).values():
                 self._owners[wanted.pop(link)] = pid
             if not wanted or clock.now() - self._searched_at > SEARCH_FOR:
                 return
