@@ -1,10 +1,14 @@
 import json
 import os
+import time
 
 import pytest
 
 from harness import HANGS, until
+from watchrun.runs.directory import SAMPLES
 from watchrun.runs.home import Home
+from watchrun.runs.samples import read_samples
+from watchrun.system.platform import PLATFORM
 from watchrun.worktree.changes import Changes, changes_of
 from watchrun.worktree.dating import BASELINE, note_baseline
 from watchrun.worktree.glance import MOST_ENTRIES
@@ -140,6 +144,26 @@ def test_a_run_that_lasts_gets_a_baseline_and_an_edit_in_its_pause_is_not_its_ow
     until(lambda: not run.is_held())
     assert rows(changes_of(run))[0] == ("a", "modified", 1, 0, False)
     assert changes_of(run).shared == "b changed while the run was paused"
+
+
+@pytest.mark.skipif(not PLATFORM.has_proc, reason="only Linux counts what a process writes")
+def test_an_edit_while_the_worker_writes_nothing_is_not_its_own(project):
+    def lull(since):
+        with run.reader(SAMPLES) as records:
+            return sum(at > since and it.wrote_nothing for at, it in read_samples(records)) > 2
+
+    project.sh("c a; c b; echo fifo >.gitignore")
+    project.box.detach(f"{HANGS}; echo 1 >>a; {HANGS}", "--stall-after", "1s")
+    run = Home().find("job")
+    until(lambda: lull(0))
+    project.sh("echo mine >>b")
+    edited = time.monotonic()
+    until(lambda: lull(edited)), project.box.release()
+    project.box.until_lines("a", 2)
+    released = time.monotonic()
+    until(lambda: lull(released)), project.box.release()
+    until(lambda: not run.is_held())
+    assert changes_of(run).shared == "b changed while the run wrote nothing"
 
 
 def test_a_run_beside_it_may_be_the_author_but_not_one_before_or_elsewhere(project):

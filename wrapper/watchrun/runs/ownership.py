@@ -19,7 +19,7 @@ CHANGES, CHANGES_LOCK = "changes.json", "changes.lock"
 MAX_READ = 16 << 20
 # A file that is missing here would outlast its run. One that is being written has a leading dot.
 _OWN_FILE = r"""
-    \.? ( (run|state|launch|screen|evidence|events\.digest|look|changes)\.json
+    \.? ( (run|state|launch|screen|evidence|events\.digest|changes)\.json
         | (events(\.1)?|rounds)\.jsonl | round-\d+\.log | seen | baseline
         | gate(-returned)?\.log | (supervisor|keeper)\.err | \.reserve | \.watchrun )
     | (output|samples|timeline)\.\d{6,}\.log | debug\.log(\.1)? | (changes\.)?lock

@@ -94,6 +94,7 @@ class Sampler:
             unread=dict(look.unread) if look else {},
             opened=look.opened if look else None,
             gpu=look.gpu if look else None,
+            wrote_nothing=bool(look and files and files.wrote_nothing),
         )
 
     def _blocked(self, look: Look | None) -> str:

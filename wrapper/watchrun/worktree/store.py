@@ -151,9 +151,8 @@ class Store:
             for each in ids:
                 os.write(process.stdin.fileno(), each + b"\n")
                 size = process.stdout.readline().rpartition(b" ")[2].strip()
-                if not size.isdigit() or len(data := process.stdout.read(int(size) + 1)) <= int(
-                    size
-                ):
+                data = process.stdout.read(int(size) + 1) if size.isdigit() else b""
+                if not data or len(data) <= int(size):
                     raise NotKnown("its snapshots are damaged")
                 yield data[:-1]
 

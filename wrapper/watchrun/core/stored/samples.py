@@ -161,6 +161,7 @@ class Sample(Struct, frozen=True, omit_defaults=True):
     unread: dict[str, str] = field(default_factory=dict)  # an `Unread`, and why
     gpu: Gpu | None = None
     opened: int | None = None  # TCP connections ever tried, by anyone on this machine
+    wrote_nothing: bool = False  # but its output, since the last sample; only Linux shows it
 
     def all_unread(self) -> dict[str, str]:
         """`unread`, and what a sample from before that field says in its place."""

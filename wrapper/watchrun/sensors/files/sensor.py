@@ -62,7 +62,7 @@ class FileSensor:
         self._unexplained = self._fruitless = 0
         self._output: int | None = 0
         self._stirred = True
-        self._drawing = self._recently_sized = False
+        self._drawing = self._recently_sized = self.wrote_nothing = False
 
     @property
     def repository(self) -> str | None:
@@ -81,8 +81,11 @@ class FileSensor:
 
         `streams` has the device and inode of each file that takes it. Those are judged as output.
         """
-        before = self._output
+        before, mark = self._output, self._mark
         stored = self._account(look, output)
+        self.wrote_nothing = (
+            mark is not None and mark == self._mark and not (stored or look.spawned)
+        )
         if streams:
             stored = self._beside_output(stored, before, output)
         self._scanner.suggest(look.folders - self._folders)
