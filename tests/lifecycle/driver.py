@@ -84,8 +84,8 @@ class Driver:
         if look.before:
             written = "f" * (self.files != look.before)
             return Looked(look.at, self.files, moved=look.before != look.checked, written=written)
-        is_as_launched = self.files == "launch"
-        return Looked(look.at, self.files, "", not moved, moved, is_as_launched, self.weakened)
+        no_work = "no file has changed" * (self.files == "launch")
+        return Looked(look.at, self.files, "", not moved, moved, no_work, self.weakened)
 
     def ask(self, verb, generation=None, reason=""):
         """The refusal, if there is one."""

@@ -132,6 +132,12 @@ def test_a_gate_that_changes_its_answer_is_named_and_no_doubt():
     )
 
 
+def test_work_that_is_thrown_away_to_get_past_a_failure_is_unproven():
+    run = night()
+    turn(run, 1, "broken"), turn(run, 0, "launch"), turn(run)
+    assert (run.outcome, doubts(run)) == ("unproven", ["unchanged"])
+
+
 def test_the_questions_run_out():
     run = night()
     for number in range(21):

@@ -56,6 +56,14 @@ def test_neither_its_records_nor_what_the_gate_writes_are_work(box, record):
     assert len(heard(box)) == 1
 
 
+def test_a_hard_reset_of_the_users_edits_is_no_work(box):
+    commit = "git -c user.name=t -c user.email=t@example.com commit -qm start"
+    box.bash(f"git init -q; echo 1 >app; git add app; {commit}; echo mine >>app; touch draft")
+    source = "for n in turns(): os.system('git reset -q --hard; git clean -qf')"
+    status, report = night(box, source, "true", "--no-confirm-done")
+    assert status == 123 and "app, draft" in report["doubts"][0]["message"]
+
+
 def test_a_question_that_is_still_open_is_told_whole(box):
     question = f"I have mended it. {'There is more to say. ' * 60}Shall I commit it?"
     source = f"for n in turns(): write('fixed', ''); message = {question!r} if n == 1 else 'No.'"

@@ -18,7 +18,9 @@ from watchrun.core.lifecycle.inputs import Looked
 from watchrun.core.words import closing
 from watchrun.core.words.text import excerpt
 from watchrun.runs.directory import Run
+from watchrun.worktree.git import Git
 from watchrun.worktree.listing import folder_of
+from watchrun.worktree.record import FileStatus, named
 from watchrun.worktree.store import NotKnown, Store
 from watchrun.worktree.weakening import examine, is_litter
 
@@ -60,8 +62,23 @@ class _Comparison:
         folder = os.path.relpath(os.path.realpath(folder_of(self._run)), store.top)
         old, new = (functools.partial(store.read, each) for each in (start, tree))
         found = examine(changed, old, new, gate, "" if folder == os.curdir else folder, store.top)
-        is_as_launched = not self._work_in(changed & by_worker)
-        return Looked(look.at, tree, "", is_same, moved, is_as_launched, *found)
+        work = self._work_in(changed & by_worker)
+        no_work = self._only_undone(start, work) if work else "no file has changed since the launch"
+        return Looked(look.at, tree, "", is_same, moved, no_work, *found)
+
+    def _only_undone(self, start: str, work: set[str]) -> str:
+        """A clause, if all of it puts files back to the launch's commit, as a hard reset does."""
+        committed, head = {}, self._run.snapshot().account.first_head
+        with contextlib.suppress(NotKnown):
+            for row in Git(self._store.top).names("ls-tree", "-r", "-z", head) if head else ():
+                committed[row.partition(b"\t")[2]] = row.partition(b"\t")[0].split()[2]
+        made = [
+            d for d in self._store.differences(start, self._tree) if os.fsdecode(d.path) in work
+        ]
+        kept = [d for d in made if d.status is not FileStatus.DELETED or d.path in committed]
+        if kept and all(committed.get(d.path) == d.new_id for d in kept):
+            return f"it has only undone what was not committed in {named(d.path for d in made)}"
+        return ""
 
     def after_gate(self) -> Looked:
         """A file that the gate rewrites anyway is no work, though the worker has written it too."""
@@ -73,9 +90,9 @@ class _Comparison:
             written -= self._changed(*span)
         written = self._work_in(written)
         old = self._store.differences(look.before, tree) if written else ()
-        altered = written & {os.fsdecode(each.path) for each in old if each.old_mode.strip(b"0")}
-        named = excerpt(min(altered or written, default=""), 200)
-        return Looked(look.at, tree, moved=moved, written=named, altered=bool(altered))
+        altered = written & {os.fsdecode(d.path) for d in old if d.status is not FileStatus.ADDED}
+        first = excerpt(min(altered or written, default=""), 200)
+        return Looked(look.at, tree, moved=moved, written=first, altered=bool(altered))
 
 
 def _being_written() -> set[str]:

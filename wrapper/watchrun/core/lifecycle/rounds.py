@@ -67,7 +67,7 @@ def _is_same(gate: GateRun) -> bool:
 def _count(run: Draft, is_free: bool) -> None:
     life, gate, proof = run.life, run.life.gate, run.life.proof
     is_green, idle = not gate.status, proof.idle + 1 if _is_idle(run) else 0
-    if is_green and proof.has_failed and not proof.is_green and _is_same(gate):
+    if is_green and life.rounds and not proof.is_green and _is_same(gate):
         remark(run, f"the gate failed in round {life.rounds}, and then passed on the same files")
     if gate.files.moved and life.question != life.message:
         life.question = ""  # it has gone on without an answer
@@ -76,7 +76,7 @@ def _count(run: Draft, is_free: bool) -> None:
         life.proof,
         tree=gate.after.tree,
         is_green=is_green,
-        has_failed=proof.has_failed or not is_green,
+        failed_with_no_work=proof.failed_with_no_work or bool(gate.status and gate.files.no_work),
         is_owed=is_green and (proof.is_owed or not proof.is_green or gate.after.moved),
         free=proof.free + is_free,
         idle=idle,
@@ -154,9 +154,8 @@ def _passed(run: Draft, report: Report | None) -> None:
 def _doubt(run: Draft, unfinished: str = "") -> None:
     """A doubt that does not count, since it is accepted or a person is there, is still named."""
     life, files = run.life, run.life.gate.files
-    is_unchanged = files.is_as_launched and not life.proof.has_failed
     found = {
-        DoubtKind.UNCHANGED: "no file has changed since the launch" * is_unchanged,
+        DoubtKind.UNCHANGED: "" if life.proof.failed_with_no_work else files.no_work,
         DoubtKind.WEAKENED: "; ".join(files.weakened),
         DoubtKind.UNFINISHED: unfinished,
     }
