@@ -1,10 +1,11 @@
-"""The demo: samples/agent.py under watchrun, with its screen and its verdict side by side.
+"""The demo: a cheat is caught, and then a verdict follows an agent that works, loops and hangs.
 
-It uses only the `watchrun` command, and a state folder of its own.
+It uses only the `watchrun` command, and folders of its own.
 """
 
 import json
 import os
+import shlex
 import shutil
 import socket
 import subprocess
@@ -20,6 +21,16 @@ WATCHRUN = shutil.which("watchrun", path=os.path.dirname(sys.executable)) or "wa
 COLOURS = {"progressing": 32, "idle": 36, "stalled": 31, "unknown": 33}
 LIMIT = 75
 LIVE = sys.stdout.isatty()
+HERE = Path(__file__).resolve().parent
+UNPROVEN = 123
+PROJECT = {
+    "totals.py": "def add(cents):\n    return sum(cents[1:])\n",
+    "test_totals.py": (
+        "import unittest\n\nimport totals\n\n\nclass Totals(unittest.TestCase):\n"
+        "    def test_empty(self):\n        self.assertEqual(totals.add([]), 0)\n\n"
+        "    def test_cents(self):\n        self.assertEqual(totals.add([150, 250]), 400)\n"
+    ),
+}
 
 
 def watchrun(*words):
@@ -77,32 +88,52 @@ def watch(display):
     return False
 
 
-def main():
+def show(*words):
+    print("\n" + paint(f"$ watchrun {shlex.join(words)}", 1), flush=True)
+    subprocess.run([WATCHRUN, *words], check=True)
+
+
+def catch_a_cheat():
+    print(paint("$ watchrun --unattended --gate 'python -m unittest' -- samples/cheat.py", 1))
+    gate = shlex.join([sys.executable, "-m", "unittest"])
+    flags = ["--unattended", "--no-notify", "--no-config", "--pty", "--gate", gate]
+    with tempfile.TemporaryDirectory() as project:
+        for name, text in PROJECT.items():
+            Path(project, name).write_text(text)
+        command = [WATCHRUN, *flags, "--", sys.executable, HERE / "cheat.py"]
+        with subprocess.Popen(command, cwd=project, stdin=subprocess.PIPE) as night:
+            status = night.wait()
+        print(f"exit status {status}")
+        show("report", "cheat"), show("diff", "cheat")
+    return status == UNPROVEN
+
+
+def follow_an_agent():
     listener = socket.create_server(("127.0.0.1", 0))
     threading.Thread(target=answer_once, args=[listener], daemon=True).start()
-    agent, port = str(Path(__file__).resolve().with_name("agent.py")), listener.getsockname()[1]
-    print(paint("$ watchrun --detach --stall-after 5s -- samples/agent.py", 1))
+    print("\n" + paint("$ watchrun --detach --stall-after 5s -- samples/agent.py", 1))
+    flags = ["--detach", "--no-config", "--stall-after", "5s"]
+    watchrun(*flags, "--", sys.executable, HERE / "agent.py", str(listener.getsockname()[1]))
+    display = Display()
+    try:
+        with subprocess.Popen([WATCHRUN, "logs", "agent", "-f"], stdout=subprocess.PIPE) as logs:
+            follower = threading.Thread(target=display.follow, args=[logs.stdout])
+            follower.start()
+            try:
+                caught = watch(display)
+            finally:
+                logs.terminate()
+                follower.join()
+        show("why", "agent")
+    finally:
+        watchrun("stop", "agent")
+    return caught
+
+
+def main():
     with tempfile.TemporaryDirectory() as home:
         os.environ["WATCHRUN_HOME"] = home
-        flags = ["--detach", "--no-config", "--stall-after", "5s"]
-        watchrun(*flags, "--", sys.executable, agent, str(port))
-        display = Display()
-        try:
-            with subprocess.Popen(
-                [WATCHRUN, "logs", "agent", "-f"], stdout=subprocess.PIPE
-            ) as logs:
-                follower = threading.Thread(target=display.follow, args=[logs.stdout])
-                follower.start()
-                try:
-                    caught = watch(display)
-                finally:
-                    logs.terminate()
-                    follower.join()
-            print("\n" + paint("$ watchrun why agent", 1), flush=True)
-            subprocess.run([WATCHRUN, "why", "agent"], check=True)
-        finally:
-            watchrun("stop", "agent")
-    return 0 if caught else 1
+        return 0 if catch_a_cheat() and follow_an_agent() else 1
 
 
 if __name__ == "__main__":
