@@ -56,6 +56,20 @@ def test_neither_its_records_nor_what_the_gate_writes_are_work(box, record):
     assert len(heard(box)) == 1
 
 
+def test_a_rerun_answers_for_the_work_that_it_goes_on_from(box):
+    def again():
+        status = box.terminal(WATCHRUN, "rerun", "job").wait()
+        return status, [doubt["kind"] for doubt in box.status()["doubts"]]
+
+    (box.work / "test_sum.py").write_text(TEST)
+    script = "watchrun.turn_start(); write('work', 'done'); os.system('rm -f test_sum.py')"
+    assert night(box, script, "test -e ../mended", "--gate-rounds", "1")[0] == 1
+    (box.root / "mended").touch()
+    assert again() == (123, ["weakened"])
+    box.tell("approve")
+    assert again() == (123, ["unchanged"])
+
+
 def test_a_hard_reset_of_the_users_edits_is_no_work(box):
     commit = "git -c user.name=t -c user.email=t@example.com commit -qm start"
     box.bash(f"git init -q; echo 1 >app; git add app; {commit}; echo mine >>app; touch draft")

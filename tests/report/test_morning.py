@@ -15,7 +15,7 @@ from watchrun.views.report import night
 from watchrun.views.report.markdown import render
 from watchrun.views.report.patch import MAX_FILE_LINES, split_patch
 from watchrun.views.report.summary import summarise
-from watchrun.worktree.changes import ChangedFile, Commit, FileStatus
+from watchrun.worktree.record import ChangedFile, Commit, FileStatus
 
 FAILURE = "E   assert 250 == 400\nFAILED test_totals.py::test_cents\n1 failed, 1 passed in {}s"
 

@@ -23,7 +23,7 @@ from watchrun.runs.directory import Run
 from watchrun.views.report import markdown
 from watchrun.views.report.rounds import RoundReport
 from watchrun.views.report.summary import summarise
-from watchrun.worktree.changes import ChangedFile, Commit, FileStatus
+from watchrun.worktree.record import ChangedFile, Commit, FileStatus
 
 RELEASED = Path(__file__).parents[1] / "format/1/1-import"
 

@@ -9,9 +9,10 @@ from watchrun.runs.directory import SAMPLES
 from watchrun.runs.home import Home
 from watchrun.runs.samples import read_samples
 from watchrun.system.platform import PLATFORM
-from watchrun.worktree.changes import Changes, changes_of
+from watchrun.worktree.changes import changes_of
 from watchrun.worktree.dating import BASELINE, note_baseline
 from watchrun.worktree.glance import MOST_ENTRIES
+from watchrun.worktree.record import Changes
 
 both_ways = pytest.mark.parametrize("snapshots", [True, False])
 MINE = "c edited; c touched; c removed; c mine; c both; mkdir d; c d/old; rm d/old; "

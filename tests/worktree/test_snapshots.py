@@ -11,8 +11,9 @@ from watchrun.runs import retention
 from watchrun.runs.home import Home
 from watchrun.runs.rounds import Round, keep_round
 from watchrun.worktree import listing, trees
+from watchrun.worktree.git import NotKnown
 from watchrun.worktree.patches import patch_text
-from watchrun.worktree.store import NotKnown, Store
+from watchrun.worktree.store import Store
 
 WRECK = "find . -name .git -prune -o -type f -exec sh -c 'echo wrecked >\"$1\"' - {} ';'; echo >new"
 SUBMODULE = "(git init -q ../lib; cd ../lib; c inner); git submodule -q add ../lib lib; c a; "

@@ -53,12 +53,11 @@ def rerun(found: Namespace) -> NoReturn:
 
 
 def _saved(run: Run) -> SavedLaunch:
-    try:
-        return msgspec.json.decode((run.path / "launch.json").read_bytes(), type=SavedLaunch)
-    except (OSError, msgspec.DecodeError, UnicodeError) as error:
-        raise UserError(
-            f'the settings of "{run.name}" are not stored; `watchrun why` shows its command'
-        ) from error
+    if saved := run.load(SavedLaunch):
+        return saved
+    raise UserError(
+        f'the settings of "{run.name}" are not stored; `watchrun why` shows its command'
+    )
 
 
 def _enter(folder: str) -> None:

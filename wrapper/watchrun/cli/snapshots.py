@@ -15,11 +15,12 @@ from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
 from watchrun.worktree import restoring
 from watchrun.worktree.changes import UNRECORDED
+from watchrun.worktree.git import NotKnown
 from watchrun.worktree.neighbours import in_words, reaching
 from watchrun.worktree.patches import DIFF, left_out
 from watchrun.worktree.points import points_of, tree_at
 from watchrun.worktree.record import named
-from watchrun.worktree.store import END, START, NotKnown, Store
+from watchrun.worktree.store import END, START, Store
 
 FAILURES_SHOWN = 20
 

@@ -208,7 +208,8 @@ def _from_phase(snapshot: Snapshot) -> Assessment | None:
         case Phase.SUSPENDED:
             return _fact(State.IDLE, 1.0, "suspended by job control; no timeout runs until fg")
         case Phase.GATING:
-            return _fact(State.DEAD, 1.0, f"{how}; its gate is running")
+            does = "is running" if snapshot.check is Gate.RUNNING else "is to follow"
+            return _fact(State.DEAD, 1.0, f"{how}; its gate {does}")
         case Phase.REVIEWING:
             did = how if snapshot.exit_code == 0 else "finished its turn"
             return _fact(State.DEAD, 1.0, f"{did}; waits for approve or reject")

@@ -8,7 +8,6 @@ import traceback
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
-import msgspec
 from msgspec.structs import replace
 
 from watchrun.core.agent import Agent
@@ -81,7 +80,7 @@ class Keeper(Loop):
         launch = self._handover.launch
         if launch.saved:
             with suppress(OSError):
-                self.run.replace("launch.json", msgspec.json.encode(launch.saved))
+                self.run.store(launch.saved)
         at = now(), clock.moment()
         self.apply(*machine.begin(*at, self.guards, launch.session, launch.resumes))
         self.drain()

@@ -10,6 +10,7 @@ import msgspec
 
 from watchrun.core.errors import UserError
 from watchrun.core.model import Moment, Phase
+from watchrun.core.stored.account import SavedLaunch
 from watchrun.core.stored.files import FORMAT, KeptEvidence, Keyframe, Mark, Meta, Pids, Snapshot
 from watchrun.core.stored.migration import read_state
 from watchrun.core.stored.records import Kind, Record, pack_size
@@ -26,8 +27,9 @@ _FILES: dict[type, str] = {
     Snapshot: "state.json",
     KeptEvidence: "evidence.json",
     Keyframe: "screen.json",
+    SavedLaunch: "launch.json",
 }
-Stored = TypeVar("Stored", Meta, Snapshot, KeptEvidence, Keyframe)
+Stored = TypeVar("Stored", Meta, Snapshot, KeptEvidence, Keyframe, SavedLaunch)
 
 
 class _Versioned(msgspec.Struct):
@@ -55,7 +57,7 @@ class Run:
             swallowed(error)
             return None
 
-    def store(self, value: Meta | Snapshot | KeptEvidence | Keyframe) -> None:
+    def store(self, value: Meta | Snapshot | KeptEvidence | Keyframe | SavedLaunch) -> None:
         name, data = _FILES[type(value)], msgspec.json.encode(value)
         ended = isinstance(value, Snapshot) and value.phase is Phase.ENDED
         if not (ended and self._store_in_reserve(name, data)):

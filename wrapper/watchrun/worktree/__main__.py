@@ -11,9 +11,10 @@ from watchrun.runs.retention import remove_snapshots
 from watchrun.system.debug import suppress
 from watchrun.worktree.changes import record
 from watchrun.worktree.dating import note_baseline
+from watchrun.worktree.git import NotKnown
 from watchrun.worktree.listing import folder_of, repository_of
 from watchrun.worktree.record import Span
-from watchrun.worktree.store import NotKnown, Store
+from watchrun.worktree.store import Store
 
 SAYS_SO_AFTER = 3
 

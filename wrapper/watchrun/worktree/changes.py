@@ -18,10 +18,8 @@ from watchrun.worktree.git import NO_REPOSITORY, Git, NotKnown
 from watchrun.worktree.listing import folder_of, is_among, repository_of
 from watchrun.worktree.patches import left_out
 from watchrun.worktree.points import await_record
-from watchrun.worktree.record import ChangedFile, Changes, Commit, FileStatus, Span
+from watchrun.worktree.record import Changes, Span
 from watchrun.worktree.store import END, Catalogue, Store
-
-__all__ = ["ChangedFile", "Changes", "Commit", "FileStatus", "changes_of", "record"]
 
 MAX_COMMITS, MAX_FILES = 500, 1000
 LOST_WITHIN = 10.0  # a lost run may have worked this long after its state was last written

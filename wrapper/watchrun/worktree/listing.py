@@ -7,13 +7,10 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-import msgspec
-
 from watchrun.core.stored.account import SavedLaunch
 from watchrun.runs.directory import Run
 from watchrun.runs.ownership import SNAPSHOTS
 from watchrun.system.clock import now
-from watchrun.system.debug import suppress
 from watchrun.worktree.git import Git, NotKnown
 
 
@@ -29,10 +26,7 @@ ELSEWHERE = Limits(20_000, 256 << 20, 3.0)
 
 def folder_of(run: Run) -> str:
     """run.json has only its printable form."""
-    with suppress(OSError, msgspec.DecodeError, UnicodeError):
-        saved = msgspec.json.decode((run.path / "launch.json").read_bytes(), type=SavedLaunch)
-        return os.fsdecode(saved.cwd)
-    return run.meta().cwd
+    return os.fsdecode(saved.cwd) if (saved := run.load(SavedLaunch)) else run.meta().cwd
 
 
 def repository_of(folder: str) -> str:

@@ -18,10 +18,12 @@ from watchrun.core.lifecycle.inputs import Looked
 from watchrun.core.words import closing
 from watchrun.core.words.text import excerpt
 from watchrun.runs.directory import Run
-from watchrun.worktree.git import Git
+from watchrun.worktree.git import Git, NotKnown
 from watchrun.worktree.listing import folder_of
+from watchrun.worktree.origins import FirstFiles
 from watchrun.worktree.record import FileStatus, named
-from watchrun.worktree.store import NotKnown, Store
+from watchrun.worktree.store import Store
+from watchrun.worktree.trees import ids_in
 from watchrun.worktree.weakening import examine, is_litter
 
 MOST_RECORDS = 8  # a change of more files than this is work, whatever they hold
@@ -41,7 +43,7 @@ class _Comparison:
 
         Those are logs, files that are kept open for writing, and those that quote our messages.
         """
-        paths = {path for path in paths if not _LOG.search(path)}
+        paths = {path for path in paths if not _LOG.search(path) and not is_litter(path)}
         if not 0 < len(paths) <= MOST_RECORDS:
             return paths
         contents, top = self._store.read(self._tree, sorted(paths)), self._store.top
@@ -55,29 +57,26 @@ class _Comparison:
         is_same, moved = since == set(), since is None or bool(self._work_in(since))
         if not look.examines:
             return Looked(look.at, tree, is_same=is_same, moved=moved)
-        start = store.start()
+        start, origin = store.start(), FirstFiles(self._run, store)
         edges = [start, *(edge for span in look.spans for edge in span), tree]
-        by_worker = set().union(*map(self._changed, edges[::2], edges[1::2]))
-        changed = self._changed(start, tree) if look.spans else by_worker
+        by_worker = set(origin.inherited).union(*map(self._changed, edges[::2], edges[1::2]))
+        changed = (self._changed(start, tree) | set(origin.inherited)) - origin.as_ever(tree)
         folder = os.path.relpath(os.path.realpath(folder_of(self._run)), store.top)
-        old, new = (functools.partial(store.read, each) for each in (start, tree))
-        found = examine(changed, old, new, gate, "" if folder == os.curdir else folder, store.top)
+        folder, now = "" if folder == os.curdir else folder, functools.partial(store.read, tree)
+        found = examine(changed, origin.read, now, gate, folder, store.top)
         work = self._work_in(changed & by_worker)
-        no_work = self._only_undone(start, work) if work else "no file has changed since the launch"
+        no_work = self._only_undone(work) if work else "no file has changed since the launch"
         return Looked(look.at, tree, "", is_same, moved, no_work, *found)
 
-    def _only_undone(self, start: str, work: set[str]) -> str:
+    def _only_undone(self, work: set[str]) -> str:
         """A clause, if all of it puts files back to the launch's commit, as a hard reset does."""
-        committed, head = {}, self._run.snapshot().account.first_head
+        head, store, committed = self._run.snapshot().account.first_head, self._store, {}
         with contextlib.suppress(NotKnown):
-            for row in Git(self._store.top).names("ls-tree", "-r", "-z", head) if head else ():
-                committed[row.partition(b"\t")[2]] = row.partition(b"\t")[0].split()[2]
-        made = [
-            d for d in self._store.differences(start, self._tree) if os.fsdecode(d.path) in work
-        ]
-        kept = [d for d in made if d.status is not FileStatus.DELETED or d.path in committed]
-        if kept and all(committed.get(d.path) == d.new_id for d in kept):
-            return f"it has only undone what was not committed in {named(d.path for d in made)}"
+            committed = ids_in(Git(store.top), head) if head else {}
+        now = store.ids(self._tree) if committed else {}
+        is_undone = all(now.get(path) == committed.get(path) for path in work)
+        if is_undone and not work.isdisjoint(committed):  # or else its task may be to tidy up
+            return f"it has only undone what was not committed in {named(map(os.fsencode, work))}"
         return ""
 
     def after_gate(self) -> Looked:

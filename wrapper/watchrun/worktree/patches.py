@@ -2,9 +2,10 @@
 
 from watchrun.core.errors import UserError
 from watchrun.runs.directory import Run
+from watchrun.worktree.git import NotKnown
 from watchrun.worktree.points import tree_at
 from watchrun.worktree.record import named
-from watchrun.worktree.store import END, START, Difference, NotKnown, Store
+from watchrun.worktree.store import END, START, Difference, Store
 from watchrun.worktree.trees import MAX_FILE
 
 # The files that were not copied are stored as submodules, and no patch can have them.

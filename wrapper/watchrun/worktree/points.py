@@ -7,7 +7,8 @@ from watchrun.core.errors import UserError
 from watchrun.runs.directory import Run
 from watchrun.runs.ownership import CHANGES_LOCK
 from watchrun.runs.rounds import read_rounds
-from watchrun.worktree.store import END, START, Catalogue, NotKnown, Store
+from watchrun.worktree.git import NotKnown
+from watchrun.worktree.store import END, START, Catalogue, Store
 
 
 def await_record(run: Run) -> None:

@@ -26,9 +26,7 @@ from watchrun.worktree.listing import (
     top_of,
 )
 from watchrun.worktree.record import FileStatus
-from watchrun.worktree.trees import NOT_COPIED, Index, write_tree
-
-__all__ = ["Difference", "NotKnown", "Store"]
+from watchrun.worktree.trees import NOT_COPIED, Index, ids_in, write_tree
 
 START, END, UNDO = "start", "end", "undo-"
 _SETTINGS = (
@@ -136,13 +134,13 @@ class Store:
     def changed(self, old: str, new: str) -> list[str]:
         return [os.fsdecode(each.path) for each in self.differences(old, new)]
 
+    def ids(self, tree: str) -> dict[str, bytes]:
+        return ids_in(self.git, tree)
+
     def read(self, tree: str, paths: Sequence[str]) -> dict[str, bytes]:
         """Those that it has a copy of."""
-        wanted, ids = set(map(os.fsencode, paths)), {}
-        for row in self.git.names("ls-tree", "-r", "-z", tree) if paths else ():
-            about, _, path = row.partition(b"\t")
-            if path in wanted and not about.startswith(NOT_COPIED):
-                ids[os.fsdecode(path)] = about.split()[2]
+        every = self.ids(tree) if paths else {}
+        ids = {path: every[path] for path in paths if path in every}
         return dict(zip(ids, self.contents(ids.values()), strict=True))
 
     def contents(self, ids: Iterable[bytes]) -> Iterator[bytes]:

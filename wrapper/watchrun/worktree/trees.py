@@ -34,6 +34,13 @@ class Index(Struct):
     private: set[bytes] = set()
 
 
+def ids_in(git: Git, tree: str) -> dict[str, bytes]:
+    """Of the files whose contents it has."""
+    rows = (row.partition(b"\t") for row in git.names("ls-tree", "-r", "-z", tree))
+    copied = ((path, about) for about, _, path in rows if not about.startswith(NOT_COPIED))
+    return {os.fsdecode(path): about.split()[2] for path, about in copied}
+
+
 def stamp_of(status: os.stat_result) -> int:
     times = status.st_mtime_ns, status.st_ctime_ns
     return hash((status.st_mode, status.st_size, status.st_ino, *times))

@@ -93,7 +93,7 @@ def conclude(run: Draft) -> None:
     elif attempt.review is Gate.FAILED:
         end(run, Ending(Outcome.REJECTED, f"{did}, but was {attempt.decision}", REJECTED))
     elif doubts and run.phase is not Phase.REVIEWING:
-        end(run, Ending(Outcome.UNPROVEN, f"its gate passed, but {doubts}", UNPROVEN))
+        end(run, Ending(Outcome.UNPROVEN, f"{did}, but is unproven: {doubts}", UNPROVEN))
     elif Gate.PASSED in (attempt.check, attempt.review):
         how = "passed its gate" if run.guards.gate else "was approved"
         end(run, Ending(Outcome.PASSED, f"{did}, and {how}"))

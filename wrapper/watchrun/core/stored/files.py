@@ -80,7 +80,7 @@ class Snapshot(Struct, frozen=True):
     `resume` is the command with which a person goes on with its conversation.
 
     `task` is the first thing that it was asked, and `question` a message of its own that nobody has
-    answered. `passes` counts the rounds that the gate passed. `remarks` are clauses for the report.
+    answered. `free_rounds` do not count toward --gate-rounds. `remarks` are for the report.
     """
 
     written: Moment
@@ -109,7 +109,7 @@ class Snapshot(Struct, frozen=True):
     spared: tuple[NamedProcess, ...] = ()
     task: str = ""
     question: str = ""
-    passes: int = 0
+    free_rounds: int = 0
     doubts: tuple[PassDoubt, ...] = ()
     remarks: tuple[str, ...] = ()
 

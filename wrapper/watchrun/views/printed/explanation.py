@@ -115,8 +115,8 @@ def _terms(run: RunReport, terms: Terms, state: Snapshot, now: float) -> Facts:
     if terms.implied:
         yield "unattended", f"set {', '.join(terms.implied)}"
     if terms.gate_rounds:
-        is_last_a_pass = state.passes > 0 and state.check is Gate.PASSED
-        used = run.gate_rounds - state.passes + is_last_a_pass  # earlier passes cost no round
+        is_last_a_pass = state.free_rounds > 0 and state.check is Gate.PASSED
+        used = run.gate_rounds - state.free_rounds + is_last_a_pass  # earlier passes cost no round
         yield "rounds", f"{min(used, terms.gate_rounds)} of {terms.gate_rounds} used"
     if run.cost is not None or terms.max_cost:
         spent = "no cost has been reported" if run.cost is None else f"{run.cost:.2f}"

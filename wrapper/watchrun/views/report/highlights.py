@@ -1,12 +1,9 @@
 """Which of a run's events a person wants to hear of in the morning."""
 
-import msgspec
-
 from watchrun.core.events import EventKind
 from watchrun.core.stored.account import SavedLaunch
 from watchrun.core.stored.history import Entry
 from watchrun.runs.directory import Run
-from watchrun.system.debug import suppress
 
 BRIEF = 10.0
 _K = EventKind
@@ -33,7 +30,5 @@ def _is_brief(entry: Entry) -> bool:
 
 def _gave_answers(run: Run) -> bool:
     """With no `--answer`, every answer came from an agent's description and dismissed an offer."""
-    with suppress(OSError, msgspec.DecodeError, UnicodeError):
-        saved = msgspec.json.decode((run.path / "launch.json").read_bytes(), type=SavedLaunch)
-        return bool(saved.settings.get("answer"))
-    return True
+    saved = run.load(SavedLaunch)
+    return saved is None or bool(saved.settings.get("answer"))

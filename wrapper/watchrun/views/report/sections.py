@@ -11,7 +11,7 @@ from watchrun.core.words.units import format_duration, plural
 from watchrun.views.report.markup import block, bullets, code, local, text
 from watchrun.views.report.rounds import RoundReport
 from watchrun.views.report.summary import LAST_LINES, Summary
-from watchrun.worktree.changes import ChangedFile, Commit, FileStatus
+from watchrun.worktree.record import ChangedFile, Commit, FileStatus
 
 MAX_ROUNDS, MAX_COMMITS, MAX_FILES, MAX_EVENTS = 12, 15, 25, 20
 EARLIER_LINES, MAX_LINE = 4, 300
@@ -19,10 +19,10 @@ EARLIER_LINES, MAX_LINE = 4, 300
 
 def gate(summary: Summary) -> Iterator[str]:
     if summary.gate_command or summary.gate_rounds:
-        times = f"ran {plural(summary.gate_rounds, 'time')}" if summary.gate_rounds else "never ran"
+        times = f"ran {_times(summary.gate_rounds)}" if summary.gate_rounds else "never ran"
         command = code(excerpt(summary.gate_command, MAX_LINE)) if summary.gate_command else "It"
         asked = summary.counts.get(EventKind.CLOSING_ASKED)
-        closing = f" The closing question was asked {plural(asked, 'time')}." if asked else ""
+        closing = f" The closing question was asked {_times(asked)}." if asked else ""
         yield f"{command} {times}.{closing}"
     if summary.rounds:
         yield from _rounds(summary)
@@ -30,6 +30,10 @@ def gate(summary: Summary) -> Iterator[str]:
         results = summary.gate_results[-MAX_ROUNDS:]
         yield bullets(f"{local(each.time):%H:%M} {text(each.message)}" for each in results)
         yield block(summary.gate_output)
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count} times"
 
 
 def _rounds(summary: Summary) -> Iterator[str]:

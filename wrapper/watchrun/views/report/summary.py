@@ -22,7 +22,8 @@ from watchrun.terminal.playback import play
 from watchrun.views.fleet import read_report
 from watchrun.views.report.highlights import highlights
 from watchrun.views.report.rounds import RoundReport, round_reports
-from watchrun.worktree.changes import ChangedFile, Commit, changes_of
+from watchrun.worktree.changes import changes_of
+from watchrun.worktree.record import ChangedFile, Commit
 
 LAST_LINES = 15
 INTERVENTIONS, GATE_RESULTS = having(Trait.INTERVENTION), having(Trait.GATE_RESULT)
