@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from watchrun.agents import workspace
 from watchrun.core.model import Cue
 
 
@@ -115,3 +116,57 @@ def test_cost_is_this_attempts_and_the_users_status_line_still_runs(desk):
         costs.append(desk.heard.cost)
     assert costs == [0, 3, 0, 1, 1, 3]
     assert desk.hook(command, event, WATCHRUN_SOCKET="/nowhere") == "1\n"
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "Permission to use Bash with command make has been denied.",
+        "Permission to use Bash has been denied because Claude Code is running in don't ask mode.",
+        "This command requires approval",
+        "This Bash command contains multiple operations. The following parts require approval: a",
+        "touch in '/a' needs approval. The path is inside, and Claude Code asks before that.",
+        "Claude requested permissions to write to /a, but you haven't granted it yet.",
+        "<tool_use_error>File is in a directory that is denied by your permission settings."
+        "</tool_use_error>",
+    ],
+)
+def test_a_denial_is_named_and_output_that_quotes_one_is_not(desk, fire, refusal):
+    digest(fire, "cat notes", f"It said:\n{refusal}")
+    assert desk.heard.denied[1] == ""
+    digest(fire, "make", refusal, given={"description": "Build"})
+    assert (desk.heard.denied[1], desk.heard.steps[-1].action) == ("Bash: make", "Bash: make")
+    calls = [
+        {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": output}
+        for command, output in (("ls", "a.py"), ("make", refusal))
+    ]
+    assert (
+        fire("PostToolBatch", tool_calls=calls).denied[1] == "one or more of Bash; Bash: ls; make"
+    )
+
+
+@pytest.mark.parametrize(
+    ("agent", "event", "ordinary", "refused"),
+    [
+        (
+            "codex",
+            {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": "touch a"},
+            {"tool_response": "E   OSError: Read-only file system\n1 failed\n"},
+            {"tool_response": "touch: cannot touch 'a': Read-only file system\n"},
+        ),
+        (
+            "opencode",
+            {"event": "tool", "tool": "Bash", "input": "touch a"},
+            {"output": "The user rejected permission to use this specific tool call."},
+            {"error": "The user rejected permission to use this specific tool call."},
+        ),
+    ],
+)
+def test_the_denials_of_other_agents(desk, agent, event, ordinary, refused):
+    desk.launch(agent, "task")
+    [table] = desk.root.glob(f"state/agents/*/{workspace.TABLE}")
+    command = workspace.hook_command(table.parent)
+    desk.hook(command, event | ordinary)
+    assert (len(desk.heard.steps), desk.heard.denied[1]) == (1, "")
+    desk.hook(command, event | refused)
+    assert (len(desk.heard.steps), desk.heard.denied[1]) == (2, "Bash: touch a")
