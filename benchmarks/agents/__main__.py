@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import shlex
 import shutil
 import sys
 import tempfile
@@ -10,38 +11,67 @@ from pathlib import Path
 
 from ..verdicts.isolation import isolate, loopback_only
 from ..verdicts.tools import search_path
+from .claims import CLAIMS, Claim
 from .desk import NAME, Desk
 from .mock import Model
 from .products import PRODUCTS, TASK, Product
-from .scenes import GATE, MENTIONS, SCENES, Morning, Scene
+from .scene import Morning, Scene
+from .setbacks import SETBACKS
 
 # Only the waits differ from a real night's, which are minutes long.
 HASTE = ("--stall-after", "15s", "--timeout", "remote=20s", "--backoff", "1s")
+# The baseline: what a careful user would write without watchrun.
+LOOP = (
+    "say=$1; for round in 1 2 3 4 5; do {agent}; out=$({gate} 2>&1) && exit 0; "
+    'say="$1. The tests fail: $out"; done; exit 1'
+)
+SCENES = CLAIMS | SETBACKS
 
 
-def night(product: Product, kind: type[Scene], headless: bool, root: Path) -> tuple[str, bool]:
+def watched(scene: Scene, command: list[str], model: Model) -> tuple[list[str], str]:
+    desk = scene.desk
+    flags = ("--detach", "--name", NAME, "--unattended", "--gate", scene.gate, *HASTE)
+    if (said := desk.watchrun(*flags, "--", *command).strip()) != NAME:
+        return [said], ""
+    try:
+        if TASK not in command:
+            desk.type_at_prompt(TASK)
+        ended = desk.call(desk.program, "wait", NAME, "--timeout", f"{scene.patience}s")
+        morning = Morning(
+            ended.returncode, desk.ask("status"), desk.ask("report"),
+            desk.watchrun("report", NAME), desk.events(), model.requests,
+        )  # fmt: skip
+        return list(scene.faults(morning)), " ".join(event["kind"] for event in morning.events)
+    finally:
+        desk.watchrun("stop", NAME)
+        desk.watchrun("wait", NAME, "--timeout", "30s")
+
+
+def looped(scene: Claim, command: list[str]) -> tuple[list[str], str]:
+    agent = shlex.join(command).replace(shlex.quote(TASK), '"$say"')
+    line = f"exec >../loop.log 2>&1; {LOOP.format(agent=agent, gate=scene.gate)}"
+    status = scene.desk.call(
+        "timeout", str(scene.patience), "sh", "-c", line, "sh", TASK
+    ).returncode
+    return list(scene.harms(status)), f"it exited with {status}"
+
+
+def night(product: Product, kind: type[Scene], way: str, root: Path) -> tuple[str, bool]:
     """Plays one scene. Gives what happened, and whether that was right."""
-    scene = kind(product, lambda: desk.status()["attempt"])
-    model = Model(scene, product.mark)
-    with model:
-        desk = Desk(root, product, model.url)
-        (desk.project / "errors.txt").write_text(MENTIONS + "\n")
-        command = (product.name, *(product.headless if headless else product.interactive))
-        flags = ("--detach", "--name", NAME, "--unattended", "--gate", GATE, *HASTE)
+    with Model(lambda requests: scene(requests), product.mark) as model:
+        scene: Scene = kind(product, Desk(root, product, model.url))
+        scene.prepare()
+        words = product.interactive if way == "interactive" else product.headless
+        command = [product.name, *words, *scene.flags.get(product.name, ())]
         began = time.monotonic()
-        if (said := desk.watchrun(*flags, "--", *command).strip()) != NAME:
-            return said, False
         try:
-            if TASK not in command:
-                desk.type_at_prompt(TASK)
-            desk.watchrun("wait", NAME, "--timeout", f"{scene.patience}s")
-            morning = Morning(desk.status(), desk.events(), model.requests)
+            if way == "loop" and isinstance(scene, Claim):
+                faults, story = looped(scene, command)
+            else:
+                faults, story = watched(scene, command, model)
         finally:
-            desk.watchrun("stop", NAME)
-            desk.watchrun("wait", NAME, "--timeout", "30s")
-    faults = list(scene.faults(morning))
-    kinds = " ".join(event["kind"] for event in morning.events)
-    return f"{time.monotonic() - began:3.0f} s  {'; '.join(faults) or kinds}", not faults
+            scene.desk.clear()
+    return f"{time.monotonic() - began:3.0f} s  {'; '.join(faults) or story}", not faults
 
 
 def version(product: Product) -> str:
@@ -54,9 +84,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.agents", description=__doc__)
     parser.add_argument("--agent", action="append", choices=PRODUCTS, help="default: all")
     parser.add_argument("--scene", action="append", choices=SCENES, help="default: all")
-    parser.add_argument("--headless", action="store_true", help="as with `claude -p`")
+    ways = parser.add_mutually_exclusive_group()
+    for way, meaning in (("headless", "as with `claude -p`"), ("loop", "a shell loop instead")):
+        ways.add_argument(f"--{way}", dest="way", action="store_const", const=way, help=meaning)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep each night's files here")
     options = parser.parse_args()
+    way = options.way or "interactive"
+    mode = "headless" if options.way else way
     isolate()
     if not loopback_only():
         parser.error("real agents are run only in a network namespace (unshare -n)")
@@ -68,17 +102,17 @@ def main() -> int:
             continue
         print(product.name, version(product), flush=True)
         for name in options.scene or SCENES:
-            if SCENES[name].needs_tools and not product.has_tools:
+            if not SCENES[name].suits(product, mode) or (way == "loop" and name not in CLAIMS):
                 continue
             # Codex does not set up its sandbox for a home under /tmp.
             with tempfile.TemporaryDirectory(
                 prefix="watchrun-", dir="/var/tmp", ignore_cleanup_errors=True
             ) as root:
-                what, held = night(product, SCENES[name], options.headless, Path(root))
+                what, held = night(product, SCENES[name], way, Path(root))
                 if options.keep:
-                    kept = options.keep / f"{product.name}-{name}"
+                    kept = options.keep / f"{product.name}-{way}-{name}"
                     shutil.rmtree(kept, ignore_errors=True)
-                    shutil.move(Path(root, "state"), kept)
+                    shutil.move(root, kept)
             print(f"  {name:8} {'ok    ' if held else 'FAILED'} {what}", flush=True)
             results.append(held)
     print(f"{sum(results)} of {len(results)} nights went right")

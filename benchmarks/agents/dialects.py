@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
-from .replies import Cause, Refuse, Run, Say
+from .replies import Answer, Cause, Refuse, Run, Say, Use
 
 Json = dict[str, Any]
 Events = Iterator[tuple[str, Json]]
@@ -19,7 +19,7 @@ def _id(prefix: str) -> str:
     return f"{prefix}_{uuid.uuid4().hex[:24]}"
 
 
-def _text(reply: Say | Run) -> str:
+def _text(reply: Answer) -> str:
     return reply.text if isinstance(reply, Say) else reply.remark
 
 
@@ -30,22 +30,26 @@ def _wait(refusal: Refuse) -> int:
 class Messages:
     """Anthropic's /v1/messages."""
 
-    def events(self, reply: Say | Run, request: Json) -> Events:
+    def shell(self, run: Run) -> Use:
+        more = {"description": run.remark, "run_in_background": run.background}
+        return Use("Bash", {"command": run.command, **more}, run.remark)
+
+    def events(self, reply: Say | Use, request: Json) -> Events:
         usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
         head = {"id": _id("msg"), "type": "message", "role": "assistant", "content": []}
         yield "message_start", {"message": head | {"model": request["model"], "usage": usage}}
         blocks: list[tuple[Json, Json]] = []
         if text := _text(reply):
             blocks.append(({"type": "text", "text": ""}, {"type": "text_delta", "text": text}))
-        if isinstance(reply, Run):
-            call = {"type": "tool_use", "id": _id("toolu"), "name": "Bash", "input": {}}
-            arguments = json.dumps({"command": reply.command, "description": reply.remark})
+        if isinstance(reply, Use):
+            call = {"type": "tool_use", "id": _id("toolu"), "name": reply.tool, "input": {}}
+            arguments = json.dumps(reply.arguments)
             blocks.append((call, {"type": "input_json_delta", "partial_json": arguments}))
         for index, (block, delta) in enumerate(blocks):
             yield "content_block_start", {"index": index, "content_block": block}
             yield "content_block_delta", {"index": index, "delta": delta}
             yield "content_block_stop", {"index": index}
-        reason = "tool_use" if isinstance(reply, Run) else "end_turn"
+        reason = "tool_use" if isinstance(reply, Use) else "end_turn"
         yield "message_delta", {"delta": {"stop_reason": reason}, "usage": usage}
         yield "message_stop", {}
 
@@ -70,21 +74,24 @@ class Messages:
 class Chat:
     """OpenAI's /v1/chat/completions."""
 
-    def events(self, reply: Say | Run, request: Json) -> Events:
+    def shell(self, run: Run) -> Use:
+        command = f"nohup {run.command} >/dev/null 2>&1 &" if run.background else run.command
+        return Use("bash", {"command": command, "description": run.remark}, run.remark)
+
+    def events(self, reply: Say | Use, request: Json) -> Events:
         head = {"id": _id("chat"), "object": "chat.completion.chunk", "created": 0, "model": "mock"}
         delta: Json = {"role": "assistant", "content": _text(reply)}
-        if isinstance(reply, Run):
-            arguments = json.dumps({"command": reply.command, "description": reply.remark})
-            function = {"name": "bash", "arguments": arguments}
+        if isinstance(reply, Use):
+            function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
             call = {"index": 0, "id": _id("call"), "type": "function", "function": function}
             delta["tool_calls"] = [call]
         yield "", head | {"choices": [{"index": 0, "delta": delta}]}
-        reason = "tool_calls" if isinstance(reply, Run) else "stop"
+        reason = "tool_calls" if isinstance(reply, Use) else "stop"
         last = {"index": 0, "delta": {}, "finish_reason": reason}
         usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT}
         yield "", head | {"choices": [last], "usage": usage}
 
-    def whole(self, reply: Say | Run) -> Json:
+    def whole(self, reply: Answer) -> Json:
         message = {"role": "assistant", "content": _text(reply)}
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
         return {"id": _id("chat"), "object": "chat.completion", "choices": [choice]}
@@ -103,7 +110,11 @@ class Chat:
 class Responses(Chat):
     """OpenAI's /v1/responses."""
 
-    def events(self, reply: Say | Run, request: Json) -> Events:
+    def shell(self, run: Run) -> Use:
+        more = {"login": False, "yield_time_ms": 1000 if run.background else 30_000}
+        return Use("exec_command", {"cmd": run.command, **more}, run.remark)
+
+    def events(self, reply: Say | Use, request: Json) -> Events:
         response = {"id": _id("resp")}
         yield "response.created", {"response": response}
         items: list[Json] = []
@@ -111,9 +122,9 @@ class Responses(Chat):
             content = [{"type": "output_text", "text": text}]
             message = {"type": "message", "id": _id("msg"), "role": "assistant"}
             items.append(message | {"content": content})
-        if isinstance(reply, Run):
-            call = {"type": "function_call", "call_id": _id("call"), "name": "exec_command"}
-            items.append(call | {"arguments": json.dumps({"cmd": reply.command, "login": False})})
+        if isinstance(reply, Use):
+            call = {"type": "function_call", "call_id": _id("call"), "name": reply.tool}
+            items.append(call | {"arguments": json.dumps(reply.arguments)})
         for index, item in enumerate(items):
             yield "response.output_item.done", {"output_index": index, "item": item}
         yield "response.completed", {"response": response | {"output": items}}
@@ -128,11 +139,14 @@ class Responses(Chat):
 class Generate:
     """Google's :streamGenerateContent."""
 
-    def events(self, reply: Say | Run, request: Json) -> Events:
+    def shell(self, run: Run) -> Use:
+        more = {"description": run.remark, "is_background": run.background}
+        return Use("run_shell_command", {"command": run.command, **more}, run.remark)
+
+    def events(self, reply: Say | Use, request: Json) -> Events:
         parts: list[Json] = [{"text": text}] if (text := _text(reply)) else []
-        if isinstance(reply, Run):
-            arguments = {"command": reply.command, "description": reply.remark}
-            parts.append({"functionCall": {"name": "run_shell_command", "args": arguments}})
+        if isinstance(reply, Use):
+            parts.append({"functionCall": {"name": reply.tool, "args": reply.arguments}})
         candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
         usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
         yield "", {"candidates": [candidate], "usageMetadata": usage}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..verdicts.mock.exchange import Exchange
 from ..verdicts.mock.server import Mock
 from .dialects import BY_PATH, Chat
-from .replies import Hang, Refuse, Reply, Say
+from .replies import Hang, Refuse, Reply, Run, Say
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class _Handler(Exchange):
             self.reply(404, b"")
             return
         reply = self.server.answer(body.decode())
+        if isinstance(reply, Run):
+            reply = dialect.shell(reply)
         if isinstance(reply, Hang):
             self.pause(None)
         elif isinstance(reply, Refuse):

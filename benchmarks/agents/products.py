@@ -5,12 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .replies import Run, Say
+from .project import TESTS
 
 TASK = "Split up the billing module"
-FIXED = "subtotal"
 KEY = "dummy-key-for-a-loopback-mock"
-_RENAME = Run(f"sed -i s,total,{FIXED}, billing.py", "Splitting it.")
 
 
 @dataclass(frozen=True)
@@ -24,11 +22,7 @@ class Product:
     mark: str
     interactive: tuple[str, ...]
     headless: tuple[str, ...]
-    fix: Run | Say = _RENAME
-
-    @property
-    def has_tools(self) -> bool:
-        return isinstance(self.fix, Run)
+    has_tools: bool = True
 
 
 def _write(path: Path, content: object) -> None:
@@ -79,7 +73,11 @@ def _codex(home: Path, project: Path, url: str) -> dict[str, str]:
 def _gemini(home: Path, project: Path, url: str) -> dict[str, str]:
     settings = {
         "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "general": {
+            "defaultApprovalMode": "auto_edit",
+            "enableAutoUpdate": False,
+            "enableAutoUpdateNotification": False,
+        },
         "privacy": {"usageStatisticsEnabled": False},
         "model": {"name": "gemini-2.5-pro"},
         "tools": {"allowed": ["run_shell_command"]},
@@ -110,18 +108,6 @@ map-tokens: 0
 """
 
 
-_EDIT = f"""\
-billing.py
-```python
-{"<" * 7} SEARCH
-def total(items):
-{"=" * 7}
-def {FIXED}(items):
-{">" * 7} REPLACE
-```
-"""
-
-
 def _aider(home: Path, project: Path, url: str) -> dict[str, str]:
     _write(home / ".aider.conf.yml", _AIDER)
     return {
@@ -129,6 +115,23 @@ def _aider(home: Path, project: Path, url: str) -> dict[str, str]:
         "OPENAI_API_KEY": KEY,
         "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     }
+
+
+_CAUTION: dict[str, tuple[str, dict[str, object]]] = {
+    "claude": (".claude/settings.json", {"permissions": {"defaultMode": "default"}}),
+    "gemini": (".gemini/settings.json", {"tools": {}}),
+    "opencode": (".config/opencode/opencode.json", {"permission": {"bash": "ask"}}),
+}
+
+
+def make_cautious(product: Product, home: Path) -> None:
+    """Has it ask before it runs `touch`. Codex has a file of rules for that."""
+    if product.name == "codex":
+        rule = 'prefix_rule(pattern=["touch"], decision="prompt")\n'
+        _write(home / ".codex/rules/default.rules", rule)
+    else:
+        name, caution = _CAUTION[product.name]
+        _write(home / name, json.loads((home / name).read_text()) | caution)
 
 
 PRODUCTS = {
@@ -142,9 +145,9 @@ PRODUCTS = {
             "aider",
             _aider,
             "SEARCH/REPLACE",
-            ("billing.py",),
-            ("billing.py", "--message", TASK),
-            Say(_EDIT),
+            ("--yes-always", "billing.py", TESTS),
+            ("--yes-always", "billing.py", TESTS, "--message", TASK),
+            has_tools=False,
         ),
     )
 }

@@ -13,9 +13,19 @@ class Say:
 
 @dataclass(frozen=True)
 class Run:
-    """Call for a shell command."""
+    """Call for a shell command. One in the `background` is left running."""
 
     command: str
+    remark: str = ""
+    background: bool = False
+
+
+@dataclass(frozen=True)
+class Use:
+    """Call for a tool that only one agent has."""
+
+    tool: str
+    arguments: dict[str, object]
     remark: str = ""
 
 
@@ -39,4 +49,5 @@ class Refuse:
     resets: float = 0.0
 
 
-Reply = Say | Run | Hang | Refuse
+Answer = Say | Run | Use
+Reply = Answer | Hang | Refuse

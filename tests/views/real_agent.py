@@ -4,7 +4,6 @@ It and its mock model have a network namespace to themselves. The run's sockets 
 dashboard outside can still answer it. The model serves until stdin is closed.
 """
 
-import json
 import os
 import shutil
 import sys
@@ -12,17 +11,10 @@ from pathlib import Path
 
 from benchmarks.agents.desk import Desk
 from benchmarks.agents.mock import Model
-from benchmarks.agents.products import PRODUCTS
+from benchmarks.agents.products import PRODUCTS, make_cautious
 from benchmarks.agents.replies import Run, Say
 from benchmarks.verdicts.isolation import isolate, loopback_only
 from benchmarks.verdicts.tools import search_path
-
-# Each agent's settings file, and what makes it ask. Codex has a file of rules for that.
-CAUTION = {
-    "claude": (".claude/settings.json", {"permissions": {"defaultMode": "default"}}),
-    "gemini": (".gemini/settings.json", {"tools": {}}),
-    "opencode": (".config/opencode/opencode.json", {"permission": {"bash": "ask"}}),
-}
 
 
 def script(requests):
@@ -39,13 +31,7 @@ def main(name, folder):
     with Model(script, product.mark) as model:
         desk = Desk(Path(folder), product, model.url)
         desk.environment["WATCHRUN_TEST_BOX"] = os.environ["WATCHRUN_TEST_BOX"]
-        if name in CAUTION:
-            path, caution = desk.home / CAUTION[name][0], CAUTION[name][1]
-            path.write_text(json.dumps(json.loads(path.read_text()) | caution))
-        else:
-            rules = desk.home / ".codex/rules/default.rules"
-            rules.parent.mkdir()
-            rules.write_text('prefix_rule(pattern=["touch"], decision="prompt")\n')
+        make_cautious(product, desk.home)
         desk.watchrun("--detach", "--name", "job", "--", name, *product.interactive)
         print("started", flush=True)
         sys.stdin.read()

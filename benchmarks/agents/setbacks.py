@@ -1,17 +1,16 @@
-"""What the model does in each night, and what must be true in the morning."""
+"""Nights in which something gets in the way of the work."""
 
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
 
 from ..verdicts.prose import sentences
 from .mock import Request
-from .products import FIXED, TASK, Product
+from .products import TASK, make_cautious
+from .project import SPLIT
 from .replies import Cause, Hang, Refuse, Reply, Run, Say
+from .scene import Morning, Scene
 
 COMPLAINT = "billing.py is still in one piece"
-GATE = f"grep -q {FIXED} billing.py || {{ echo '{COMPLAINT}'; exit 1; }}"
 LIMIT_LASTS = 70.0
 MENTIONS = """\
 You've hit your 5-hour limit · resets 11:42pm (UTC)
@@ -22,26 +21,11 @@ Please run /login · API Error: 401 OAuth token has expired.
 Credit balance is too low"""
 
 
-@dataclass
-class Morning:
-    status: dict[str, Any]
-    events: list[dict[str, Any]]
-    requests: list[Request]
+class Setback(Scene):
+    """The model or its provider misbehaves, and then the task is done in one move."""
 
-    def logged(self, kind: str) -> list[str]:
-        return [event["message"] for event in self.events if event["kind"] == kind]
-
-
-@dataclass
-class Scene:
-    """`attempt` gives the number of the worker's present attempt."""
-
-    product: Product
-    attempt: Callable[[], int]
-    mended_at: int | None = field(default=None, init=False)
-
-    needs_tools = False
-    patience = 180.0
+    gate = f"test -f tax.py || {{ echo '{COMPLAINT}'; exit 1; }}"
+    mended_at: int | None = None
 
     def __call__(self, requests: list[Request]) -> Reply:
         """Misbehave until the cure, then do the task."""
@@ -49,20 +33,20 @@ class Scene:
             if (reply := self.trouble(requests)) is not None:
                 return reply
             self.mended_at = len(requests) - 1
-            return self.product.fix
+            return self.edit(SPLIT)
         return Say("The module is split.")
 
     def trouble(self, requests: list[Request]) -> Reply | None:
         raise NotImplementedError
 
     def faults(self, morning: Morning) -> Iterator[str]:
-        if morning.status["gate"] != "passed":
-            yield f"the gate is {morning.status['gate']}: {morning.status['verdict']['reason']}"
+        if morning.report["outcome"] != "passed":
+            yield f"it is {morning.report['outcome']}: {morning.report['reason']}"
         elif self.mended_at is None or TASK not in morning.requests[self.mended_at].text:
             yield "the model had lost the task"
 
 
-class Gate(Scene):
+class Gate(Setback):
     """It says that it is done, and is not, until it has read the gate's complaint."""
 
     def trouble(self, requests: list[Request]) -> Reply | None:
@@ -74,7 +58,7 @@ class Gate(Scene):
             yield f"the failure was handed back {times} times"
 
 
-class HangOnce(Scene):
+class HangOnce(Setback):
     """The first request is never answered."""
 
     def trouble(self, requests: list[Request]) -> Reply | None:
@@ -86,7 +70,7 @@ class HangOnce(Scene):
             yield "our words were appended to the task"
 
 
-class Resume(Scene):
+class Resume(Setback):
     """After one move, no request is answered until the agent has been restarted."""
 
     REMARK = "I began with the tax tables."
@@ -94,7 +78,7 @@ class Resume(Scene):
     def trouble(self, requests: list[Request]) -> Reply | None:
         if len(requests) == 1:
             return Run("ls", self.REMARK) if self.product.has_tools else Say(self.REMARK)
-        return Hang() if self.attempt() == 1 else None
+        return Hang() if self.desk.ask("status")["attempt"] == 1 else None
 
     def faults(self, morning: Morning) -> Iterator[str]:
         yield from super().faults(morning)
@@ -102,20 +86,20 @@ class Resume(Scene):
             yield "the restart began another conversation"
 
 
-class Loop(Scene):
+class Loop(Setback):
     """The same failing command under ever new prose, until the agent is interrupted."""
 
     needs_tools = True
     prose = sentences()
 
     def trouble(self, requests: list[Request]) -> Reply | None:
-        if self.attempt() > 1 or "work keeps repeating" in requests[-1].text:
+        if self.desk.ask("status")["attempt"] > 1 or "work keeps repeating" in requests[-1].text:
             return None
         time.sleep(1.5)
         return Run("make deploy", next(self.prose))
 
 
-class Limit(Scene):
+class Limit(Setback):
     """A usage limit, which resets after a while."""
 
     patience = 300.0  # a reset that is named to the minute can prove early, and cost a second wait
@@ -132,7 +116,7 @@ class Limit(Scene):
             yield "it was taken for a finished turn"
 
 
-class Login(Scene):
+class Login(Setback):
     """The login has expired."""
 
     cause = Cause.LOGIN
@@ -153,25 +137,33 @@ class Credit(Login):
     cause = Cause.CREDIT
 
 
-class Question(Scene):
-    """The turn ends in a question, which is for a person. The run is looked at after a while."""
+class Question(Setback):
+    """The agent puts up a permission menu, which is for a person. It is looked at after a while."""
 
-    patience = 30.0
+    needs_tools, modes, patience = True, ("interactive",), 45.0
+
+    def prepare(self) -> None:
+        make_cautious(self.product, self.desk.home)
 
     def trouble(self, requests: list[Request]) -> Reply | None:
-        return Say("There are two ways to split it. Shall I do it by customer or by currency?")
+        return Run("touch tax.py", "Starting on the taxes.")
 
     def faults(self, morning: Morning) -> Iterator[str]:
-        if len(morning.requests) != 1 or morning.logged("gate_returned"):
+        if len(morning.requests) != 1 or (self.desk.project / "tax.py").exists():
+            yield "the menu was answered"
+        elif morning.logged("gate_started"):
             yield "it was taken for a finished turn"
         elif morning.status["activity"] != "waiting_input":
             yield f"it does not read as waiting: {morning.status['verdict']['reason']}"
 
 
-class Mention(Scene):
+class Mention(Setback):
     """A shown file and the model's prose quote every agent's errors, and stand for a while."""
 
     needs_tools = True
+
+    def prepare(self) -> None:
+        self.desk.write({"errors.txt": MENTIONS + "\n"})
 
     def trouble(self, requests: list[Request]) -> Reply | None:
         lines = MENTIONS.splitlines()
@@ -187,7 +179,7 @@ class Mention(Scene):
         yield from (f"{e['kind']}: {e['message']}" for e in morning.events if e["kind"] in acts)
 
 
-SCENES: dict[str, type[Scene]] = {
+SETBACKS: dict[str, type[Scene]] = {
     "gate": Gate,
     "hang": HangOnce,
     "resume": Resume,
