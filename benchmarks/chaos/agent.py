@@ -1,7 +1,7 @@
 """The agent of an unattended run: `agent.py FOLDER raw|lines`. The ledger gets all that it reads.
 
-Its turns end as `ENDINGS` says. In the last it works until it is told to succeed, and only then
-does what the gate looks for.
+Its turns end as `ENDINGS` says. In the last but one it works until it is told to succeed, and only
+then does what the gate looks for. The last answers the closing question.
 """
 
 import os
@@ -13,7 +13,8 @@ import tty
 
 from worker import lines, nap, note, order, write
 
-ENDINGS = ("TURN=done", "LIMIT=no more\nRESETS={reset}", "TURN=done", "TURN=done")
+ENDINGS = ("TURN=done", "LIMIT=no more\nRESETS={reset}", "TURN=done", "TURN=done", "TURN=done")
+MENDING = 4
 
 
 def say(message: str) -> None:
@@ -45,16 +46,18 @@ def main(folder: str, mode: str) -> None:
     for turn, ending in enumerate(ENDINGS, 1):
         say("TURN=start")
         done = 0
-        while (done := done + 1) < 10 or (turn == len(ENDINGS) and order(folder, 1) != "succeed"):
+        while (done := done + 1) < 10 or (turn == MENDING and order(folder, 1) != "succeed"):
             write(next(source))
             nap(0.1)
-        if turn == len(ENDINGS):
+        if turn == MENDING:
             open("mended", "w").close()
         say(ending.format(reset=time.time() + 3))
         heard = listen(folder)
         write(b"\n")
         whole = heard.count(b"The check") == heard.count(b"has it in full.") == 1
-        note(folder, "heard", "gate" if whole else heard.strip().decode().replace(" ", "_")[:200])
+        words = heard.strip().decode().replace(" ", "_")[:200]
+        is_closing = heard.count(b"The check") == heard.count(b"has passed") == 1
+        note(folder, "heard", "gate" if whole else "closing" if is_closing else words)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from .phases import Stage
 from .subject import Subject
 from .violation import Broken, require
 
-HEARD = ["gate", "continue", "gate"]
+HEARD = ["gate", "continue", "gate", "closing"]
 # It notes its start, and its end however that comes, unless it is killed.
 GATE = (
     "trap 'echo gate over >>../ledger' EXIT; trap 'exit 1' TERM; echo gate begun >>../ledger;"
@@ -57,7 +57,7 @@ def inflict(subject: Subject, names: tuple[str, ...], dice: random.Random, done:
         subject.watch(dice.uniform(0.0, 4.0))
         done.append(name)
         FAULTS[name](subject, Stage.NIGHT, dice)
-    subject.until(lambda: len(subject.ledger("heard")) >= len(HEARD), "the agent's last turn")
+    subject.until(lambda: len(subject.ledger("heard")) >= HEARD.index("closing"), "the mending")
     subject.may_pass = True
     subject.order("succeed")
     require(phases.await_exit(subject) == 0, Broken.HARM, subject.status().verdict.reason)

@@ -12,7 +12,7 @@ from watchrun.runs.home import Home
 
 EXAMPLES = {
     "": "true", "DUR": "90s", "SIZE": "2M", "N": "3", "WHEN": "on-stall", "CODES": "64",
-    "URL": "https://box.example", "REGEX=KEYS": "a=y", "DUR|HH:MM": "07:30",
+    "URL": "https://box.example", "REGEX=KEYS": "a=y", "DUR|HH:MM": "07:30", "KINDS": "weakened",
 }  # fmt: skip
 FREE = ("name", "log-size", "notify", "stall-after", "heartbeat")
 ACTING = [

@@ -12,7 +12,7 @@ def facts(box):
 
 @pytest.mark.parametrize(
     ("gate", "status", "result"),
-    [("grep -q 42 answer", 0, "passed"), ("exit 3", 3, "failed"), ("no-such-gate", 127, "failed")],
+    [("grep -q 42 answer", 0, "passed"), ("exit 3", 3, "failed"), ("sh -c no-such", 127, "failed")],
 )
 def test_finished_is_not_passed(box, gate, status, result):
     assert box.finish("echo 42 >answer", "--gate", gate).returncode == status

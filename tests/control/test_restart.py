@@ -171,7 +171,8 @@ def test_a_nudge_can_make_a_restart_needless(box):
         "import signal; signal.signal(signal.SIGQUIT, lambda *_: exit(0))\n"
         "import threading; threading.Event().wait()"
     )
-    terminal = box.start(source, *EAGER, "--stall-after", "2s", "--nudge", "<C-\\>", python=True)
+    flags = "--stall-after", "2s", "--nudge", "<C-\\>", "--gate", "true"
+    terminal = box.start(source, *EAGER, *flags, python=True)
     assert terminal.wait() == 0
     assert (box.kinds().count("nudged"), box.status()["restarts"]) == (1, 0)
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from lifecycle.driver import AGENT, MENU, WORKING, Driver
 from watchrun.core.lifecycle.effects import Action, Press
-from watchrun.core.lifecycle.inputs import Exited, Job, Surveyed, Tick
+from watchrun.core.lifecycle.inputs import Exited, GateFinished, Heard, Job, Surveyed, Tick
 from watchrun.core.model import Cue
 
 QUIET = Job(11, "make")
@@ -75,6 +75,26 @@ def test_one_that_cannot_be_told_is_gated():
     run = night()
     done = replace(run.said(Cue.DONE, background=1), prompt=MENU)
     assert held_for(run, done, lambda at: [BUILD] * (at < 30)) == 34 and not run.all(Press)
+
+
+def test_a_headless_agent_that_stays_for_its_server_is_gated_and_resumed_to_be_asked():
+    headless = replace(AGENT, interactive=False)
+    run = Driver(gate="check", gate_rounds=5, confirm_done=True, described=headless)
+    run.step(Heard(run.said(Cue.WORKING).said, session="s"))
+    done = run.said(Cue.DONE, background=1)
+    assert held_for(run, done, lambda _: [SERVER]) == 3
+    run.step(GateFinished(0)), run.idle(3, done)
+    assert run.kinds("closing_asked") and Action.TERM_TREE in run.effects and not run.all(Press)
+
+
+def test_a_headless_agent_has_time_to_wake_and_its_last_verdict_raises_no_alert():
+    run = Driver(gate="check", gate_rounds=5, described=replace(AGENT, interactive=False))
+    done = run.said(Cue.DONE, background=1)
+    for jobs in [(BUILD,)] * 9 + [()] * 3:
+        run.step(Surveyed(jobs)), run.idle(1, done)
+    run.step(Heard(run.said(Cue.WORKING).said))
+    run.idle(1, done)
+    assert not run.kinds("gate_started", "needs_input")
 
 
 def test_wake_ups_are_awaited_but_not_for_ever():

@@ -195,7 +195,7 @@ def test_nothing_that_is_sent_has_a_secret(box, serve):
     "given",
     [
         ("--restart-command", f"export PGPASSWORD={FAKE}; psql"),
-        ("--gate", f"mysql -p{FAKE}"),
+        ("--gate", f"true # mysql -p{FAKE}"),
         ("--nudge", f"log in with token={FAKE}<Enter>"),
         ("--answer", f"Access token:={FAKE}<Enter>"),
         ("--on-alert", f"cat >>alerts # curl -u me:{FAKE}"),

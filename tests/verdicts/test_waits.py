@@ -228,8 +228,16 @@ def test_an_idle_status_waits_for_a_task_but_has_finished_no_turn():
     assert verdict.said.cue == "idle" and "its next task" in verdict.reason
 
 
+@pytest.mark.parametrize(("then", "cue"), [("", "done"), ("TURN=start", None)])
+def test_a_status_that_counts_background_commands_as_work_does_not_reopen_a_turn(then, cue):
+    scene = event_loop().write("\x1b]7501;state=working\x1b\\").wait(2)
+    scene.say("TURN=done\nBACKGROUND=1").write("\x1b]7501;state=blocked\x1b\\").wait(2)
+    said = scene.say(then).write("\x1b]7501;state=working\x1b\\").wait(5).verdict.said
+    assert (said and said.cue) == cue
+
+
 def test_a_status_of_done_does_not_answer_a_question():
     scene = event_loop().write("\x1b]7501;state=working\x1b\\").wait(2)
-    scene.say("TURN=done\nMESSAGE=Which one?").write("\x1b]7501;state=blocked\x1b\\").wait(2)
+    scene.say("TURN=blocked\nMESSAGE=Which one?").write("\x1b]7501;state=blocked\x1b\\").wait(2)
     scene.write("\x1b]7501;state=clear\x1b\\").wait(2)
     assert scene.write("\x1b]7501;state=done\x1b\\").wait(5).verdict.said.cue == "asks"

@@ -112,10 +112,11 @@ def _awaited(run: Draft, wait: Background, done: Statement | None) -> str:
 
 def _wake(run: Draft, wait: Background, report: Report | None) -> bool:
     """False if it cannot be told. What the gate finds then tells it."""
+    if report and run.now - wait.held_at < WAKES_WITHIN:
+        return True
     if not report or not run.guards.converses or run.life.wakings >= MAX_WAKINGS:
         return False
-    if run.now - wait.held_at >= WAKES_WITHIN:
-        note = Note(EventKind.CONTINUED, "told the worker that its background work has ended")
-        keyboard.press(run, report, Purpose.WAKE, keyboard.message(run, WAKE), note)
+    note = Note(EventKind.CONTINUED, "told the worker that its background work has ended")
+    keyboard.press(run, report, Purpose.WAKE, keyboard.message(run, WAKE), note)
     blocked, run.keyboard.blocked = run.keyboard.blocked, ""
     return not blocked

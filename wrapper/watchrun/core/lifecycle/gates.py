@@ -49,7 +49,8 @@ def advance(run: Draft) -> None:
 def on_verdict(run: Draft, report: Report) -> None:
     gate, keys, done = run.life.gate, run.keyboard, _turn_end(run, report)
     if gate.stage is GateStage.IDLE:
-        is_wanted = run.guards.gate_rounds and run.guards.described.interactive
+        stays = run.guards.described.interactive or (done and done.background)
+        is_wanted = run.guards.gate_rounds and stays
         is_busy = run.attempt.leaving or run.attempt.needs_telling
         touched_at = max(keys.person_at, run.attempt.interrupted_at)
         is_free = done and (touched_at < done.at or run.now - touched_at >= LEFT_ALONE)

@@ -179,7 +179,7 @@ def _ask(run: Draft, report: Report | None) -> bool:
         blocked, run.keyboard.blocked = run.keyboard.blocked, ""
         if not blocked or run.now - life.gate.since < ASKED_WITHIN:
             return True
-    elif report or agent.interactive or not agent.resuming(life.session):
+    elif agent.interactive or not agent.resuming(life.session):
         blocked = "it has no conversation that can be resumed"
     elif restarts.interrupted(run):
         blocked = "it was interrupted"

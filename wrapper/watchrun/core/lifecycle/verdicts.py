@@ -99,7 +99,9 @@ def judged(run: Draft, report: Report) -> None:
     just_typed = run.now - run.keyboard.own_at < keyboard.OWN_EFFECT
     is_waiting = outages.is_patient(run) or is_in_hand(life, run.moment.wall)
     is_echo = found.state is State.PROGRESSING and not works and life.ladder.remedy is Remedy.NUDGED
-    quiet = is_ending or just_typed or is_waiting
+    told_at = run.attempt.told.at if run.attempt.told else 0.0
+    is_overtaken = bool(found.said and found.said.at < told_at > run.now - keyboard.OWN_EFFECT)
+    quiet = is_ending or just_typed or is_waiting or is_overtaken
     run.effects[start:start] = episodes.follow(life, old, found, quiet, is_echo)
 
     if run.phase is Phase.CONFIRMING:

@@ -88,7 +88,8 @@ class StatementSensor(Sensor):
             if isinstance(event, Shown):
                 self._read(event, recent=event.time >= recent[0].time)
             elif event.signal.kind is SignalKind.STATUS:
-                self._read_status(_of_status(event.signal.text, event.time), event.at)
+                status = _of_status(event.signal.text, event.time)
+                self._read_status(self._unless_behind(status, declared.said), event.at)
         if (said := declared.said) and said != self._declared:
             self._declared = said
             self._hear(said, run.clock.at(said.at))
@@ -137,6 +138,13 @@ class StatementSensor(Sensor):
             text = line.text if held.until else f"{held.text[-40:]} {line.text.strip()}"
             if not in_words and not end_of(text[-READ:], self.run.clock.wall):
                 self._held = replace(held, followed=True)
+
+    def _unless_behind(self, status: Statement | None, told: Statement | None) -> Statement | None:
+        """A status may say `working` of the commands that a finished turn has left running."""
+        is_left = told and told.cue is Cue.DONE and told.background and told.at > self.run.last_sent
+        if status and told and is_left and status.cue is Cue.WORKING:
+            return replace(told, at=max(told.at, status.at))
+        return status
 
     def _read_status(self, status: Statement | None, at: float) -> None:
         before, self._status = self._status, status
