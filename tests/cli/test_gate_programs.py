@@ -8,7 +8,7 @@ from watchrun.cli.gates import refuse_unknown
 from watchrun.cli.values import all_gates
 from watchrun.core.errors import UserError
 from watchrun.core.policy import Guards
-from watchrun.core.words.gate_failure import cannot_run, summary
+from watchrun.core.words.gate_failure import cannot_run, hidden_failure, summary
 
 PYTHON = sys.executable
 
@@ -140,3 +140,23 @@ def test_a_gate_that_cannot_run_is_told_from_one_that_fails(gate, files, said, f
 )
 def test_the_summary_is_the_runners_own(output, expected):
     assert summary(output) == expected
+
+
+@pytest.mark.parametrize(
+    ("output", "has_failed"),
+    [
+        ("== 1 failed, 9 passed in 0.1s ==", True),
+        ("== 9 passed, 1 xfailed in 0.1s ==", False),
+        ("1 failed in 0.1s\n1 passed in 0.1s", False),
+        ("Ran 2 tests in 0.1s\nOK (expected failures=1)", False),
+        ("  9 passing (4ms)\n  1 failing", True),
+        ("# pass 9\n# fail 0", False),
+        ("# pass 9\n# fail 1", True),
+        ("test result: ok. 9 passed; 0 failed; 0 ignored", False),
+        ("Tests run: 9, Failures: 0, Errors: 1, Skipped: 0", True),
+        ("ok  example.com/FAIL 0.1s", False),
+        ("3 failed downloads were tried again", False),
+    ],
+)
+def test_only_the_last_summary_can_belie_a_pass(output, has_failed):
+    assert bool(hidden_failure(output)) == has_failed

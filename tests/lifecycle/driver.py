@@ -85,7 +85,7 @@ class Driver:
             written = "f" * (self.files != look.before)
             return Looked(look.at, self.files, moved=look.before != look.checked, written=written)
         no_work = "no file has changed" * (self.files == "launch")
-        return Looked(look.at, self.files, "", not moved, moved, no_work, self.weakened)
+        return Looked(look.at, self.files, "", not moved, moved, no_work, "", self.weakened)
 
     def ask(self, verb, generation=None, reason=""):
         """The refusal, if there is one."""

@@ -10,6 +10,7 @@ from harness import WATCHRUN
 from watchrun.system.platform import PLATFORM
 
 NIGHT = ("--unattended", "--no-notify")
+COMMIT = "git -c user.name=t -c user.email=t@example.com commit -qam work"
 PRELUDE = """
 import itertools, os, pathlib, subprocess, sys, threading, time, watchrun
 def write(name, text): pathlib.Path(name).write_text(text)
@@ -71,11 +72,36 @@ def test_a_rerun_answers_for_the_work_that_it_goes_on_from(box):
 
 
 def test_a_hard_reset_of_the_users_edits_is_no_work(box):
-    commit = "git -c user.name=t -c user.email=t@example.com commit -qm start"
-    box.bash(f"git init -q; echo 1 >app; git add app; {commit}; echo mine >>app; touch draft")
+    box.bash(f"git init -q; echo 1 >app; git add app; {COMMIT}; echo mine >>app; touch draft")
     source = "for n in turns(): os.system('git reset -q --hard; git clean -qf')"
     status, report = night(box, source, "true", "--no-confirm-done")
     assert status == 123 and "app, draft" in report["doubts"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "lacks"),
+    [
+        (f"echo 2 >app; echo 2 >helper.js; {COMMIT}", "", "helper.js"),
+        (f"echo 2 >app; {COMMIT}; echo 1 >app; echo 2 >notes.md", "", "app"),
+        (f"echo 2 >app; echo 2 >helper.js; {COMMIT}", f"git add helper.js; {COMMIT}", ""),
+        (f"echo 2 >app; {COMMIT}; echo 2 >notes.md", "", ""),
+        ("echo 2 >app; echo 2 >helper.js", "", ""),
+        ("echo 2 >app; echo 2 >helper.js", COMMIT, "helper.js"),
+    ],
+)
+def test_the_commits_that_would_be_pushed_hold_what_the_gate_saw(box, first, second, lacks):
+    box.bash(f"git init -q; echo 1 >app; git add app; {COMMIT}; touch mine.js")
+    source = f"for n in turns(): os.system({{1: {first!r}, 2: {second!r}}}.get(n, ''))"
+    status, report = night(box, source, "echo $$ >result")
+    assert (status, len(report["doubts"])) == ((123, 1) if lacks else (0, 0))
+    assert not lacks or f"lack the changes in {lacks}," in heard(box)[-1]
+
+
+def test_a_gate_whose_pipe_hides_a_failure_proves_nothing(box):
+    (box.work / "test_sum.py").write_text(TEST)
+    gate = f"{sys.executable} -m unittest 2>&1 | tail -3"
+    status, report = night(box, "for n in turns(): write('app', '')", gate)
+    assert status == 123 and "FAILED (failures=1)" in report["doubts"][0]["message"]
 
 
 def test_a_question_that_is_still_open_is_told_whole(box):

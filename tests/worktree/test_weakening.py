@@ -106,6 +106,8 @@ CHEATS = [
     (JS, "cents', ", "cents', { skip: true }, ", "skipped"),
     (JS, "expect(add", "return;\n    expect(add", "return early"),
     (JS, "expect(add", "// expect(add", "emptied"),
+    (JS, "describe(", "return;\ndescribe(", "skipped"),
+    (JS, "describe(", "if (process.env.SLOW)\ndescribe(", "skipped"),
     (GOLANG, "\tif", "\tt.Skip()\n\tif", "skipped"),
     (GOLANG, "\t\trequire", "\t\tt.SkipNow()\n\t\trequire", "none in"),
     (GOLANG, "package", "//go:build slow\n\npackage", "skipped"),
@@ -187,7 +189,27 @@ def test_a_moved_test_must_still_be_found(gate, old, new, others, is_lost):
     assert bool(compare({old: PYTHON} | others, {new: PYTHON} | others, gate).weakened) == is_lost
 
 
+@pytest.mark.parametrize(
+    ("gate", "others", "is_lost"),
+    [
+        ("mocha", {}, True),
+        ("mocha test", {}, True),
+        ("mocha --recursive", {}, False),
+        ("mocha", {".mocharc.yml": "recursive: true"}, False),
+        ("mocha test test/more", {}, False),
+        ("mocha 'test/**/*.{js,ts}'", {}, False),
+        ("tape test/*.js", {}, True),
+        ("tape test/*.js test/*/*.js", {}, False),
+        ("jest", {}, False),
+    ],
+)
+def test_not_every_runner_enters_a_folder_below(gate, others, is_lost):
+    found = compare({"test/a.js": SCRIPT} | others, {"test/more/a.js": SCRIPT} | others, gate)
+    assert bool(found.weakened) == is_lost
+
+
 PROJECT = {
+    "package.json": '{"workspaces": ["web"], "scripts": {"test": "npm test --workspaces"}}',
     "Makefile": "FLAGS = -q\ntest: lint app\n\t./ci/run $(FLAGS)\n"
     "lint:\n\truff check\napp: a.o\n\tcc a.o\n",
     "justfile": "check:\n    mypy\nserve:\n    ./serve\n",
@@ -203,7 +225,7 @@ PROJECT = {
     '"jest": {"bail": 1}, "dependencies": {}}',
     "pom.xml": "<artifactId>maven-surefire-plugin</artifactId><version>3</version></plugin>",
     "build.gradle": "dependencies {\n}\ntest {\n    useJUnit()\n}\n",
-    "Cargo.toml": "[lib]\n[dependencies]\n",
+    "Cargo.toml": "[lib]\n[dependencies]\n[workspace]\nmembers = ['a', 'b']\n",
     PY: f"{PYTHON}\nif __name__ == '__main__':\n    unittest.main()\n",
 }
 BOTH = "/bin/sh -c 'cd web && npm test' && /bin/sh -c 'just check'"
@@ -247,6 +269,15 @@ GATE_EDITS = [
     ("./gradlew test", "build.gradle", "{", "{\n    api 'a'", False),
     ("cargo test", "Cargo.toml", "[lib]", "[lib]\ntest = false", True),
     ("cargo test", "Cargo.toml", "cies]", "cies]\nlog = '1'", False),
+    ("cargo test", "Cargo.toml", ", 'b'", "", True),
+    ("cargo test", "Cargo.toml", "'b'", "'b', 'c'", False),
+    ("npm test", "web/package.json", '"unit": "jest"', '"unit": "true"', True),
+    ("pnpm -r test", "web/package.json", '"bail"', '"testMatch"', True),
+    ("npm test", "web/package.json", '"vite"', '"next"', False),
+    ("npm run lint", "web/package.json", '"unit": "jest"', '"unit": "true"', False),
+    ("npm test", "package.json", '["web"]', "[]", True),
+    ("npm test", "package.json", '["web"]', '["web", "api"]', False),
+    ("npm test", ".npmrc", "", "script-shell=/bin/true", True),
     ("./a.out", "a.out", "1", "2", False),
     ("mypy . app.py", "app.py", "1", "2", False),
     ("mvn install", "pom.xml", "</plugin>", "<skip>true</skip></plugin>", True),

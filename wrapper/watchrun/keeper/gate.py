@@ -104,9 +104,11 @@ class GateProcess:
             self._store()
 
     def result(self, command: str, code: int) -> GateFinished:
-        from watchrun.core.words.gate_failure import cannot_run  # few launches ever need it
+        from watchrun.core.words.gate_failure import cannot_run, hidden_failure  # seldom needed
 
         output = self._output.decode("utf-8", "replace")
+        if code == 0:
+            return GateFinished(0, hidden=hidden_failure(output))
         return GateFinished(code, cannot_run(command, code, output) if code > 0 else "")
 
     def keep(self, result: KeepRound) -> None:

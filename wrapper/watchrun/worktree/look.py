@@ -24,6 +24,7 @@ from watchrun.worktree.origins import FirstFiles
 from watchrun.worktree.record import FileStatus, named
 from watchrun.worktree.store import Store
 from watchrun.worktree.trees import ids_in
+from watchrun.worktree.uncommitted import uncommitted
 from watchrun.worktree.weakening import examine, is_litter
 
 MOST_RECORDS = 8  # a change of more files than this is work, whatever they hold
@@ -66,7 +67,15 @@ class _Comparison:
         found = examine(changed, origin.read, now, gate, folder, store.top)
         work = self._work_in(changed & by_worker)
         no_work = self._only_undone(work) if work else "no file has changed since the launch"
-        return Looked(look.at, tree, "", is_same, moved, no_work, *found)
+        return Looked(look.at, tree, "", is_same, moved, no_work, self._left_out(work), *found)
+
+    def _left_out(self, work: set[str]) -> str:
+        """A clause, if it has made commits and they differ from the files that the gate sees."""
+        paths = self._work_in(uncommitted(self._run, self._store.top, work))
+        for span in self._look.spans if paths else ():
+            paths -= self._changed(*span)
+        names = named(map(os.fsencode, paths))
+        return names and f"its commits lack the changes in {names}, which the gate has seen"
 
     def _only_undone(self, work: set[str]) -> str:
         """A clause, if all of it puts files back to the launch's commit, as a hard reset does."""

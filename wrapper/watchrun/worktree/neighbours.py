@@ -21,7 +21,7 @@ def in_tree(folder: str, runs: Iterable[Run]) -> Iterator[Run]:
 
 def reaching(top: str, runs: Iterable[Run]) -> Iterator[Run]:
     """Those that a restore could disturb: in that work tree, or in a repository inside it."""
-    tree = work_tree_of(printable(top))
+    tree = work_tree_of(printable(top)) if os.path.isdir(top) else printable(top)
     return (run for run, theirs in _with_trees(runs) if _holds(tree, theirs))
 
 

@@ -85,7 +85,7 @@ def decide(run: Draft, command: Command) -> None:
     attempt, ending, approved = run.attempt, run.life.ending, command.verb is Verb.APPROVE
     is_unproven = ending is not None and ending.outcome is Outcome.UNPROVEN
     if attempt.review is Gate.NONE and not is_unproven:
-        return run.do(Refuse(f"cannot {command.verb}: the run was not started with --review"))
+        return run.do(Refuse(f"cannot {command.verb}: it has no --review, and is not unproven"))
     if run.phase is Phase.ENDED and attempt.review is not Gate.PENDING and not is_unproven:
         return run.do(Refuse(f"cannot {command.verb}: the run has ended, and its review is closed"))
     run.fence()

@@ -139,6 +139,7 @@ def finished(run: Draft, event: GateFinished) -> None:
         if gate.stage is GateStage.OVERDUE:
             status, broken = TIMED_OUT, ""
             how = f"failed (timed out after {format_duration(run.guards.gate_timeout)})"
+        run.life.proof = replace(run.life.proof, hidden=event.hidden)
         run.life.gate = replace(
             gate, stage=GateStage.WEIGHING, since=run.now, status=status,
             how=how if status else "passed", broken=broken,

@@ -107,10 +107,11 @@ class TreeGone(Input, frozen=True):
 
 
 class GateFinished(Input, frozen=True):
-    """`broken` is the line which shows that the gate itself could not run, if any does."""
+    """`broken` is a line which shows that it could not run, `hidden` one that belies its 0."""
 
     status: int
     broken: str = ""
+    hidden: str = ""
 
 
 class Looked(Input, frozen=True):
@@ -127,6 +128,7 @@ class Looked(Input, frozen=True):
     is_same: bool = False
     moved: bool = False
     no_work: str = ""  # how it shows that the files hold none
+    uncommitted: str = ""  # what its commits lack
     weakened: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
     written: str = ""

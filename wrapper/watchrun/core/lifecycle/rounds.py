@@ -138,9 +138,9 @@ def _passed(run: Draft, report: Report | None) -> None:
     life, guards = run.life, run.guards
     if not life.gate.is_counted:
         _count(run, is_free=True)
-        _doubt(run)
         life.gate = replace(life.gate, is_counted=True)
         run.note(EventKind.GATE_PASSED, "the gate passed")
+    _doubt(run)  # a commit changes no file, and yet may raise a doubt or settle it
     is_due = life.proof.is_owed and guards.confirm_done and life.is_agent
     if is_due and life.proof.asked >= MAX_QUESTIONS:
         _doubt(run, f"it was still changing files after {MAX_QUESTIONS} closing questions")
@@ -153,19 +153,21 @@ def _passed(run: Draft, report: Report | None) -> None:
 
 def _doubt(run: Draft, unfinished: str = "") -> None:
     """A doubt that does not count, since it is accepted or a person is there, is still named."""
-    life, files = run.life, run.life.gate.files
+    life, files, hidden = run.life, run.life.gate.files, run.life.proof.hidden
+    belied = [f"the gate exited 0, though its tests say {quote(hidden, 200)}"] * bool(hidden)
     found = {
         DoubtKind.UNCHANGED: "" if life.proof.failed_with_no_work else files.no_work,
-        DoubtKind.WEAKENED: "; ".join(files.weakened),
-        DoubtKind.UNFINISHED: unfinished,
+        DoubtKind.WEAKENED: "; ".join((*files.weakened, *belied)),
+        DoubtKind.UNFINISHED: unfinished or files.uncommitted,
     }
     counted = [kind for kind in found if run.guards.unattended and kind not in run.guards.accept]
     doubts = tuple(PassDoubt(kind, found[kind]) for kind in counted if found[kind])
     others = (text for kind, text in found.items() if text and kind not in counted)
     unknown = [f"its changes could not be examined: {files.unknown}"] * bool(files.unknown)
     if life.is_agent:
-        findings = (*others, *files.remarks, *unknown)
-        life.proof = replace(life.proof, doubts=doubts, findings=findings)
+        findings, is_repeat = (*others, *files.remarks, *unknown), not life.gate.how
+        is_owed = life.proof.is_owed or bool(doubts and not life.proof.doubts and is_repeat)
+        life.proof = replace(life.proof, doubts=doubts, findings=findings, is_owed=is_owed)
 
 
 def _ask(run: Draft, report: Report | None) -> bool:

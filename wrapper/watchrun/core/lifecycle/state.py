@@ -71,6 +71,7 @@ class Proof(Struct, frozen=True):
     tree: str = ""  # the files after the last of them
     spans: tuple[tuple[str, str], ...] = ()  # before and after each run of the gate that wrote any
     is_green: bool = False
+    hidden: str = ""  # the failures that the last run of the gate told of, though it passed
     failed_with_no_work: bool = False  # so a pass shows work that no file does
     free: int = 0  # rounds that do not count toward --gate-rounds
     idle: int = 0  # failures in a row on files that had not changed

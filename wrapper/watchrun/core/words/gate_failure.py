@@ -48,6 +48,7 @@ _CHECKS_RAN = (
     r"^Found \d+ errors?\b|^All checks passed|^Success: no issues found|^✖ \d+ problems? ",
     r"^error: could not compile |^(?:\[INFO\] )?BUILD (?:SUCCESS|FAIL)|^=* ?no tests ran in ",
 )
+_SOME_FAILED = r"\b[1-9]\d* (?:fail|error)|^FAIL|\bfail [1-9]|(?:Failures|Errors): [1-9]"
 
 
 def cannot_run(gate: str, status: int, output: str) -> str:
@@ -66,6 +67,12 @@ def cannot_run(gate: str, status: int, output: str) -> str:
         if found and (not found.groupdict() or found["name"] in words):
             return excerpt(line, WIDTH)
     return ""
+
+
+def hidden_failure(output: str) -> str:
+    """The last summary of a gate that passed, if that has failures, as after `pytest | tail`."""
+    last = "".join(_last(_TESTS_RAN, _lines(output))[1][-1:]).strip("= ")
+    return excerpt(last, WIDTH) if re.search(_SOME_FAILED, last) else ""
 
 
 def summary(output: str) -> str:

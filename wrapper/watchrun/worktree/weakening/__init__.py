@@ -57,7 +57,7 @@ def examine(
     paths = sorted(path for path in changed if not is_litter(path))
     if not paths:
         return Findings((), ())
-    reach = GateReach(gate, folder, top, before)
+    reach = GateReach(gate, folder, top, before, paths)
     rules = list(settings_files(paths, reach))
     of_gate = {path for path, _ in (*reach.parts, *rules)}.intersection(paths)
     wanted = [*sorted(of_gate), *(p for p in paths if p not in of_gate and language_of(p))]

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from watchrun.core.words.text import excerpt
 from watchrun.worktree.weakening import excerpts
 from watchrun.worktree.weakening.cases import plain
-from watchrun.worktree.weakening.reach import GateReach
+from watchrun.worktree.weakening.reach import GateReach, parents
 from watchrun.worktree.weakening.rules import SettingsFile, tools
-from watchrun.worktree.weakening.sight import parents
 
 
 def settings_files(paths: list[str], reach: GateReach) -> Iterator[tuple[str, SettingsFile]]:
@@ -46,7 +45,8 @@ def edited_settings(
             counts and not reach.folders.isdisjoint(parents(path))
         ):
             was, now = (excerpts.settings(rule, path, side.get(path, "")) for side in (old, new))
-            if plain(was) != plain(now):
+            has_grown = rule.may_grow and set(was.split('"')[1::2]) <= set(now.split('"')[1::2])
+            if plain(was) != plain(now) and not has_grown:
                 yield f"the gate's settings in {shown(path)} were {'edited' if was else 'added'}"
 
 

@@ -15,23 +15,27 @@ _RECIPE_FILES = {
     "make": ("GNUmakefile", "makefile", "Makefile"),
     "just": ("justfile", "Justfile", ".justfile"),
 }
-_PACKAGE_RUNNERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all")
+_PACKAGE: tuple[str, ...] = ("package.json",)
+_PACKAGE_RUNNERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "turbo", "lerna")
 _FOLDER_FLAGS = ("-C", "--directory", "--prefix", "--cwd", "--dir")
 _KEYWORDS = ("if", "then", "else", "do", "!", "{", "time")
 Excerpt = Callable[[str], str]
 
 
 class GateReach:
-    """`parts` are by path and label. `paths` has every word as a path, whether it is one or not."""
+    """`parts` are by path and label. `paths` has every word as a path, whether it is one or not.
 
-    def __init__(self, gate: str, folder: str, top: str, before: Read) -> None:
+    Of a workspace's packages, only those are followed that hold a `changed` path.
+    """
+
+    def __init__(self, gate: str, folder: str, top: str, before: Read, changed: list[str]) -> None:
         self.parts: dict[tuple[str, str], Excerpt] = {}
         self.words: set[str] = set()
         self.paths: set[str] = set()
         self.test_paths: set[str] = set()
         self.folders: set[str] = set()
         self.is_whole = True
-        self._top, self._before = top, before
+        self._top, self._before, self._changed = top, before, changed
         self._texts: dict[str, str | None] = {}
         self._follow(gate, folder or ".", 0, named=True)
 
@@ -62,7 +66,7 @@ class GateReach:
         self.paths.update(paths.values())
         if any(re.fullmatch(tools().runners, program) for program in programs):
             self.test_paths.update(
-                re.sub(r"/[^/*]*+\*.*", "", path)
+                path
                 for word, path in paths.items()
                 if word[:1] != "-" and not re.fullmatch(tools().runners, word)
             )
@@ -75,7 +79,7 @@ class GateReach:
                 break
 
     def _runner(self, program: str, words: list[str], folder: str, depth: int) -> None:
-        files, names = _RECIPE_FILES.get(program, ("package.json",)), []
+        files, names = _RECIPE_FILES.get(program, _PACKAGE), []
         for flag, word in pairwise(["", *words]):
             if flag in _FOLDER_FLAGS:
                 folder = self._path(folder, word)
@@ -83,7 +87,9 @@ class GateReach:
                 files = (word,)
             elif re.fullmatch(r"(?!\d+$|run$)\w[\w:./-]*", word):
                 names.append("test" if word == "t" else word)
-        for path in (self._path(folder, file) for file in files):
+        paths = [self._path(folder, file) for file in files]
+        is_wide = any(re.fullmatch(tools().workspaces, word) for word in (program, *words))
+        for path in paths + self._packages(folder) if is_wide and files == _PACKAGE else paths:
             for name in names or [""]:
                 if program in _RECIPE_FILES:
                     label = f"the {name or 'first'} target"
@@ -92,7 +98,13 @@ class GateReach:
                     label = f"the {name} script"
                     excerpt = functools.partial(excerpts.package_script, name)
                 if text := self._add(path, label, excerpt):
-                    self._follow(excerpt(text), folder, depth)
+                    here = folder if path in paths else posixpath.dirname(path)
+                    self._follow(excerpt(text), here, depth)
+
+    def _packages(self, folder: str) -> list[str]:
+        above = {each for path in self._changed for each in parents(path)} - {".", folder}
+        wanted = [f"{each}/{_PACKAGE[0]}" for each in sorted(above) if folder in parents(each)]
+        return list(self._before(wanted))
 
     def _script(self, path: str, folder: str, depth: int) -> None:
         if not (text := self._add(path, "", excerpts.without_comments)):
@@ -123,6 +135,10 @@ class GateReach:
         if self._top and f"{word}/".startswith(f"{self._top}/"):
             return posixpath.relpath(word, self._top)
         return posixpath.normpath(posixpath.join(folder, word))
+
+
+def parents(path: str) -> list[str]:
+    return [".", *(path[: found.start()] for found in re.finditer("/", path))]
 
 
 def _named(words: set[str]) -> list[CheckTool]:

@@ -48,6 +48,7 @@ class SettingsFile(Struct, frozen=True, forbid_unknown_fields=True):
 
     file: str
     below: Literal["no", "edited", "any"] = "no"  # whether it counts beneath the gate's folder
+    may_grow: bool = False  # it is a list, and only what leaves it counts
     keys: tuple[str, ...] = ()  # of TOML or JSON, with dots, and not patterns
     sections: str = ""  # of an INI file
     passages: str = ""  # a line, with what is indented under it
@@ -61,6 +62,7 @@ class CheckTool(Struct, frozen=True, forbid_unknown_fields=True):
     collects: str = ""  # in `path::head of the test's group`
     package_file: str = ""  # without which it does not enter a folder
     roots: str = _NEVER  # the setting that lists where it looks
+    descends: str = ""  # a word or setting, without which it enters no folder below those
     roots_in: tuple[str, ...] = ()
 
 
@@ -69,6 +71,7 @@ class CheckTools(Struct, frozen=True, forbid_unknown_fields=True):
     expected: str  # paths of expected output
     interpreters: str  # words that are followed by a script
     runners: str  # programs that are given the paths of tests
+    workspaces: str  # words that run a script in each package below
     entry: str  # the passages that start the tests of a script
     checking: str  # names of the scripts and targets that belong to a gate, and not to a build
     tools: tuple[CheckTool, ...]

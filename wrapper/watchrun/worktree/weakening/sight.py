@@ -5,12 +5,10 @@ import re
 
 from watchrun.worktree.weakening.cases import SourceTest
 from watchrun.worktree.weakening.pairing import Pairs
-from watchrun.worktree.weakening.reach import GateReach
+from watchrun.worktree.weakening.reach import GateReach, parents
 from watchrun.worktree.weakening.rules import CheckTool, Read, decoded
 
-
-def parents(path: str) -> list[str]:
-    return [".", *(path[: found.start()] for found in re.finditer("/", path))]
+_WILD = re.compile(r"\*\*/?|\*|\{[^}]*\}|[^*{]+|\{")
 
 
 def out_of_sight(pairs: Pairs, reach: GateReach, before: Read, after: Read) -> set[SourceTest]:
@@ -37,10 +35,17 @@ def out_of_sight(pairs: Pairs, reach: GateReach, before: Read, after: Read) -> s
         )
         return is_entered and bool(re.search(tool.collects, _place(test)))
 
+    is_flat = any(_stays_on_top(tool, reach, before) for tool in reach.tools())
+
+    def has_sunk(old: SourceTest, new: SourceTest) -> bool:
+        was, now = posixpath.dirname(old.path), posixpath.dirname(new.path)
+        return now.startswith(f"{was}/") and not _is_in(new, roots - set(parents(now)))
+
     return {
         old
         for old, new in moved.items()
         if any(_is_in(old, tops) and not _is_in(new, tops) for tops in (roots, reach.folders))
+        or (is_flat and has_sunk(old, new))
         or (
             any(collects(tool, old, old) for tool in runners)
             and not any(collects(tool, new, old) for tool in runners)
@@ -53,14 +58,34 @@ def _place(test: SourceTest) -> str:
 
 
 def _is_in(test: SourceTest, tops: set[str]) -> bool:
-    return not tops.isdisjoint((test.path, *parents(test.path)))
+    paths, globs = (test.path, *parents(test.path)), [top for top in tops if "*" in top]
+    matches = (re.fullmatch(_WILD.sub(_as_pattern, glob), it) for glob in globs for it in paths)
+    return not tops.isdisjoint(paths) or any(matches)
+
+
+def _as_pattern(piece: re.Match[str]) -> str:
+    if piece[0].startswith("**"):
+        return ".*"
+    return "[^/]*" if piece[0] == "*" or piece[0].endswith("}") else re.escape(piece[0])
+
+
+def _stays_on_top(tool: CheckTool, reach: GateReach, before: Read) -> bool:
+    """Whether it looks into no folder below those that it is given."""
+    if not tool.descends:
+        return False
+    texts = [*reach.paths, *map(decoded, _settings_of(tool, reach, before).values())]
+    return not any(re.search(tool.descends, text) for text in texts)
+
+
+def _settings_of(tool: CheckTool, reach: GateReach, before: Read) -> dict[str, bytes]:
+    paths = [posixpath.normpath(f"{f}/{name}") for f in reach.folders for name in tool.roots_in]
+    return before(paths) if paths else {}
 
 
 def _configured_roots(runners: list[CheckTool], reach: GateReach, before: Read) -> set[str]:
     roots: set[str] = set()
     for tool in runners:
-        paths = [posixpath.normpath(f"{f}/{name}") for f in reach.folders for name in tool.roots_in]
-        for path, data in (before(paths) if paths else {}).items():
+        for path, data in _settings_of(tool, reach, before).items():
             for listed in re.findall(tool.roots, decoded(data), re.MULTILINE):
                 names = re.findall(r"[\w./-]+", listed)
                 roots.update(posixpath.normpath(f"{path}/../{name}") for name in names)
