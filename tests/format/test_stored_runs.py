@@ -121,3 +121,16 @@ def test_a_night(box, number, shown):
     assert covers(found := json.loads(box.tell("report", "--json", name="totals")), report), found
     assert shown in box.tell("logs", name="totals")
     assert "The totals are right." in box.tell("replay", name="totals")
+
+
+def test_snapshots_rounds_and_changes_need_neither_the_folder_nor_its_repository(box):
+    """An agent of format 3 deleted the test that failed."""
+    stored = STORED.with_name("3")
+    shutil.rmtree(box.home / "runs")
+    (box.home / "runs").mkdir()
+    box.bash(f"tar -xzf '{stored}/unproven.tar.gz' -C '{box.home}/runs'")
+    found = json.loads(box.tell("report", "--json", name="totals"))
+    assert covers(found, json.loads((stored / "unproven.json").read_bytes())), found
+    assert "+# cents" in box.tell("diff", "--to", "1", name="totals")
+    assert "-class T" in box.tell("diff", "--from", "1", name="totals")
+    assert box.tell("logs", "--round", "2", name="totals") == "OK\n"
