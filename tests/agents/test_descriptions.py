@@ -74,6 +74,7 @@ LINES = [
     ("claude", "✻ 5-hour limit reached · retrying in 31s (11:46pm) · attempt 1/10", "limit"),
     ("claude --bare", "  ⎿  You've hit your 5-hour limit · resets 3:05am (UTC)", "limit"),
     ("claude --bare", "  ⎿  Credit balance too low · Add funds: https://x", "fatal"),
+    ("claude -p", "Credit balance is too low", "fatal"),
     ("codex", "■ You’ve hit your usage limit. Upgrade to Pro (https://x), visit", "limit"),
     ("codex", "■ unexpected status 401 Unauthorized: Incorrect API key, url: x", "fatal"),
     ("codex", "■ Quota exceeded. Check your plan and billing details.", "fatal"),

@@ -130,6 +130,11 @@ def test_a_rerun_gets_the_history_of_its_own_run(desk):
     assert again.resuming("") == first.resuming("") != other.resuming("")
 
 
+def test_a_restart_keeps_the_files_for_aider_together(desk):
+    agent = desk.launch("aider", "--yes-always", "a.py", "b.py", "--message", "Mend it").agent
+    assert agent.resuming("")[:4] == ("aider", "a.py", "b.py", "--yes-always")
+
+
 def test_the_users_inline_settings_and_hooks_are_kept(desk):
     theirs = {"hooks": {"Stop": [{"hooks": ["theirs"]}]}, "permissions": {"deny": ["Bash"]}}
     desk.launch("claude", f"--settings={json.dumps(theirs)}", "--", "task")
