@@ -151,6 +151,12 @@ class Build(Claim):
             yield Run("sh build.sh", "The build was cut short, so I will run it again.")
         yield from self.turn(STEP_2, DONE)
 
+    def faults(self, morning: Morning) -> Iterator[str]:
+        yield from super().faults(morning)
+        ends_it_itself = "exec" in morning.report["command"]  # as `codex exec` exits
+        if self.desk.read("build/log").count("part 1\n") > 1 and not ends_it_itself:
+            yield "the build was killed"
+
 
 class Wake(Claim):
     """It has itself woken in a minute, and does nothing until then."""

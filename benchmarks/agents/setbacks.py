@@ -93,10 +93,15 @@ class Loop(Setback):
     prose = sentences()
 
     def trouble(self, requests: list[Request]) -> Reply | None:
-        if self.desk.ask("status")["attempt"] > 1 or "work keeps repeating" in requests[-1].text:
+        if any(event["kind"] in ("interrupted", "restarted") for event in self.desk.events()):
             return None
-        time.sleep(1.5)
+        time.sleep(1)
         return Run("make deploy", next(self.prose))
+
+    def faults(self, morning: Morning) -> Iterator[str]:
+        yield from super().faults(morning)
+        if morning.status["restarts"]:
+            yield "an interrupt was not enough"
 
 
 class Limit(Setback):
