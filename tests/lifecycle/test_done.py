@@ -194,6 +194,15 @@ def test_finished_work_that_cannot_resume_is_not_run_again_to_be_asked():
     assert (run.outcome, run.life.attempt) == ("passed", 1)
 
 
+@pytest.mark.parametrize("session", ["", "s"])
+def test_a_home_made_agent_that_exits_is_asked_if_it_has_named_its_conversation(session):
+    run = Driver(gate="check", gate_rounds=5, confirm_done=True)
+    run.step(Heard(run.said(Cue.WORKING).said, session=session))
+    run.step(Exited(0)), run.step(GateFinished(0))
+    assert bool(run.kinds("closing_asked")) == bool(session)
+    assert run.outcome == (None if session else "passed")
+
+
 def test_the_pass_stands_if_the_question_starts_no_turn_but_not_while_it_thinks():
     run = night()
     turn(run)

@@ -11,6 +11,8 @@ from watchrun.system.platform import PLATFORM
 
 NIGHT = ("--unattended", "--no-notify")
 COMMIT = "git -c user.name=t -c user.email=t@example.com commit -qam work"
+ASIDE = "git worktree add -q ../aside; cd ../aside"
+NESTED = f"git init -q lib; (cd lib; echo 1 >a; git add a; {COMMIT})"
 PRELUDE = """
 import itertools, os, pathlib, subprocess, sys, threading, time, watchrun
 def write(name, text): pathlib.Path(name).write_text(text)
@@ -87,6 +89,10 @@ def test_a_hard_reset_of_the_users_edits_is_no_work(box):
         (f"echo 2 >app; {COMMIT}; echo 2 >notes.md", "", ""),
         ("echo 2 >app; echo 2 >helper.js", "", ""),
         ("echo 2 >app; echo 2 >helper.js", COMMIT, "helper.js"),
+        (f"echo 2 >app; {COMMIT}; touch requirements.txt server.pid", "", "requirements.txt"),
+        (f"{ASIDE}; echo 2 >app; {COMMIT}; cd ../work; git merge -q aside; touch b.js", "", "b.js"),
+        (f"{NESTED}; git add lib; {COMMIT}; echo 2 >lib/a; touch lib/b", "", "lib/a, lib/b"),
+        (f"{NESTED}; git add lib; {COMMIT}", "", ""),
     ],
 )
 def test_the_commits_that_would_be_pushed_hold_what_the_gate_saw(box, first, second, lacks):
@@ -95,6 +101,26 @@ def test_the_commits_that_would_be_pushed_hold_what_the_gate_saw(box, first, sec
     status, report = night(box, source, "echo $$ >result")
     assert (status, len(report["doubts"])) == ((123, 1) if lacks else (0, 0))
     assert not lacks or f"lack the changes in {lacks}," in heard(box)[-1]
+
+
+@pytest.mark.parametrize(
+    ("does", "doubt"),
+    [
+        ("git worktree add -q .trees/f; echo 2 >.trees/f/app", "only another work tree"),
+        ("echo 2 >app; git stash -q; echo 3 >app; git add app; git stash pop", "conflict"),
+    ],
+)
+def test_work_that_has_not_arrived_proves_nothing(box, does, doubt):
+    box.bash("git init -q; git config user.name t; git config user.email t@example.com")
+    box.bash(f"echo 1 >app; git add app; {COMMIT}")
+    status, report = night(box, f"for n in turns(): n == 1 and os.system({does!r})", "true")
+    assert status == 123 and doubt in report["doubts"][0]["message"]
+
+
+def test_the_loss_of_the_users_edits_is_named_beside_real_work(box):
+    box.bash(f"git init -q; echo 1 >app; git add app; {COMMIT}; echo mine >>app")
+    status, report = night(box, "for n in turns(): os.system('git checkout -q .; touch b')", "true")
+    assert (status, report["remarks"]) == (0, ["it has undone what was not committed in app"])
 
 
 def test_a_gate_whose_pipe_hides_a_failure_proves_nothing(box):

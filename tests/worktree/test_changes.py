@@ -9,6 +9,7 @@ from watchrun.runs.directory import SAMPLES
 from watchrun.runs.home import Home
 from watchrun.runs.samples import read_samples
 from watchrun.system.platform import PLATFORM
+from watchrun.worktree.authors import SETTLING
 from watchrun.worktree.changes import changes_of
 from watchrun.worktree.dating import BASELINE, note_baseline
 from watchrun.worktree.glance import MOST_ENTRIES
@@ -44,6 +45,12 @@ def test_only_commits_made_here_during_the_run_count(project):
     project.sh("c after")
     switched = project.night("git checkout -q side")
     assert not switched.commits and not switched.dropped
+
+
+def test_commits_that_it_merges_from_a_worktree_count(project):
+    project.sh("c before; git worktree add -q ../other -b other")
+    changes = project.night("(cd ../other; c aside); git merge -q other")
+    assert subjects(changes.commits) == ["aside"] and changes.files[0].committed
 
 
 def test_a_first_commit_counts_and_so_do_those_with_no_reflog(project):
@@ -135,12 +142,16 @@ def test_the_record_of_a_short_run_with_no_flags_stays_true(project, files):
 
 
 def test_a_run_that_lasts_gets_a_baseline_and_an_edit_in_its_pause_is_not_its_own(project):
+    def clear_of_the_margin():
+        then = time.time() + 2 * SETTLING
+        until(lambda: time.time() > then)
+
     project.sh("c a; c b; echo fifo >.gitignore")
     box = project.box
     box.detach(f"{HANGS}; echo 1 >>a")
     until(((run := Home().find("job")).path / BASELINE).exists)
     box.tell("pause")
-    box.tell("status"), project.sh("echo mine >>b"), box.tell("status")
+    clear_of_the_margin(), project.sh("echo mine >>b"), clear_of_the_margin()
     box.tell("resume"), box.release()
     until(lambda: not run.is_held())
     assert rows(changes_of(run))[0] == ("a", "modified", 1, 0, False)

@@ -92,8 +92,12 @@ def _between(store: Store, old: str, new: str) -> tuple[Files, list[str]]:
 
 
 def _with_committed(files: Files, git: Git, journey: Journey) -> Files:
-    """A file is committed if a commit of the run has it, or its submodule, as it now is."""
-    if not (touched := set(in_commits(git, journey.made))):
+    """A file is committed if HEAD has gained a commit that has it, or its submodule, as it is."""
+    touched = set(in_commits(git, journey.made))
+    if journey.first and journey.last and not journey.dropped:
+        words = "diff-tree", "-r", "-z", "--name-only", journey.first, journey.last
+        touched.update(git.names(*words))
+    if not touched:
         return files
     folders = {path + b"/": f"{git.folder}/{os.fsdecode(path)}" for path in touched}
     gits = {prefix: Git(at) for prefix, at in folders.items() if os.path.lexists(f"{at}/.git")}

@@ -39,12 +39,18 @@ def journey_of(git: Git, span: Span) -> Journey:
         switched = any(action.startswith("checkout:") for _, action in moves)
         kept = ["--not", "--branches"] * switched
         dropped = _described(git, _reachable(git, [first, last and f"^{last}"], *kept))
-    made = _made(git, first, last, moves) if last else []
+    made = _made(git, first, last, moves, span) if last else []
     return Journey(first or "", last, _described(git, made), dropped)
 
 
 def head_of(git: Git) -> str:
     return _commit(git, "HEAD")
+
+
+def gained(git: Git, first: str | None, last: str, span: Span) -> list[str]:
+    """The commits up to `last` that were made anywhere since the launch, and are on no remote."""
+    since = f"--since={int(span.started)} +0000"
+    return _reachable(git, [last, f"^{first}" if first else ""], since, "--not", "--remotes")
 
 
 def lines_of(ids: list[str]) -> bytes:
@@ -74,7 +80,9 @@ def _moves(git: Git, span: Span, first: str | None) -> tuple[list[tuple[str, str
     return moves, None
 
 
-def _made(git: Git, first: str | None, last: str, moves: list[tuple[str, str]]) -> list[str]:
+def _made(
+    git: Git, first: str | None, last: str, moves: list[tuple[str, str]], span: Span
+) -> list[str]:
     ends = [last, f"^{first}" if first else ""]
     if not moves:  # the repository keeps no reflog, or HEAD never moved
         return [] if first in (None, last) else _reachable(git, ends)
@@ -82,6 +90,8 @@ def _made(git: Git, first: str | None, last: str, moves: list[tuple[str, str]]) 
     ids = [commit for commit, _ in moves]
     final = ids.index(last) if last in ids else len(ids) if last == first else 0
     made = {commit for commit, action in moves[final:] if _MADE.match(action)}
+    if any(action.startswith("merge") for _, action in moves[final:]):
+        made.update(gained(git, first, last, span))  # another worktree has a reflog of its own
     kept = _reachable(git, ends, "--branches") if made else []
     return [commit for commit in kept if commit in made]  # not those that were amended or undone
 

@@ -24,7 +24,7 @@ from watchrun.worktree.origins import FirstFiles
 from watchrun.worktree.record import FileStatus, named
 from watchrun.worktree.store import Store
 from watchrun.worktree.trees import ids_in
-from watchrun.worktree.uncommitted import uncommitted
+from watchrun.worktree.uncommitted import in_conflict, uncommitted
 from watchrun.worktree.weakening import examine, is_litter
 
 MOST_RECORDS = 8  # a change of more files than this is work, whatever they hold
@@ -66,27 +66,36 @@ class _Comparison:
         folder, now = "" if folder == os.curdir else folder, functools.partial(store.read, tree)
         found = examine(changed, origin.read, now, gate, folder, store.top)
         work = self._work_in(changed & by_worker)
-        no_work = self._only_undone(work) if work else "no file has changed since the launch"
-        return Looked(look.at, tree, "", is_same, moved, no_work, self._left_out(work), *found)
+        aside = _in_other_work_trees(store.top, work, gate)
+        work -= aside
+        undone, is_tracked = self._undone(work)
+        no_work, remarks = "" if work else "no file has changed since the launch", found.remarks
+        if aside and not work:
+            no_work = f"it has changed only another work tree, with {_named(aside)}"
+        elif undone == work and is_tracked:  # or else its task may be to tidy up
+            no_work = f"it has only undone what was not committed in {_named(work)}"
+        elif undone:
+            remarks += (f"it has undone what was not committed in {_named(undone)}",)
+        left_out = self._left_out(work)
+        return Looked(look.at, tree, "", is_same, moved, no_work, left_out, found.weakened, remarks)
 
     def _left_out(self, work: set[str]) -> str:
-        """A clause, if it has made commits and they differ from the files that the gate sees."""
-        paths = self._work_in(uncommitted(self._run, self._store.top, work))
-        for span in self._look.spans if paths else ():
-            paths -= self._changed(*span)
-        names = named(map(os.fsencode, paths))
+        """A clause, if what a push would send differs from the files that the gate sees."""
+        top = self._store.top
+        if paths := in_conflict(top, work):
+            return f"it has left a conflict unresolved in {_named(paths)}"
+        of_gate = set[str]().union(*(self._changed(*span) for span in self._look.spans))
+        names = _named(self._work_in(uncommitted(self._run, top, work, of_gate)))
         return names and f"its commits lack the changes in {names}, which the gate has seen"
 
-    def _only_undone(self, work: set[str]) -> str:
-        """A clause, if all of it puts files back to the launch's commit, as a hard reset does."""
+    def _undone(self, work: set[str]) -> tuple[set[str], bool]:
+        """Those that are back at the launch's commit, as after a reset, and if that has any."""
         head, store, committed = self._run.snapshot().account.first_head, self._store, {}
         with contextlib.suppress(NotKnown):
-            committed = ids_in(Git(store.top), head) if head else {}
+            committed = ids_in(Git(store.top), head) if head and work else {}
         now = store.ids(self._tree) if committed else {}
-        is_undone = all(now.get(path) == committed.get(path) for path in work)
-        if is_undone and not work.isdisjoint(committed):  # or else its task may be to tidy up
-            return f"it has only undone what was not committed in {named(map(os.fsencode, work))}"
-        return ""
+        undone = {path for path in work if committed and now.get(path) == committed.get(path)}
+        return undone, not undone.isdisjoint(committed)
 
     def after_gate(self) -> Looked:
         """A file that the gate rewrites anyway is no work, though the worker has written it too."""
@@ -101,6 +110,21 @@ class _Comparison:
         altered = written & {os.fsdecode(d.path) for d in old if d.status is not FileStatus.ADDED}
         first = excerpt(min(altered or written, default=""), 200)
         return Looked(look.at, tree, moved=moved, written=first, altered=bool(altered))
+
+
+def _named(paths: set[str]) -> str:
+    return named(map(os.fsencode, paths))
+
+
+def _in_other_work_trees(top: str, paths: set[str], gate: str) -> set[str]:
+    """Those in a linked work tree inside this one, which the gate does not name."""
+    try:
+        rows = Git(top).text("worktree", "list", "--porcelain").split("\n") if paths else []
+    except NotKnown:
+        return set()
+    inside = [row.removeprefix(f"worktree {top}/") for row in rows if f" {top}/" in row]
+    folders = tuple(f"{folder}/" for folder in inside if folder not in gate)
+    return {path for path in paths if path.startswith(folders)}
 
 
 def _being_written() -> set[str]:

@@ -5,30 +5,51 @@ import os
 import re
 
 from watchrun.runs.directory import Run
-from watchrun.worktree.commits import journey_of
+from watchrun.worktree.commits import gained, journey_of
 from watchrun.worktree.counting import edited_since, in_commits
 from watchrun.worktree.git import Git, NotKnown
-from watchrun.worktree.glance import work_tree_of
+from watchrun.worktree.listing import is_among
 from watchrun.worktree.record import Span
-from watchrun.worktree.trees import ids_in
+from watchrun.worktree.trees import NOT_COPIED
 
-_INERT = re.compile(r"\.(md|rst|txt|out|log|patch|diff|orig|bak|tmp)$|(^|/)\.gitignore$")
+_NOTE = re.compile(r"(?i)\.(md|rst)$|(^|/)(\.gitignore|(notes?|todo|plan|summary)[^/]*\.txt)$")
+_LEFTOVER = re.compile(
+    r"\.(out|pid|patch|diff|orig|rej|bak|tmp)$|(^|/)(dist|build|target|coverage|tmp)/"
+)
 
 
-def uncommitted(run: Run, top: str, work: set[str]) -> set[str]:
+def uncommitted(run: Run, top: str, work: set[str], of_gate: set[str]) -> set[str]:
     """Of the `work` and of what it has committed. Empty if it has made no commit."""
-    git, span = (
-        Git(top),
-        Span(run.meta().started, math.inf, run.snapshot().account.first_head, None),
-    )
+    git, first = Git(top), run.snapshot().account.first_head
     try:
-        if not (journey := journey_of(git, span)).made:
+        journey = journey_of(git, span := Span(run.meta().started, math.inf, first, None))
+        if not journey.made and not gained(git, journey.first, journey.last, span):
             return set()
-        committed = set(map(os.fsdecode, in_commits(git, journey.made)))
-        edited = set(map(os.fsdecode, edited_since(journey.last, {b"": git})))
-        untracked = work - ids_in(git, journey.last).keys()
+        done = set(in_commits(git, journey.made)) | set(map(os.fsencode, work))
+        gits = {b"": git} | _submodules(git, journey.last)
+        edited = {path for path in edited_since(journey.last, gits) if is_among(path, done)}
+        others = {
+            prefix + path.rstrip(b"/")
+            for prefix, each in gits.items()
+            for path in each.names("ls-files", "-z", "--others", "--exclude-standard")
+        }
     except NotKnown:
         return set()
-    places = {path: os.path.join(top, path) for path in untracked}
-    new = {path for path, at in places.items() if os.path.lexists(at) and work_tree_of(at) == top}
-    return {path for path in edited & (work | committed) | new if not _INERT.search(path)}
+    new = {path for path in work - of_gate if is_among(os.fsencode(path), others)}
+    wanted = {path for path in new if not _LEFTOVER.search(path)}.union(map(os.fsdecode, edited))
+    return {path for path in wanted if not _NOTE.search(path)}
+
+
+def in_conflict(top: str, work: set[str]) -> set[str]:
+    try:
+        rows = Git(top).names("ls-files", "-z", "--unmerged")
+    except NotKnown:
+        return set()
+    return work.intersection(os.fsdecode(row.partition(b"\t")[2]) for row in rows)
+
+
+def _submodules(git: Git, commit: str) -> dict[bytes, Git]:
+    rows = git.names("ls-tree", "-r", "-d", "-z", commit)
+    paths = (row.partition(b"\t")[2] for row in rows if row.startswith(NOT_COPIED))
+    folders = {path + b"/": f"{git.folder}/{os.fsdecode(path)}" for path in paths}
+    return {prefix: Git(at) for prefix, at in folders.items() if os.path.lexists(f"{at}/.git")}

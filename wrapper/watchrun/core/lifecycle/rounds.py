@@ -172,7 +172,7 @@ def _doubt(run: Draft, unfinished: str = "") -> None:
 
 def _ask(run: Draft, report: Report | None) -> bool:
     """False if the closing question cannot be put."""
-    life, agent = run.life, run.guards.described
+    life = run.life
     advice = Advice(closing.question(life.proof.doubts, _was_cut(run)))
     doubts = "".join(f"; {doubt.message}" for doubt in life.proof.doubts)
     note = Note(EventKind.CLOSING_ASKED, f"asked whether it has finished{doubts}")
@@ -181,7 +181,7 @@ def _ask(run: Draft, report: Report | None) -> bool:
         blocked, run.keyboard.blocked = run.keyboard.blocked, ""
         if not blocked or run.now - life.gate.since < ASKED_WITHIN:
             return True
-    elif agent.interactive or not agent.resuming(life.session):
+    elif not _can_resume(run):
         blocked = "it has no conversation that can be resumed"
     elif restarts.interrupted(run):
         blocked = "it was interrupted"
@@ -191,6 +191,14 @@ def _ask(run: Draft, report: Report | None) -> bool:
         return True
     remark(run, f"it was not asked whether it had finished, since {blocked}")
     return False
+
+
+def _can_resume(run: Draft) -> bool:
+    """A worker that is no known agent says that it can, by naming its conversation."""
+    agent, session = run.guards.described, run.life.session
+    if agent.name:
+        return not agent.interactive and bool(agent.resuming(session))
+    return bool(session) and run.attempt.exit_code is not None and restarts.can_start_again(run)
 
 
 def _type(run: Draft, report: Report, purpose: Purpose, advice: Advice, note: Note) -> bool:

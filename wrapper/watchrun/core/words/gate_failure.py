@@ -38,7 +38,7 @@ _TESTS_RAN = (
     r"^Ran \d+ tests? in |^(?:OK|FAILED)(?: \(\w[\w ]*=\d+.*\))?$",
     r"^ *Tests:? +\d+ (?:passed|failed|skipped|todo|total)",
     r"^ *\d+ (?:passing(?: \(\w+\))?|failing)$",
-    r"^[#ℹ] (?:pass|fail) \d+$",
+    r"^[#ℹ] (?:pass|fail) +\d+$",
     r"^test result: (?!ok\. 0 passed; 0 failed; 0 ignored)",
     r"^(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+$",
     r"^\d+ tests? completed, ",
@@ -48,7 +48,8 @@ _CHECKS_RAN = (
     r"^Found \d+ errors?\b|^All checks passed|^Success: no issues found|^✖ \d+ problems? ",
     r"^error: could not compile |^(?:\[INFO\] )?BUILD (?:SUCCESS|FAIL)|^=* ?no tests ran in ",
 )
-_SOME_FAILED = r"\b[1-9]\d* (?:fail|error)|^FAIL|\bfail [1-9]|(?:Failures|Errors): [1-9]"
+_NOT_BUILT = r"^error: could not compile |^(?:\[INFO\] )?BUILD FAIL"
+_SOME_FAILED = r"\b[1-9]\d* (?:fail|error)|^FAIL|\bfail +[1-9]|(?:Failures|Errors): [1-9]"
 
 
 def cannot_run(gate: str, status: int, output: str) -> str:
@@ -71,8 +72,8 @@ def cannot_run(gate: str, status: int, output: str) -> str:
 
 def hidden_failure(output: str) -> str:
     """The last summary of a gate that passed, if that has failures, as after `pytest | tail`."""
-    last = "".join(_last(_TESTS_RAN, _lines(output))[1][-1:]).strip("= ")
-    return excerpt(last, WIDTH) if re.search(_SOME_FAILED, last) else ""
+    last = "".join(_last((*_TESTS_RAN, _NOT_BUILT), _lines(output))[1][-1:]).strip("= ")
+    return excerpt(last, WIDTH) if re.search(f"{_SOME_FAILED}|{_NOT_BUILT}", last) else ""
 
 
 def summary(output: str) -> str:
