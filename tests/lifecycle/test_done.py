@@ -220,6 +220,7 @@ def test_a_failure_on_the_question_itself_leaves_the_pass(agent, starts, outcome
     starts and run.step(Heard(run.said(Cue.WORKING).said))
     run.step(Exited(1))
     assert run.outcome == outcome
+    assert any("did not answer" in each for each in run.life.proof.remarks) != starts
 
 
 def test_a_restart_by_hand_is_gated_anew_on_the_same_files():

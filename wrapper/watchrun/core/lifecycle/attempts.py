@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from watchrun.core.agent import CARRY_ON
 from watchrun.core.events import EventKind
 from watchrun.core.exits import describe_exit, shell_status
-from watchrun.core.lifecycle import budgets, endings, outages, restarts, verdicts
+from watchrun.core.lifecycle import budgets, endings, outages, restarts, rounds, verdicts
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Action, Advice, Start
 from watchrun.core.lifecycle.inputs import Exited
@@ -101,8 +101,11 @@ def _follow_exit(run: Draft, event: Exited) -> None:
         _give_up(run, f"it {outages.describe(run.life.outage.said)}, and has done nothing since")
     elif code == 0 and restarts.ended_by_nudge(run) and not guards.gate:
         _give_up(run, "the nudge had interrupted it, so its work may not be done")
-    elif code == 0 or (attempt.owes_a_turn and run.life.proof.is_green and not by_person):
+    elif code == 0:
         run.enter(Phase.GATING) if guards.gate else endings.conclude(run)
+    elif attempt.owes_a_turn and run.life.proof.is_green and not by_person:
+        rounds.remark(run, f"it {how}, and did not answer whether it had finished")
+        run.enter(Phase.GATING)
     elif guards.restart is Restart.NO or by_person:
         was_asked = -code in _ASKS or (restarts.interrupted(run) and code - 128 in _ASKS)
         was_asked &= not restarts.ended_by_nudge(run)
