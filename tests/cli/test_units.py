@@ -59,6 +59,7 @@ def test_a_duration_that_was_shown_can_be_typed(seconds):
         ("continue<Enter>", b"continue\r"),
         ("Esc", b"\x1b"),
         ("ctrl+c", b"\x03"),
+        ("^C", b"\x03"),
         ("<C-]>", b"\x1d"),
         ("ctrl-]", b"\x1d"),
         (r"\e\x03\\n", b"\x1b\x03\\n"),

@@ -49,6 +49,11 @@ def why_nothing_is_typed(box):
         ("await_file('gating'); subprocess.run(['sh', '-c', 'read x'])", "another program"),
         ("time.sleep(0.7); subprocess.run(['tee', 'heard'])", "another program"),
         (f"await_file('gating'); subprocess.run({LATE_READER}, capture_output=True)", "another"),
+        pytest.param(
+            "os.system('printf Username:; tee heard')",
+            "another program",
+            marks=pytest.mark.skipif(not PLATFORM.has_proc, reason="only Linux dates a start"),
+        ),
         ("breakpoint()", "asked"),
         ("print('> ', end='', flush=True); await_file('gating'); hear('\\nBranch: ')", "asked"),
         ("await_file('gating'); print('Push to main?'); hear()", "asked"),

@@ -13,7 +13,8 @@ from watchrun.core.errors import UserError
 from watchrun.core.policy import Launch
 from watchrun.runs.home import Home
 
-EXAMPLES = {"KINDS": "weakened", 
+EXAMPLES = {
+    "KINDS": "weakened",
     "DUR": "90s", "SIZE": "2M", "N": "3", "WHEN": "on-stall", "KEYS": "go<Enter>", "CODES": "64,78",
     "URL": "https://box.example", "REGEX=KEYS": "^Sure=y<Enter>", "DUR|HH:MM": "07:30",
 }  # fmt: skip

@@ -202,3 +202,20 @@ def test_a_cost_as_programs_print_it(text, cost):
 def test_which_programs_would_run_what_is_typed(command, runs):
     name, *arguments = command.split()
     assert runs_what_is_typed(name, arguments) is runs
+
+
+@pytest.mark.parametrize(
+    ("said", "wait", "cue"),
+    [
+        ("TURN=done", On.TERMINAL, "done"),
+        ("TURN=done", On.POLL, "done"),
+        ("LIMIT=x", On.TERMINAL, "limit"),
+        ("LIMIT=x", On.POLL, None),
+    ],
+)
+def test_a_server_that_never_stops_logging_does_not_reopen_a_reported_turn(said, wait, cue):
+    scene = waiting().blocked_on(wait).say("TURN=start").wait(1).say(said).write("> ")
+    for number in range(40):
+        scene.wait(1).write(f'"GET /{word(number)}?since={number}" 200\n')
+    assert (scene.verdict.said and scene.verdict.said.cue) == cue
+    assert not scene.verdict.obstacle

@@ -1,6 +1,7 @@
 """Carrying out what the lifecycle decides. Every signal of a run is sent from here."""
 
 import functools
+import math
 import os
 import signal
 import termios
@@ -149,14 +150,14 @@ class Effects:
             found = (*self._loop.recorder.survivors, *tree.survivors())
             self._loop.recorder.survivors = tuple(dict.fromkeys(found))
 
-    def reader(self) -> Reader | None:
+    def reader(self, said_at: float = math.inf) -> Reader | None:
         """Who has the keyboard, if this run may type."""
         guards = self._loop.guards
         if not guards.takes_input or not (guards.relaunches or guards.nudge or guards.unattended):
             return None
         from watchrun.system.readers import reader_of
 
-        return reader_of(self.device, terminal.foreground(0))
+        return reader_of(self.device, terminal.foreground(0), said_at)
 
     def _press(self, press: Press) -> None:
         typing, self._has_typed = self._loop.life.current.keyboard.typing, True

@@ -22,7 +22,7 @@ from watchrun.core.model import Cue, Gate, Phase
 from watchrun.core.outcome import Outcome
 from watchrun.core.stored.files import Pids
 from watchrun.keeper.effects import Effects
-from watchrun.keeper.hearing import Hearing
+from watchrun.keeper.hearing import LOOK_AFTER, Hearing
 from watchrun.keeper.loop import Loop
 from watchrun.keeper.signals import Signals
 from watchrun.keeper.snapshots import ChangeWatch
@@ -158,8 +158,8 @@ class Keeper(Loop):
         if signals:
             self._reap()
         if self._hearing.look_at and now() >= self._hearing.look_at:
-            self._hearing.look_at = None
-            self.inbox.append(inputs.Heard(reader=self._do.reader()))
+            said_at, self._hearing.look_at = self._hearing.look_at - LOOK_AFTER, None
+            self.inbox.append(inputs.Heard(reader=self._do.reader(said_at)))
         if now() >= (self._survey_at() or math.inf):
             self.inbox.append(self._do.survey())
         self._do.gate.attend()

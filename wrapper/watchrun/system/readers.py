@@ -1,6 +1,7 @@
 """Who has a terminal's keyboard, and whether they have read what was typed."""
 
 import contextlib
+import math
 import os
 import re
 import termios
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from watchrun.core.model import Reader
 from watchrun.core.stored.samples import On
+from watchrun.system.clock import moment, now
 from watchrun.system.debug import suppress
 from watchrun.system.descriptors import links_of, waiting_bytes
 from watchrun.system.family import read_proc
@@ -19,6 +21,7 @@ from watchrun.system.platform import PLATFORM
 if TYPE_CHECKING:
     import psutil
 
+START_LAG = 0.03  # a start time is rounded down, and a message is stamped a little late
 _SHELL = re.compile(r"(a|ba|da|z|k|mk|c|tc|fi|elvi|xon|pw)?sh|nu")
 _INTERPRETER = re.compile(r"(python|pypy|node|deno|bun|ruby|perl|php|lua|luajit|tclsh|R)[\d.]*")
 # These take whatever is typed for commands, whichever arguments they have.
@@ -45,12 +48,19 @@ def shell_at(device: str, foreground: int) -> str:
     return next((name for _, name, runs in _candidates(device, foreground) if runs), "")
 
 
-def reader_of(device: str, foreground: int) -> Reader:
-    """`foreground` is the process group that has the terminal."""
+def reader_of(device: str, foreground: int, said_at: float = math.inf) -> Reader:
+    """`foreground` is the process group that has the terminal.
+
+    A program that has started since `said_at` is left out, unless there are only scripts
+    beside it: a script may need one to read its own prompt.
+    """
     import psutil
 
+    found = list(_candidates(device, foreground))
+    older = [each for each in found if _started_at(each[0].pid) < said_at - START_LAG]
+    has_own_reader = not all(_SHELL.fullmatch(name) for _, name, _ in older)
     names, listening, shell, is_awaited = {}, set(), "", False
-    for process, name, runs in _candidates(device, foreground):
+    for process, name, runs in older if has_own_reader else found:
         pid, shell = process.pid, name if runs else shell
         with contextlib.suppress(OSError, psutil.Error):
             names[program := (pid, process.exe())] = name
@@ -66,6 +76,14 @@ def reader_of(device: str, foreground: int) -> Reader:
     takers = listening if is_awaited and listening else set(names)
     only_scripts = all(_SHELL.fullmatch(names[each]) or names[each] == "sleep" for each in takers)
     return Reader(frozenset(names), shell, only_scripts, frozenset(names.keys() - takers))
+
+
+def _started_at(pid: int) -> float:
+    """psutil's start times may be a second off. Where there is no /proc, everything is old."""
+    with suppress(OSError, ValueError, IndexError):
+        ticks = int(read_proc(f"/proc/{pid}/stat").rpartition(b")")[2].split()[19])
+        return now() - moment().boot + ticks / os.sysconf("SC_CLK_TCK")
+    return -math.inf
 
 
 def runs_what_is_typed(name: str, arguments: list[str]) -> bool:

@@ -24,6 +24,7 @@ _NOTATION = r"<([A-Za-z]{2,9}|(?i:c|ctrl)[-+][A-Za-z\\\]])>|\\([ernt\\]|033|x[0-
 
 
 def parse_keys(text: str) -> bytes:
+    text = re.sub(r"^\^(?=[A-Z\\\]]$)", "C-", text)
     if text.lower() in ("esc", "escape", "enter") or re.fullmatch(
         r"(?i)(c|ctrl)[-+][a-z\\\]]", text
     ):

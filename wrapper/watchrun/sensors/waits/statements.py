@@ -77,6 +77,7 @@ class StatementSensor(Sensor):
         self._has_worked = self._is_aside = False
         self._shows_work = any(rule.meaning is Meaning.WORKING for rule in context.policy.rules)
         self._reports_starts = self._shows_work
+        self._is_described = any(rule.meaning in _OF_RULES for rule in context.policy.rules)
 
     def fold(self, sample: Sample) -> None:
         run, declared = self.run, sample.declared
@@ -221,12 +222,29 @@ class StatementSensor(Sensor):
     def _has_gone_on(self, held: Statement) -> bool:
         since = max(self._at, self._quiet_at - thresholds.AFTERMATH)
         is_more = held.is_printed or self.run.beats_after(since) > 1
-        return is_more and self._shown_at() > since + thresholds.AFTERMATH
+        is_shown = is_more and self._shown_at() > since + thresholds.AFTERMATH
+        return is_shown and not self._is_anothers_output(held)
+
+    def _is_anothers_output(self, held: Statement) -> bool:
+        """As that of a server on the same terminal, beside a worker that would report a turn."""
+        run = self.run
+        if not (self._reports_starts and held.is_message) or self._has_reported():
+            return False
+        if held.cue is Cue.DONE and not self._is_described and self._status is None:
+            return True  # a known agent may wake by itself, and show that before it reports it
+        is_unseen = run.sample.held or run.blocked_on(On.STOPPED)
+        return held.cue is not Cue.ASKS and bool(
+            is_unseen or run.blocked_on(On.TERMINAL, main=True)
+        )
+
+    def _has_reported(self) -> bool:
+        reported = self.run.latest.get(Source.HEARTBEAT)
+        return bool(reported and reported.at > self._at + thresholds.AFTERMATH)
 
     def _may_still_wait(self, held: Statement) -> bool:
         """Whether what it has shown since can be a notice rather than work."""
-        run, reported = self.run, self.run.latest.get(Source.HEARTBEAT)
-        if held.cue is Cue.ASKS or (reported and reported.at > self._at + thresholds.AFTERMATH):
+        run = self.run
+        if held.cue is Cue.ASKS or self._has_reported():
             return False
         if self._reports_starts and held.cue is Cue.DONE:
             return True
