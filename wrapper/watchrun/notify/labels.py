@@ -56,6 +56,8 @@ _LEADS = tuple(
         rf"\b(?:mysql\w{{0,8}}|mariadb|7z){_LATER}p(?!{_QUOTE}?[,\]])",
         rf"\b(?:sshpass|login|mongo\w{{0,8}}){_LATER}p{_NEXT}?",
         rf"\b(?:sqlcmd|zip|unzip){_LATER}P{_NEXT}?",
+        rf"\bssh-keygen{_LATER}[NP]{_NEXT}",
+        r"(?i)\bpass(?:word|phrase) for \S{1,100}?: (?![\"…])",
         rf"\bredis-cli{_LATER}a{_NEXT}",
         rf"{_FLAG}pass(?:in|out)?{_NEXT}b?{_QUOTE}?pass:",
         rf"{_FLAG}(?:u{_NEXT}?|-(?:proxy-)?user(?:=|{_NEXT})){_USER}",
