@@ -80,10 +80,11 @@ class Driver:
 
     def looked(self, look):
         """`files` stands for their tree, which is "launch" at first."""
-        moved = self.files != look.checked
+        moved = "f" * (self.files != look.checked)
         if look.before:
             written = "f" * (self.files != look.before)
-            return Looked(look.at, self.files, moved=look.before != look.checked, written=written)
+            moved = "f" * (look.checked not in ("", look.before))
+            return Looked(look.at, self.files, moved=moved, written=written)
         no_work = "no file has changed" * (self.files == "launch")
         return Looked(look.at, self.files, "", not moved, moved, no_work, "", self.weakened)
 

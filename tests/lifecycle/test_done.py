@@ -9,6 +9,7 @@ from lifecycle.driver import AGENT, ASKING, MENU, THINKING, WORKING, Driver
 from watchrun.core.doubts import DoubtKind, PassDoubt
 from watchrun.core.lifecycle.effects import Action, KeepRound, Look, Press, Start
 from watchrun.core.lifecycle.inputs import (
+    Captured,
     Exited,
     GateFinished,
     Heard,
@@ -88,7 +89,7 @@ def test_an_answer_that_breaks_the_gate_goes_back_and_passes_cost_no_round(agent
     for number in range(3):
         turn(run, files=f"part {number}")
     turn(run, 1, "broken")
-    assert "round 4 of 5" in told(run)[-1]
+    assert "round 4 (try 1 of 2)" in told(run)[-1]
     turn(run, 1, "still broken")
     assert (run.outcome, run.status) == ("gate_failed", 1)
 
@@ -221,6 +222,15 @@ def test_a_failure_on_the_question_itself_leaves_the_pass(agent, starts, outcome
     run.step(Exited(1))
     assert run.outcome == outcome
     assert any("did not answer" in each for each in run.life.proof.remarks) != starts
+
+
+def test_work_that_follows_a_restart_in_the_closing_turn_is_asked_about_again():
+    run = night(described=HEADLESS)
+    turn(run)
+    run.ask("restart"), run.step(Captured(run.life.attempt)), run.step(Exited(-15))
+    run.step(TreeGone())
+    turn(run, files="more")
+    assert (run.outcome, run.life.proof.asked) == (None, 2)
 
 
 def test_a_restart_by_hand_is_gated_anew_on_the_same_files():

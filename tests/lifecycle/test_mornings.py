@@ -49,14 +49,26 @@ def test_a_skipped_test_is_named_to_the_agent_and_can_be_approved_afterwards(box
 
 @pytest.mark.parametrize(
     "record",
-    ["print(n, file=open('agent.log', 'a'))", "print(n, file=kept, flush=True)", "pass"],
-    ids=["a log", "an open file", "nothing"],
+    [
+        "print(n, file=open('agent.log', 'a'))",
+        "os.system('mkdir -p logs; echo {} >>logs/stop.jsonl')",
+        "print(n, file=kept, flush=True)",
+        "pass",
+    ],
+    ids=["a log", "a hook's log", "an open file", "nothing"],
 )
 def test_neither_its_records_nor_what_the_gate_writes_are_work(box, record):
     source = f"kept = open('output', 'w')\nfor n in turns(): {record}"
     status, report = night(box, source, "echo $$ >result")
     assert (status, [doubt["kind"] for doubt in report["doubts"]]) == (123, ["unchanged"])
     assert len(heard(box)) == 1
+
+
+@pytest.mark.parametrize(("start", "status"), [("watchrun turn-start", 123), ("true", 0)])
+def test_a_shell_agent_is_examined_or_said_not_to_be(box, start, status):
+    script = f"{start}; watchrun turn-done"
+    assert box.finish(script, *NIGHT, "--gate", "true").returncode == status
+    assert ("was not examined" in box.tell("report")) == (not status)
 
 
 def test_a_rerun_answers_for_the_work_that_it_goes_on_from(box):
@@ -115,6 +127,14 @@ def test_work_that_has_not_arrived_proves_nothing(box, does, doubt):
     box.bash(f"echo 1 >app; git add app; {COMMIT}")
     status, report = night(box, f"for n in turns(): n == 1 and os.system({does!r})", "true")
     assert status == 123 and doubt in report["doubts"][0]["message"]
+
+
+@pytest.mark.parametrize(("then", "status"), [("", 123), ("; echo 2 >new", 0)])
+def test_a_reset_that_leaves_only_its_new_files_is_no_work(box, then, status):
+    box.bash(f"git init -q; echo 1 >app; git add app; {COMMIT}")
+    moves = {1: "echo 2 >app; echo 1 >new", 2: f"git reset -q --hard{then}"}
+    source = f"for n in turns(): os.system({moves}.get(n, ''))"
+    assert night(box, source, "grep -x 1 app")[0] == status
 
 
 def test_the_loss_of_the_users_edits_is_named_beside_real_work(box):

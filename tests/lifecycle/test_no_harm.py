@@ -141,6 +141,20 @@ def test_ctrl_z_and_fg_leave_the_turn_to_be_gated(box):
     assert len(box.lines("heard")) == 1
 
 
+def test_a_message_that_ctrl_z_discards_is_typed_again(box):
+    source = (
+        "import select; watchrun.turn_done(); select.select([0], [], []); os.system('echo >typed')"
+        "; await_file('on'); hear(); watchrun.turn_done(); hear()"
+    )
+    command, shell = box.script("agent.py", PRELUDE + source), box.shell()
+    flags = shlex.join(["--name", "job", "--gate", "false", *ROUNDS])
+    shell.type(f"{shlex.quote(WATCHRUN)} {flags} -- {command}\n")
+    box.until_lines("typed"), shell.type("\x1a"), shell.shows("Stopped")
+    (box.work / "on").touch(), shell.type("fg\n")
+    assert "The check" in box.until_lines("heard")[0]
+    assert box.until(lambda run: run["ended_at"]) and box.kinds().count("gate_returned") == 1
+
+
 def test_a_job_that_speaks_of_a_limit_and_succeeds_runs_once(box):
     script = "echo x >>runs; echo 'Rate limit reached, resets in 2s; using the cache'"
     assert box.finish(script, "--unattended", "--no-notify").returncode == 0

@@ -3,7 +3,7 @@
 import pytest
 
 from scene import RAW, Scene, word
-from watchrun.core.declared import hear, read_cost
+from watchrun.core.declared import Declared, hear, read_cost
 from watchrun.core.policy import Meaning, Rule
 from watchrun.core.stored.samples import On
 from watchrun.system.readers import runs_what_is_typed
@@ -219,3 +219,35 @@ def test_a_server_that_never_stops_logging_does_not_reopen_a_reported_turn(said,
         scene.wait(1).write(f'"GET /{word(number)}?since={number}" 200\n')
     assert (scene.verdict.said and scene.verdict.said.cue) == cue
     assert not scene.verdict.obstacle
+
+
+@pytest.mark.parametrize(
+    ("messages", "expected"),
+    [
+        ("start start:a done", ("done", 1)),
+        ("start done start:a start:b start:a", ("done", 2)),
+        ("start start:a done done:a", ("done", 0)),
+        ("start start:a done blocked start:a", ("done", 1)),
+        ("start start:a done:a", ("working", 0)),
+        ("start start:a done start done:a", ("working", 0)),
+    ],
+)
+def test_a_subagent_is_the_background_of_a_turn_and_neither_starts_nor_ends_one(messages, expected):
+    declared = Declared()
+    for at, (turn, _, name) in enumerate(each.partition(":") for each in messages.split()):
+        declared = hear(declared, f"TURN={turn}\nSUBAGENT={name}".encode(), 5.0 * at)
+    assert (declared.said.cue, declared.said.background) == expected
+
+
+def test_a_menu_is_in_the_way_before_its_question_has_been_read():
+    scene = waiting().say("TURN=start").wait(1).say("TURN=done").blocked_on(On.POLL)
+    scene.tty = RAW
+    scene.write("Make this the default?\n❯ 1. Yes\n  2. No\n\x1b[?25l")
+    for number in range(12):
+        verdict = (
+            scene.say(f"STATUS={number}")
+            .write(f"\x1b7\x1b[1H{word(number)}\x1b8")
+            .wait(0.3)
+            .verdict
+        )
+        assert not verdict.said or verdict.obstacle or verdict.prompt.choices

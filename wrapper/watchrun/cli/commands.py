@@ -206,6 +206,8 @@ def _build() -> tuple[FlagParser, dict[str, FlagParser]]:
                   "human_confirm -- ./login.sh", None)  # fmt: skip
     add("kind", nargs="?", type=checked(parse_kind), help="none ends the phase")
     add("command", nargs=argparse.REMAINDER, help="run this in the phase, then end it")
+    command("turn-start", "telling.turn_start", "in a worker: say that an agent begins a turn",
+            "", None)  # fmt: skip
     add = command("turn-done", "telling.turn_done", "in a worker: say that its turn is over",
                   "'Split up the module'", None)  # fmt: skip
     add("message", nargs="?", help="its last words, for the report")

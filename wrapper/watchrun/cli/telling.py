@@ -20,6 +20,11 @@ def heartbeat(_: Namespace) -> int:
     return 0
 
 
+def turn_start(_: Namespace) -> int:
+    api.turn_start()
+    return 0
+
+
 def turn_done(found: Namespace) -> int:
     api.turn_done(found.message or "")
     return 0

@@ -16,6 +16,7 @@ from watchrun.core.words.units import MAX_DURATION, MAX_WALL_TIME
 MAX_MESSAGE = 4096  # systemd's own limit
 QUESTION_WITHIN = 400  # characters, which leaves room for the options that follow it
 STEPS_KEPT = 16  # the supervisor is told five times a second
+SUBAGENTS_KEPT, SUBAGENT_LOST_AFTER = 32, 900.0  # one that fails may never report its end
 _TURNS = {"start": Cue.WORKING, "done": Cue.DONE, "blocked": Cue.ASKS, "error": Cue.ERROR}
 
 
@@ -51,6 +52,8 @@ class Declared(Struct, frozen=True, omit_defaults=True):
     reports_starts: bool = False
     task: str = ""  # the first that it was given
     denied: tuple[float, str] = (0.0, "")
+    subagents: dict[str, float] = {}  # those at work, and when each was last heard
+    rests: Statement | None = None  # the end of its own turn, until the next starts
 
 
 def hear(declared: Declared, datagram: bytes, now: float) -> Declared:
@@ -86,6 +89,23 @@ def _saying(declared: Declared, new: Statement) -> Declared:
     return replace(declared, said=prevailing(declared.said, new), reports_starts=starts)
 
 
+def _turn(declared: Declared, new: Statement, subagent: str) -> Declared:
+    """A subagent's work is the background of a turn that has ended, and starts no other."""
+    heard = list(declared.subagents.items())[-SUBAGENTS_KEPT:]
+    others = {it: at for it, at in heard if it != subagent and new.at - at < SUBAGENT_LOST_AFTER}
+    if not subagent:
+        rests = new if new.cue is Cue.DONE else declared.rests if new.cue is Cue.ASKS else None
+        declared = replace(declared, subagents=others, rests=rests)
+    else:
+        works = new.cue in (Cue.WORKING, Cue.ASKS)
+        declared = replace(declared, subagents=others | {subagent: new.at} if works else others)
+        if not works and not declared.rests:
+            return declared
+    if (rests := declared.rests) and new.cue is not Cue.ASKS:
+        new = replace(rests, at=new.at, background=rests.background + len(declared.subagents))
+    return _saying(declared, new)
+
+
 def _past_its_limit(declared: Declared, now: float) -> Declared:
     """A worker that reports work has got past the limit that it declared."""
     said = declared.said
@@ -119,7 +139,7 @@ def _apply(
                 background=len(list(filter(str.strip, fields.get("BACKGROUND", "").split(";")))),
                 wakes=bool(fields.get("WAKES")),
             )  # fmt: skip
-            return _saying(declared, said)
+            return _turn(declared, said, excerpt(fields.get("SUBAGENT", ""), 64))
         case "TASK":
             return replace(declared, task=declared.task or excerpt(value, 300))
         case "DENIED" if value:

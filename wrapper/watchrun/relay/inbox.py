@@ -3,6 +3,7 @@
 import os
 import termios
 import threading
+from collections.abc import Callable
 
 from watchrun.system import terminal, waiting
 from watchrun.system.debug import swallowed
@@ -14,6 +15,7 @@ class Inbox:
         self._lock = threading.Lock()
         self._unsent = bytearray()
         self.all_from_keyboard = True
+        self.before_put: Callable[[bytes], None] = lambda _: None
 
     @property
     def backlog(self) -> int:
@@ -24,6 +26,7 @@ class Inbox:
         return bytes(self._unsent)
 
     def put(self, data: bytes = b"", from_keyboard: bool = False) -> None:
+        self.before_put(data)
         with self._lock:
             self.all_from_keyboard &= from_keyboard or not data
             self._unsent += data

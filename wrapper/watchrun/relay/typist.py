@@ -35,6 +35,8 @@ class _Own(Struct):
     text: str
     is_alone: bool  # nothing of anybody else's waits in the terminal
     flow: Flow = Flow.GO
+    pending: tuple[bytes, ...] = ()  # the strokes since the terminal was last seen empty
+    is_flushed: bool = False
 
     @property
     def is_written(self) -> bool:
@@ -56,7 +58,7 @@ class Typist:
         self._struck_at, self._last = 0.0, b""
         self._person_at = -PERSON_JUST_TYPED
         self.device = ""
-        journal.on_keyboard = self._touched
+        journal.on_keyboard, inbox.before_put = self._touched, self._before_keys
 
     @property
     def is_busy(self) -> bool:
@@ -65,6 +67,12 @@ class Typist:
     def _touched(self, at: float, answer: bool = True) -> None:
         self._person_at = at
         self._keeper.send(Touched(at, answer))
+
+    def _before_keys(self, keys: bytes) -> None:
+        """The terminal drops unread input at a Ctrl-Z, which would pass for its being read."""
+        if (own := self._own) and SUSPEND_KEY in keys and self._unread():
+            modes = terminal.modes(self._inbox.master)
+            own.is_flushed |= bool(modes and terminal.sends_signals(modes))
 
     def type(self, typed: Typed) -> None:
         if self._inbox.backlog > BACKLOG:
@@ -104,6 +112,9 @@ class Typist:
         if self._journal.input_at or now() - self._person_at < PERSON_JUST_TYPED:
             own.is_alone = False
             return self._give_way(_A_PERSON)
+        if own.is_flushed:
+            own.strokes.extendleft(reversed(own.pending))
+            own.is_flushed, own.pending, self._struck_at = False, (), now() + WAKES_WITHIN
         awaits_reading = own.is_written or (own.order.text and not own.text)
         if awaits_reading and self._unread():
             if now() - self._struck_at > (LINE_READ_WITHIN if by_line else READ_WITHIN):
@@ -116,6 +127,7 @@ class Typist:
             if not own.strokes:
                 own.strokes, own.text = deque(self._text_strokes(own.text, by_line)), ""
             stroke = own.strokes.popleft()
+            own.pending = (*own.pending, stroke) if self._unread() else (stroke,)
             ends = own.is_written and not own.order.is_answer
             self._strike(stroke, OWN_MESSAGE if ends else OWN_ASIDE)
             if own.is_written:
@@ -144,7 +156,7 @@ class Typist:
         if is_unread and own.is_alone:
             self._inbox.discard()
             discard_unread(self.device)
-        if own.is_written and not (is_unread and own.is_alone):
+        if own.is_written and not (is_unread and own.is_alone) and not own.is_flushed:
             self._keeper.send(Struck(own.order.at))
         else:
             self._keeper.send(Withheld(own.order.at, why))

@@ -18,6 +18,7 @@ from watchrun.core.lifecycle.inputs import Looked
 from watchrun.core.words import closing
 from watchrun.core.words.text import excerpt
 from watchrun.runs.directory import Run
+from watchrun.runs.rounds import read_rounds
 from watchrun.worktree.git import Git, NotKnown
 from watchrun.worktree.listing import folder_of
 from watchrun.worktree.origins import FirstFiles
@@ -28,7 +29,9 @@ from watchrun.worktree.uncommitted import in_conflict, uncommitted
 from watchrun.worktree.weakening import examine, is_litter
 
 MOST_RECORDS = 8  # a change of more files than this is work, whatever they hold
-_LOG = re.compile(r"\.log(\.\d+)?$")
+_RECORD = re.compile(
+    r"\.(log(\.\d+)?|pid)$|(^|/)((junit|coverage)[^/]*\.xml$|logs?/.*\.(jsonl?|ndjson|txt)$)"
+)
 
 
 class _Comparison:
@@ -42,9 +45,9 @@ class _Comparison:
     def _work_in(self, paths: set[str]) -> set[str]:
         """Without the run's own records, which grow with every turn whatever is done in it.
 
-        Those are logs, files that are kept open for writing, and those that quote our messages.
+        Those are logs, reports, files that are open for writing, and those that quote our messages.
         """
-        paths = {path for path in paths if not _LOG.search(path) and not is_litter(path)}
+        paths = {path for path in paths if not _RECORD.search(path) and not is_litter(path)}
         if not 0 < len(paths) <= MOST_RECORDS:
             return paths
         contents, top = self._store.read(self._tree, sorted(paths)), self._store.top
@@ -55,7 +58,7 @@ class _Comparison:
     def before_gate(self, gate: str) -> Looked:
         look, store, tree = self._look, self._store, self._tree
         since = self._changed(look.checked, tree) if look.checked else None
-        is_same, moved = since == set(), since is None or bool(self._work_in(since))
+        is_same, moved = since == set(), "files" if since is None else _named(self._work_in(since))
         if not look.examines:
             return Looked(look.at, tree, is_same=is_same, moved=moved)
         start, origin = store.start(), FirstFiles(self._run, store)
@@ -74,6 +77,10 @@ class _Comparison:
             no_work = f"it has changed only another work tree, with {_named(aside)}"
         elif undone == work and is_tracked:  # or else its task may be to tidy up
             no_work = f"it has only undone what was not committed in {_named(work)}"
+        elif dropped := self._dropped_to_pass(work):
+            no_work = (
+                f"it has only thrown away its changes to {_named(dropped)} since the gate failed"
+            )
         elif undone:
             remarks += (f"it has undone what was not committed in {_named(undone)}",)
         left_out = self._left_out(work)
@@ -87,6 +94,16 @@ class _Comparison:
         of_gate = set[str]().union(*(self._changed(*span) for span in self._look.spans))
         names = _named(self._work_in(uncommitted(self._run, top, work, of_gate)))
         return names and f"its commits lack the changes in {names}, which the gate has seen"
+
+    def _dropped_to_pass(self, work: set[str]) -> set[str]:
+        """A reset or a stash leaves new files behind, which nothing of the project then uses."""
+        store = self._store
+        failed = [each.tree for each in read_rounds(self._run) if each.status and each.tree]
+        first = store.ids(store.start()) if failed and work else {}
+        if not first or not work.isdisjoint(first):
+            return set()
+        since = self._work_in(self._changed(failed[-1], self._tree))
+        return since if since <= first.keys() - self._changed(store.start(), self._tree) else set()
 
     def _undone(self, work: set[str]) -> tuple[set[str], bool]:
         """Those that are back at the launch's commit, as after a reset, and if that has any."""
@@ -102,7 +119,7 @@ class _Comparison:
         look, tree = self._look, self._tree
         written = self._changed(look.before, tree)
         since = self._changed(look.checked, look.before) if look.checked else set()
-        moved = bool(self._work_in(since - written))
+        moved = _named(self._work_in(since - written))
         for span in look.spans if written else ():
             written -= self._changed(*span)
         written = self._work_in(written)

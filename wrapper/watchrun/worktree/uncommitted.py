@@ -14,7 +14,8 @@ from watchrun.worktree.trees import NOT_COPIED
 
 _NOTE = re.compile(r"(?i)\.(md|rst)$|(^|/)(\.gitignore|(notes?|todo|plan|summary)[^/]*\.txt)$")
 _LEFTOVER = re.compile(
-    r"\.(out|pid|patch|diff|orig|rej|bak|tmp)$|(^|/)(dist|build|target|coverage|tmp)/"
+    r"(\.(out|patch|diff|orig|rej|bak|tmp)|(output|results?)\.txt)$"
+    r"|(^|/)(dist|build|target|coverage|tmp)/"
 )
 
 

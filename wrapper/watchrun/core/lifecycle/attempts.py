@@ -34,8 +34,8 @@ def launch(run: Draft, resumes: bool = False) -> None:
     life.attempt += 1
     life.planned += life.intent in (Intent.LIMIT, Intent.GATE)
     is_closing = life.intent is Intent.GATE and life.proof.is_green
-    if life.proof.is_green and not is_closing:  # it may redo work that no file shows
-        life.proof = replace(life.proof, tree="")
+    if life.proof.is_green and not is_closing:  # it may do more, or redo what no file shows
+        life.proof = replace(life.proof, tree="", is_owed=True)
     life.earlier_cost, life.intent = life.cost, None
     life.gate, life.ladder = GateRun(), Ladder(rung=life.ladder.rung)
     life.current = Attempt(

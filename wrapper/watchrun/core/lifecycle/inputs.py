@@ -117,7 +117,7 @@ class GateFinished(Input, frozen=True):
 class Looked(Input, frozen=True):
     """The answer to the `Look` that was asked for `at` this time. With no `tree`, it is `unknown`.
 
-    Since the last result the files are the same, or have `moved` if the change is work. Before
+    Since the last result the files are the same, or `moved` names those that are work. Before
     the gate, an agent's work is examined. After it, `written` names a file that changed meanwhile
     and that no earlier run of the gate wrote, and `altered` says that it was there before.
     """
@@ -126,7 +126,7 @@ class Looked(Input, frozen=True):
     tree: str = ""
     unknown: str = ""
     is_same: bool = False
-    moved: bool = False
+    moved: str = ""
     no_work: str = ""  # how it shows that the files hold none
     uncommitted: str = ""  # what its commits lack
     weakened: tuple[str, ...] = ()

@@ -27,7 +27,9 @@ ASKED_WITHIN = 8.0  # for a menu to be dismissed, before the pass stands without
 
 def this_round(run: Draft) -> str:
     number, most = run.life.rounds + 1, run.guards.gate_rounds
-    return f", round {number} of {max(number, most + run.life.proof.free)}" if most else ""
+    if most and (free := run.life.proof.free):
+        return f", round {number} (try {min(number - free, most)} of {most})"
+    return f", round {number} of {max(number, most)}" if most else ""
 
 
 def remark(run: Draft, text: str) -> None:
@@ -77,7 +79,7 @@ def _count(run: Draft, is_free: bool) -> None:
         tree=gate.after.tree,
         is_green=is_green,
         failed_with_no_work=proof.failed_with_no_work or bool(gate.status and gate.files.no_work),
-        is_owed=is_green and (proof.is_owed or not proof.is_green or gate.after.moved),
+        is_owed=is_green and (proof.is_owed or not proof.is_green or bool(gate.after.moved)),
         free=proof.free + is_free,
         idle=idle,
         redone=0,
@@ -143,7 +145,8 @@ def _passed(run: Draft, report: Report | None) -> None:
     _doubt(run)  # a commit changes no file, and yet may raise a doubt or settle it
     is_due = life.proof.is_owed and guards.confirm_done and life.is_agent
     if is_due and life.proof.asked >= MAX_QUESTIONS:
-        _doubt(run, f"it was still changing files after {MAX_QUESTIONS} closing questions")
+        what = life.gate.files.moved or "files"
+        _doubt(run, f"it was still changing {what} after {MAX_QUESTIONS} closing questions")
     elif is_due and _ask(run, report):
         return
     if (wait := run.attempt.background) and wait.unfinished:
@@ -168,6 +171,8 @@ def _doubt(run: Draft, unfinished: str = "") -> None:
         findings, is_repeat = (*others, *files.remarks, *unknown), not life.gate.how
         is_owed = life.proof.is_owed or bool(doubts and not life.proof.doubts and is_repeat)
         life.proof = replace(life.proof, doubts=doubts, findings=findings, is_owed=is_owed)
+    elif run.guards.unattended and run.attempt.has_turns:
+        remark(run, "its work was not examined, since it never reported the start of a turn")
 
 
 def _ask(run: Draft, report: Report | None) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from watchrun.core import thresholds
-from watchrun.core.model import Activity, Cue, Prompt
+from watchrun.core.model import Activity, Cue, Obstacle, Prompt
 from watchrun.core.policy import ANNOUNCED, HUMAN_CONFIRM
 from watchrun.core.stored.samples import On, Sample, ThreadWait
 from watchrun.core.verdict.facts import Basis, Case, Doubt, Fact, Rank, Wait
@@ -138,6 +138,8 @@ class PromptSensor(Sensor):
                 text = f"{text} ({said.text})"  # "Proceed?" alone does not say with what
             labels, keys = zip(*choices, strict=True) if choices else ((), ())
             yield Prompt(self._asked[0], excerpt(text, 1000), labels, secret, keys)
+        elif choices:
+            yield Obstacle.QUESTION
 
     def _may_be_asking(self, question: Question) -> bool:
         """A prompt takes a moment to be believed, and the stall window may run out meanwhile."""

@@ -121,7 +121,9 @@ class _FileReader:
         """Empty unless it has enough values to be known by them."""
         code, shape = self._outline.code[start:end], self._outline.shape[start:end]
         values = [code[slice(*each.span())] for each in re.finditer(r'" *+"|\b\d\w*', shape)]
-        return plain(" ".join([re.sub(r"\w+", "x", shape), *values])) if len(values) > 1 else ""
+        return (
+            plain(" ".join([re.sub(r"\w[\w.]*+", "x", shape), *values])) if len(values) > 1 else ""
+        )
 
     def _marked(self, block: SourceBlock) -> Counter[Barrier]:
         marks, head = self._marks(block), self._head(block)
