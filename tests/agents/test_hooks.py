@@ -170,3 +170,26 @@ def test_the_denials_of_other_agents(desk, agent, event, ordinary, refused):
     assert (len(desk.heard.steps), desk.heard.denied[1]) == (1, "")
     desk.hook(command, event | refused)
     assert (len(desk.heard.steps), desk.heard.denied[1]) == (2, "Bash: touch a")
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        {"hook_event_name": "SubagentStop", "agent_id": "a"},
+        {
+            "hook_event_name": "PostToolUse",
+            "tool_name": "close_agent",
+            "tool_input": {"target": "a"},
+        },
+    ],
+)
+def test_a_subagent_of_codex_is_waited_for_after_the_turn(desk, end):
+    desk.launch("codex", "task")
+    [table] = desk.root.glob(f"state/agents/*/{workspace.TABLE}")
+    command = workspace.hook_command(table.parent)
+    desk.hook(command, {"hook_event_name": "SubagentStart", "agent_id": "a"})
+    desk.hook(command, {"hook_event_name": "Stop"})
+    desk.hook(command, {"hook_event_name": "PostToolUse", "tool_name": "Bash", "agent_id": "a"})
+    assert (desk.heard.said.cue, desk.heard.said.background) == ("done", 1)
+    desk.hook(command, end)
+    assert (desk.heard.said.cue, desk.heard.said.background) == ("done", 0)

@@ -111,6 +111,13 @@ def test_what_an_agent_leaves_at_its_exit_is_awaited_too():
     assert held_for(run, None, lambda at: [BUILD] * (at < 30)) == 30
 
 
+def test_an_exit_before_the_work_that_it_named_has_ended_is_remarked():
+    run = night()
+    run.step(Heard(run.said(Cue.DONE, background=1).said))
+    run.step(Exited(0)), run.step(GateFinished(0))
+    assert "may have been lost" in run.life.proof.remarks[0]
+
+
 def test_but_not_what_any_other_program_leaves():
     run = Driver(gate="check", gate_rounds=5)
     run.step(Surveyed((BUILD,)))

@@ -142,6 +142,8 @@ def _passed(run: Draft, report: Report | None) -> None:
         _count(run, is_free=True)
         life.gate = replace(life.gate, is_counted=True)
         run.note(EventKind.GATE_PASSED, "the gate passed")
+    if _was_cut(run):
+        remark(run, "it exited while it still waited for work of its own, which may have been lost")
     _doubt(run)  # a commit changes no file, and yet may raise a doubt or settle it
     is_due = life.proof.is_owed and guards.confirm_done and life.is_agent
     if is_due and life.proof.asked >= MAX_QUESTIONS:
