@@ -251,3 +251,10 @@ def test_a_menu_is_in_the_way_before_its_question_has_been_read():
             .verdict
         )
         assert not verdict.said or verdict.obstacle or verdict.prompt.choices
+
+
+@pytest.mark.parametrize(("then", "obstacle"), [("", None), ("y/n: ", "question")])
+def test_an_error_with_a_question_mark_asks_nothing_by_itself(then, obstacle):
+    scene = waiting().say("TURN=start").wait(1).say("TURN=done").write("> ").wait(3)
+    scene.write(f"Traceback\nNameError: name 'totl' is not defined. Did you mean: 'total'?\n{then}")
+    assert scene.wait(4).verdict.obstacle == obstacle

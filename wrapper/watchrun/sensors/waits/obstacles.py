@@ -23,6 +23,7 @@ _ECHOED_CONTROL = re.compile(r"\^[A-Z]")  # Ctrl-Z leaves "^Z"
 _INPUT_BOX = re.compile(r"\W*[\w.-]+\W*[>›❯»]\s*")  # such as "agent> "
 _BARE_BOX = re.compile(r"\s*[>›❯»]\s*")
 _MENU_IN_COLUMNS = re.compile(r"\s*\d{1,2}[.:)] \S.{0,60}\s\s\d{1,2}[.:)] \S")  # prose has none
+_ERROR = re.compile(r"\W*[\w.]*(?i:error|exception|warning)\b[^:]{0,20}: ")
 _DEBUGGER = re.compile(r"(\((Pdb\+*|[gl]l?db)\)|i?pdb>|debug>|In \[\d+\]:) *")
 
 
@@ -104,7 +105,8 @@ class ObstacleSensor(Sensor):
             is_old = essence(row) in (self._old_rows or ()) or essence(row) == self._own
             leads_in = row.rstrip().endswith(":") and not self._reader
             is_answered = essence(row).startswith(self._answered)
-            asks = not is_old and (leads_in or holds_a_question(row))
+            is_error = _ERROR.match(row) and not essence(here)  # as a server's "Did you mean x?"
+            asks = not is_old and (leads_in or holds_a_question(row)) and not is_error
             if not is_answered and (asks or _MENU_IN_COLUMNS.match(row)):
                 yield row
 
