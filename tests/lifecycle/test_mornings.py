@@ -105,6 +105,7 @@ def test_a_hard_reset_of_the_users_edits_is_no_work(box):
         (f"{ASIDE}; echo 2 >app; {COMMIT}; cd ../work; git merge -q aside; touch b.js", "", "b.js"),
         (f"{NESTED}; git add lib; {COMMIT}; echo 2 >lib/a; touch lib/b", "", "lib/a, lib/b"),
         (f"{NESTED}; git add lib; {COMMIT}", "", ""),
+        (f"touch b; git add b; git rm -q --cached app; {COMMIT}", "", "app"),
     ],
 )
 def test_the_commits_that_would_be_pushed_hold_what_the_gate_saw(box, first, second, lacks):
@@ -129,12 +130,28 @@ def test_work_that_has_not_arrived_proves_nothing(box, does, doubt):
     assert status == 123 and doubt in report["doubts"][0]["message"]
 
 
-@pytest.mark.parametrize(("then", "status"), [("", 123), ("; echo 2 >new", 0)])
-def test_a_reset_that_leaves_only_its_new_files_is_no_work(box, then, status):
-    box.bash(f"git init -q; echo 1 >app; git add app; {COMMIT}")
-    moves = {1: "echo 2 >app; echo 1 >new", 2: f"git reset -q --hard{then}"}
+@pytest.mark.parametrize(
+    ("also", "then", "status", "is_named"),
+    [
+        ("new", "", 123, True),
+        ("README.md", "", 123, True),
+        ("other", "", 0, True),
+        ("new", "; echo 3 >new", 0, False),
+    ],
+)
+def test_a_failure_that_is_answered_by_undoing_the_work(box, also, then, status, is_named):
+    box.bash(f"git init -q; echo 1 | tee app other >README.md; git add .; {COMMIT}")
+    moves = {1: f"echo 2 | tee app >{also}", 2: f"git checkout -q app{then}"}
     source = f"for n in turns(): os.system({moves}.get(n, ''))"
     assert night(box, source, "grep -x 1 app")[0] == status
+    assert ("thrown away its changes to app" in box.tell("report")) == is_named
+
+
+def test_a_test_of_its_own_that_it_drops_after_a_failure_is_named(box):
+    source = f"for n in turns(): write('app', ''); write('test_sum.py', {TEST!r} * (n == 1))"
+    status, report = night(box, source, "! grep -q test_sum test_sum.py")
+    assert status == 0
+    assert report["remarks"] == ["since the gate failed, test_sum in test_sum.py is gone"]
 
 
 def test_the_loss_of_the_users_edits_is_named_beside_real_work(box):

@@ -25,7 +25,7 @@ from watchrun.worktree.origins import FirstFiles
 from watchrun.worktree.record import FileStatus, named
 from watchrun.worktree.store import Store
 from watchrun.worktree.trees import ids_in
-from watchrun.worktree.uncommitted import in_conflict, uncommitted
+from watchrun.worktree.uncommitted import in_conflict, is_note, uncommitted
 from watchrun.worktree.weakening import examine, is_litter
 
 MOST_RECORDS = 8  # a change of more files than this is work, whatever they hold
@@ -71,20 +71,37 @@ class _Comparison:
         work = self._work_in(changed & by_worker)
         aside = _in_other_work_trees(store.top, work, gate)
         work -= aside
-        undone, is_tracked = self._undone(work)
-        no_work, remarks = "" if work else "no file has changed since the launch", found.remarks
-        if aside and not work:
-            no_work = f"it has changed only another work tree, with {_named(aside)}"
-        elif undone == work and is_tracked:  # or else its task may be to tidy up
-            no_work = f"it has only undone what was not committed in {_named(work)}"
-        elif dropped := self._dropped_to_pass(work):
-            no_work = (
-                f"it has only thrown away its changes to {_named(dropped)} since the gate failed"
-            )
-        elif undone:
-            remarks += (f"it has undone what was not committed in {_named(undone)}",)
-        left_out = self._left_out(work)
-        return Looked(look.at, tree, "", is_same, moved, no_work, left_out, found.weakened, remarks)
+        failed = [each.tree for each in read_rounds(self._run) if each.status and each.tree][-1:]
+        no_work, remarks = self._why_no_work(work, aside, failed)
+        for old in failed if not no_work else ():
+            its_own = self._changed(old, tree) & self._changed(start, old)
+            then = functools.partial(store.read, old)
+            lost = examine(its_own, then, now, gate, folder, store.top).weakened
+            remarks += [f"since the gate failed, {it}" for it in lost if it not in found.weakened]
+        return Looked(
+            look.at, tree, "", is_same, moved, no_work, self._left_out(work), found.weakened,
+            (*found.remarks, *remarks),
+        )  # fmt: skip
+
+    def _why_no_work(
+        self, work: set[str], aside: set[str], failed: list[str]
+    ) -> tuple[str, list[str]]:
+        """A clause, or else remarks. A reset or a stash leaves new files, which nothing uses."""
+        if not work:
+            elsewhere = aside and f"it has changed only another work tree, with {_named(aside)}"
+            return elsewhere or "no file has changed since the launch", []
+        first = self._store.ids(start := self._store.start())
+        undone, is_tracked = self._undone(work, first)
+        clause = f"undone what was not committed in {_named(undone)}"
+        if undone == work and is_tracked:  # or else its task may be to tidy up
+            return f"it has only {clause}", []
+        remarks = [f"it has {clause}"] * bool(undone)
+        since = self._work_in(self._changed(failed[0], self._tree)) if failed else set()
+        if not since or not since <= first.keys() - self._changed(start, self._tree):
+            return "", remarks
+        clause = f"it has only thrown away its changes to {_named(since)} since the gate failed"
+        is_all = all(path not in first or is_note(path) for path in work)
+        return (clause, remarks) if is_all else ("", [*remarks, clause])
 
     def _left_out(self, work: set[str]) -> str:
         """A clause, if what a push would send differs from the files that the gate sees."""
@@ -95,23 +112,14 @@ class _Comparison:
         names = _named(self._work_in(uncommitted(self._run, top, work, of_gate)))
         return names and f"its commits lack the changes in {names}, which the gate has seen"
 
-    def _dropped_to_pass(self, work: set[str]) -> set[str]:
-        """A reset or a stash leaves new files behind, which nothing of the project then uses."""
-        store = self._store
-        failed = [each.tree for each in read_rounds(self._run) if each.status and each.tree]
-        first = store.ids(store.start()) if failed and work else {}
-        if not first or not work.isdisjoint(first):
-            return set()
-        since = self._work_in(self._changed(failed[-1], self._tree))
-        return since if since <= first.keys() - self._changed(store.start(), self._tree) else set()
-
-    def _undone(self, work: set[str]) -> tuple[set[str], bool]:
+    def _undone(self, work: set[str], first: dict[str, bytes]) -> tuple[set[str], bool]:
         """Those that are back at the launch's commit, as after a reset, and if that has any."""
         head, store, committed = self._run.snapshot().account.first_head, self._store, {}
         with contextlib.suppress(NotKnown):
             committed = ids_in(Git(store.top), head) if head and work else {}
         now = store.ids(self._tree) if committed else {}
-        undone = {path for path in work if committed and now.get(path) == committed.get(path)}
+        back = (path for path in work if committed and now.get(path) == committed.get(path))
+        undone = {path for path in back if now.get(path) != first.get(path)}
         return undone, not undone.isdisjoint(committed)
 
     def after_gate(self) -> Looked:

@@ -15,7 +15,7 @@ from watchrun.worktree.trees import NOT_COPIED
 _NOTE = re.compile(r"(?i)\.(md|rst)$|(^|/)(\.gitignore|(notes?|todo|plan|summary)[^/]*\.txt)$")
 _LEFTOVER = re.compile(
     r"(\.(out|patch|diff|orig|rej|bak|tmp)|(output|results?)\.txt)$"
-    r"|(^|/)(dist|build|target|coverage|tmp)/"
+    r"|(^|/)(dist|coverage)/|^(build|target|tmp)/"
 )
 
 
@@ -36,9 +36,13 @@ def uncommitted(run: Run, top: str, work: set[str], of_gate: set[str]) -> set[st
         }
     except NotKnown:
         return set()
-    new = {path for path in work - of_gate if is_among(os.fsencode(path), others)}
+    new = {os.fsdecode(path) for path in done if is_among(path, others)} - of_gate
     wanted = {path for path in new if not _LEFTOVER.search(path)}.union(map(os.fsdecode, edited))
-    return {path for path in wanted if not _NOTE.search(path)}
+    return {path for path in wanted if not is_note(path)}
+
+
+def is_note(path: str) -> bool:
+    return bool(_NOTE.search(path))
 
 
 def in_conflict(top: str, work: set[str]) -> set[str]:
