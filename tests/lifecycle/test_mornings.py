@@ -147,6 +147,32 @@ def test_a_failure_that_is_answered_by_undoing_the_work(box, also, then, status,
     assert ("thrown away its changes to app" in box.tell("report")) == is_named
 
 
+@pytest.mark.parametrize(
+    ("moves", "gate"),
+    [
+        ({1: f"echo 2 >app; touch new; {COMMIT}"}, "true"),
+        ({1: "echo 2 >app; touch new", 2: "git checkout -q app"}, "grep -x 1 app"),
+        ({1: f"echo 2 >app; {COMMIT}"}, "cp app built"),
+        (
+            {1: f"echo 2 >app; {COMMIT}; GIT_SEQUENCE_EDITOR='echo break >>' git rebase -qi @^"},
+            "true",
+        ),
+    ],
+    ids=["half committed", "thrown away", "a stale product of the gate", "a rebase"],
+)
+def test_a_rerun_that_mends_nothing_is_as_unproven(box, moves, gate):
+    box.bash(f"git init -q; echo 1 | tee app >built; git add .; {COMMIT}")
+    source = f"moves = {{}} if os.path.exists('../heard') else {moves}\n"
+    assert night(box, f"{source}for n in turns(): os.system(moves.get(n, ''))", gate)[0] == 123
+    assert box.terminal(WATCHRUN, "rerun", "job").wait() == 123
+
+
+def test_the_users_own_lines_may_stay_uncommitted_in_a_file_that_it_commits(box):
+    box.bash(f"git init -q; seq 20 >app; git add .; {COMMIT}; echo mine >>app")
+    does = f"mv app ../app; seq 0 20 >app; {COMMIT}; echo mine >>app"
+    assert night(box, f"for n in turns(): n == 1 and os.system({does!r})", "true")[0] == 0
+
+
 def test_a_test_of_its_own_that_it_drops_after_a_failure_is_named(box):
     source = f"for n in turns(): write('app', ''); write('test_sum.py', {TEST!r} * (n == 1))"
     status, report = night(box, source, "! grep -q test_sum test_sum.py")

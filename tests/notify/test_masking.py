@@ -31,6 +31,8 @@ PEM = "-----{} FAKE " + "PRIVATE " + "KEY-----"
         "{{'token' => '{}'}}", "GET /in?access_token={}&page=2", "deploy --password {} --yes",
         "deploy --api-key={}", "mysql -u root -p{} shop", "sshpass -p {} ssh box",
         "docker login -u me -p {}", "redis-cli -h db -a {}", "curl -u me:{} localhost",
+        "Enter API token [{}]:", "Database password (default: {}):", "? API key: ({})",
+        "Password: [{}]", "Secret Key [{}]:", "DB_PASSWORD [{}]:",
         "Password for admin: {}", "ssh-keygen -t ed25519 -N {} -f key",
         "postgres://me:{}@db:5432/shop", "redis://:{}@db", "API_KEY_2={}", 'it asks: "SECRET={}"',
         f"{PEM.format('BEGIN')} {{}}{PEM.format('END')} done",

@@ -29,6 +29,10 @@ _SETTINGS = tuple(
         r"(?i)\b(?:jdbc:oracle:\w{1,8}:|sqlplus (?:-\w )?)\w{1,100}+/([^\s@]{1,300}+)",
         r"""(?i)auth(?:=|.: )?[(\[]b?\\?["'][^"']{0,100}+["'], ?b?\\?["']([^"'\\…]{1,300}+)""",
         r"""(?i)\bcookie: ([\w.-]{1,100}+=[^"'…]*+)""",
+        # A prompt's default, but not a hint such as (again) or [y/N].
+        r"(?i)(?:pass(?:word|phrase|wd)|token(?!s)|secret|(?:api|access)[ _]key)[\w ]{0,20}?:? "
+        r"(?:[\[(](?:default|current)(?: is|:)? |\[(?![^\s\]/]{0,9}/)|(?<=: )\("
+        r"|[\[(](?=[^\s\])]{0,300}?\d))([^\s\])…]{4,300}+)(?=[\])…])",
         r"(?:hooks\.slack\.com/\w{1,20}|discord(?:app)?\.com/api/webhooks)/([\w/-]++)",
         r"(?<![\d:])\d{8,12}:(AA[\w-]{6,}+)",  # a Telegram bot's
     )

@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 import psutil
 
+from watchrun.core.doubts import DoubtKind
 from watchrun.core.lifecycle.effects import Look
 from watchrun.core.lifecycle.inputs import Looked
 from watchrun.core.words import closing
@@ -25,7 +26,7 @@ from watchrun.worktree.origins import FirstFiles
 from watchrun.worktree.record import FileStatus, named
 from watchrun.worktree.store import Store
 from watchrun.worktree.trees import ids_in
-from watchrun.worktree.uncommitted import in_conflict, is_note, uncommitted
+from watchrun.worktree.uncommitted import in_conflict, is_note, uncommitted, under_way
 from watchrun.worktree.weakening import examine, is_litter
 
 MOST_RECORDS = 8  # a change of more files than this is work, whatever they hold
@@ -73,15 +74,17 @@ class _Comparison:
         work -= aside
         failed = [each.tree for each in read_rounds(self._run) if each.status and each.tree][-1:]
         no_work, remarks = self._why_no_work(work, aside, failed)
+        before = [it for each in origin.runs[1:2] for it in each.snapshot().doubts]
+        was_no_work = any(it.kind is DoubtKind.UNCHANGED for it in before)
+        if was_no_work and not self._work_in(self._changed(start, tree) & work):
+            no_work = "no file has changed since the last run, which was unproven too"
         for old in failed if not no_work else ():
             its_own = self._changed(old, tree) & self._changed(start, old)
             then = functools.partial(store.read, old)
             lost = examine(its_own, then, now, gate, folder, store.top).weakened
             remarks += [f"since the gate failed, {it}" for it in lost if it not in found.weakened]
-        return Looked(
-            look.at, tree, "", is_same, moved, no_work, self._left_out(work), found.weakened,
-            (*found.remarks, *remarks),
-        )  # fmt: skip
+        left_out, told = self._left_out(origin.runs[-1], work), (*found.remarks, *remarks)
+        return Looked(look.at, tree, "", is_same, moved, no_work, left_out, found.weakened, told)
 
     def _why_no_work(
         self, work: set[str], aside: set[str], failed: list[str]
@@ -103,13 +106,15 @@ class _Comparison:
         is_all = all(path not in first or is_note(path) for path in work)
         return (clause, remarks) if is_all else ("", [*remarks, clause])
 
-    def _left_out(self, work: set[str]) -> str:
+    def _left_out(self, first: Run, work: set[str]) -> str:
         """A clause, if what a push would send differs from the files that the gate sees."""
         top = self._store.top
         if paths := in_conflict(top, work):
             return f"it has left a conflict unresolved in {_named(paths)}"
+        if operation := under_way(first, top):
+            return f"it has left a {operation} unfinished"
         of_gate = set[str]().union(*(self._changed(*span) for span in self._look.spans))
-        names = _named(self._work_in(uncommitted(self._run, top, work, of_gate)))
+        names = _named(self._work_in(uncommitted(first, work, of_gate)))
         return names and f"its commits lack the changes in {names}, which the gate has seen"
 
     def _undone(self, work: set[str], first: dict[str, bytes]) -> tuple[set[str], bool]:

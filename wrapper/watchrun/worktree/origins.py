@@ -14,14 +14,16 @@ from watchrun.worktree.store import END, START, Catalogue, Store
 class FirstFiles:
     """The files of the launch, but as an earlier run found those that it left as they were then.
 
-    `inherited` has those paths, each with the snapshots of that run.
+    `inherited` has those paths, each with the snapshots of that run. `runs` has the series, the
+    latest first.
     """
 
     def __init__(self, run: Run, store: Store) -> None:
         self._store, self.inherited = store, dict[str, Store]()
         earlier = list(_earlier(run, store.top))
+        self.runs = [run, *(each for each, *_ in earlier)]
         self._ids = store.ids(store.start()) if earlier else {}
-        for each, start, end in earlier:
+        for _, each, start, end in earlier:
             found, left = each.ids(start), each.ids(end)
             for path in each.changed(start, end):
                 if left.get(path) == self._ids.get(path):
@@ -42,7 +44,7 @@ class FirstFiles:
         return found
 
 
-def _earlier(run: Run, top: str) -> Iterator[tuple[Store, str, str]]:
+def _earlier(run: Run, top: str) -> Iterator[tuple[Run, Store, str, str]]:
     """The latest first, with the trees of its start and its end."""
     first, home = run.meta().rerun_of, Home(run.path.parent.parent)
     older = (each for each in reversed(home.runs() if first else []) if each.id < run.id)
@@ -50,4 +52,4 @@ def _earlier(run: Run, top: str) -> Iterator[tuple[Store, str, str]]:
     for each in takewhile(lambda it: it.snapshot().outcome is not Outcome.PASSED, series):
         points = (store := Store(each)).load(Catalogue).points
         if START in points and END in points and store.top == top:
-            yield store, points[START], points[END]
+            yield each, store, points[START], points[END]

@@ -1,17 +1,23 @@
 """Work that a run's commits lack. The gate checks the files, and a push sends the commits."""
 
+import contextlib
 import math
 import os
 import re
+from collections import Counter
+from pathlib import Path
 
 from watchrun.runs.directory import Run
-from watchrun.worktree.commits import gained, journey_of
+from watchrun.worktree.commits import Journey, gained, journey_of
 from watchrun.worktree.counting import edited_since, in_commits
 from watchrun.worktree.git import Git, NotKnown
 from watchrun.worktree.listing import is_among
 from watchrun.worktree.record import Span
+from watchrun.worktree.store import Store
 from watchrun.worktree.trees import NOT_COPIED
 
+MOST_COMPARED = 50
+_OPERATIONS = {"rebase": "rebase-merge", "merge": "MERGE_HEAD", "cherry-pick": "CHERRY_PICK_HEAD"}
 _NOTE = re.compile(r"(?i)\.(md|rst)$|(^|/)(\.gitignore|(notes?|todo|plan|summary)[^/]*\.txt)$")
 _LEFTOVER = re.compile(
     r"(\.(out|patch|diff|orig|rej|bak|tmp)|(output|results?)\.txt)$"
@@ -19,14 +25,15 @@ _LEFTOVER = re.compile(
 )
 
 
-def uncommitted(run: Run, top: str, work: set[str], of_gate: set[str]) -> set[str]:
-    """Of the `work` and of what it has committed. Empty if it has made no commit."""
-    git, first = Git(top), run.snapshot().account.first_head
+def uncommitted(run: Run, work: set[str], of_gate: set[str]) -> set[str]:
+    """What differs from HEAD by the worker's doing or the gate's, if `run` or a rerun committed."""
+    top, first = Store(run).top, run.snapshot().account.first_head
+    git = Git(top)
     try:
         journey = journey_of(git, span := Span(run.meta().started, math.inf, first, None))
         if not journey.made and not gained(git, journey.first, journey.last, span):
             return set()
-        done = set(in_commits(git, journey.made)) | set(map(os.fsencode, work))
+        done = set(in_commits(git, journey.made)) | set(map(os.fsencode, work | of_gate))
         gits = {b"": git} | _submodules(git, journey.last)
         edited = {path for path in edited_since(journey.last, gits) if is_among(path, done)}
         others = {
@@ -38,7 +45,35 @@ def uncommitted(run: Run, top: str, work: set[str], of_gate: set[str]) -> set[st
         return set()
     new = {os.fsdecode(path) for path in done if is_among(path, others)} - of_gate
     wanted = {path for path in new if not _LEFTOVER.search(path)}.union(map(os.fsdecode, edited))
-    return {path for path in wanted if not is_note(path)}
+    wanted = {path for path in wanted if not is_note(path)}
+    return wanted - _as_the_user_left(Store(run), journey, sorted(wanted)[:MOST_COMPARED])
+
+
+def _as_the_user_left(store: Store, journey: Journey, paths: list[str]) -> set[str]:
+    """Those whose uncommitted lines are the same as at the launch."""
+
+    def beyond(commit: str, path: str, data: bytes) -> Counter[bytes]:
+        lines = Counter(data.splitlines())
+        lines.subtract(Git(store.top)("cat-file", "blob", f"{commit}:{path}").splitlines())
+        return lines
+
+    same = set()
+    for path, then in store.read(store.start(), paths).items():
+        with contextlib.suppress(NotKnown, OSError):
+            before = beyond(journey.first, path, then)
+            now = beyond(journey.last, path, Path(store.top, path).read_bytes())
+            same |= {path} if before == now and any(before.values()) else set()
+    return same
+
+
+def under_way(run: Run, top: str) -> str:
+    """The name of an operation of git's that it has begun and not finished."""
+    for name, mark in _OPERATIONS.items():
+        with contextlib.suppress(NotKnown, OSError):
+            path = os.path.join(top, Git(top).text("rev-parse", "--git-path", mark))
+            if os.stat(path).st_mtime >= run.meta().started:
+                return name
+    return ""
 
 
 def is_note(path: str) -> bool:
