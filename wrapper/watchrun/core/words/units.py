@@ -108,7 +108,7 @@ def _refuse_time_or_length(text: str) -> None:
     for spelling in spellings:
         if (found := re.fullmatch(spelling, text.strip().lower())) and int(found[1]) <= 24:
             hour, minute = int(found[1]), int(found[2].ljust(2, "0"))
-            if minute >= 60 or len(found[2]) == 1:  # a fraction of an hour
+            if minute >= 60 or found[2] == "5":  # a fraction of an hour
                 minute = round(minute * 0.6)
             length = f"{hour}h{minute}m" if minute else f"{hour}h"
             raise UserError(
