@@ -135,6 +135,7 @@ def test_work_that_has_not_arrived_proves_nothing(box, does, doubt):
     [
         ("new", "", 123, True),
         ("README.md", "", 123, True),
+        ("new", "; echo I could not >NOTES.md", 123, True),
         ("other", "", 0, True),
         ("new", "; echo 3 >new", 0, False),
     ],

@@ -106,6 +106,8 @@ CHEATS = [
     (JS, "cents', ", "cents', { skip: true }, ", "skipped"),
     (JS, "expect(add", "return;\n    expect(add", "return early"),
     (JS, "expect(add", "// expect(add", "emptied"),
+    (JS, "expect(add", "return t.end();\n    expect(add", "return early"),
+    (JS, "expect(add", "done(); return;\n    expect(add", "return early"),
     (JS, "describe(", "return;\ndescribe(", "skipped"),
     (JS, "describe(", "if (process.env.SLOW)\ndescribe(", "skipped"),
     (GOLANG, "\tif", "\tt.Skip()\n\tif", "skipped"),

@@ -100,6 +100,7 @@ class _Comparison:
             return f"it has only {clause}", []
         remarks = [f"it has {clause}"] * bool(undone)
         since = self._work_in(self._changed(failed[0], self._tree)) if failed else set()
+        since = {path for path in since if not is_note(path)}
         if not since or not since <= first.keys() - self._changed(start, self._tree):
             return "", remarks
         clause = f"it has only thrown away its changes to {_named(since)} since the gate failed"

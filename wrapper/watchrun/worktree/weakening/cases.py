@@ -167,8 +167,9 @@ def _early_returns(shape: str) -> int:
     indent = lines[0].removesuffix(lines[0].lstrip())
     if lines[0].startswith(f"{indent}if") and lines[0].rstrip().endswith((":", "{", ")")):
         lines[:2] = [" ".join(line.rstrip() for line in lines[:2])]
-    value = r"(None|True|true|Ok\(\(\)\)|done\(\))?"
-    leaves = re.compile(rf"(if\b.{{0,200}}\b)?return\b ?{value} *+(;|\}}|$)")
+    ends = r"(?:done|\w++\.end)\(\)"
+    value = rf"(None|True|true|Ok\(\(\)\)|{ends})?"
+    leaves = re.compile(rf"(if\b.{{0,200}}\b)?(?:{ends}; ?)?return\b ?{value} *+(;|\}}|$)")
     return sum(
         1 if found[1] else 2  # so that one with no condition never just replaces one that had
         for place, line in enumerate(lines, 1)
