@@ -258,3 +258,21 @@ def test_an_error_with_a_question_mark_asks_nothing_by_itself(then, obstacle):
     scene = waiting().say("TURN=start").wait(1).say("TURN=done").write("> ").wait(3)
     scene.write(f"Traceback\nNameError: name 'totl' is not defined. Did you mean: 'total'?\n{then}")
     assert scene.wait(4).verdict.obstacle == obstacle
+
+
+@pytest.mark.parametrize(
+    ("late", "obstacle"),
+    [
+        ("\rSyncing 100%", None),
+        ("[autosaved]", None),
+        ("\nSaving history... done", None),
+        ("\nPress any key", "question"),
+        ("\nBranch", "question"),
+        ("\nType a name... ", "question"),
+        ("\nBranch:", "question"),
+        ("\nDeploy [y/N]", "question"),
+    ],
+)
+def test_a_status_with_no_newline_is_no_later_prompt(late, obstacle):
+    scene = waiting().blocked_on(On.POLL).say("TURN=start").wait(1).say("TURN=done").write("> ")
+    assert scene.wait(3).write(late).wait(4).verdict.obstacle == obstacle

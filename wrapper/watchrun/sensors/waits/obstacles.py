@@ -23,6 +23,8 @@ _ECHOED_CONTROL = re.compile(r"\^[A-Z]")  # Ctrl-Z leaves "^Z"
 _INPUT_BOX = re.compile(r"\W*[\w.-]+\W*[>›❯»]\s*")  # such as "agent> "
 _BARE_BOX = re.compile(r"\s*[>›❯»]\s*")
 _MENU_IN_COLUMNS = re.compile(r"\s*\d{1,2}[.:)] \S.{0,60}\s\s\d{1,2}[.:)] \S")  # prose has none
+# Such as "Syncing 100%", "Saving... done" or "[saved]". Any other open line may be a prompt.
+_STATUS = re.compile(r"(?i)(?!.*\b(press|enter|type)\b)(.*\d%|.*\w(\.{3}|…) ?\w*|\W*\[\w{4,}\])")
 _ERROR = re.compile(r"\W*[\w.]*(?i:error|exception|warning)\b[^:]{0,20}: ")
 _DEBUGGER = re.compile(r"(\((Pdb\+*|[gl]l?db)\)|i?pdb>|debug>|In \[\d+\]:) *")
 
@@ -98,7 +100,8 @@ class ObstacleSensor(Sensor):
     def _questions(self, here: str) -> Iterator[str]:
         """While one read goes on, nothing new can have been asked but in so many words."""
         is_late_box = not self._own and _INPUT_BOX.fullmatch(here)
-        is_new = essence(here) not in ("", self._own) and not is_late_box
+        is_status = _STATUS.fullmatch(here) and not holds_a_question(here)
+        is_new = essence(here) not in ("", self._own) and not (is_late_box or is_status)
         if _DEBUGGER.fullmatch(here) or (is_new and (not self._reader or holds_a_question(here))):
             yield here
         for row in _rows_above(self.run.output.emulator):
