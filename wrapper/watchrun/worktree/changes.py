@@ -1,7 +1,6 @@
 """What a run committed and changed: recorded at its end, and read from that record ever after."""
 
 import math
-import os
 
 import msgspec
 from msgspec.structs import replace
@@ -12,7 +11,14 @@ from watchrun.runs.ownership import CHANGES
 from watchrun.system.debug import suppress
 from watchrun.worktree.authors import other_authors
 from watchrun.worktree.commits import Journey, journey_of
-from watchrun.worktree.counting import Files, counted, edited_since, in_commits, uncounted
+from watchrun.worktree.counting import (
+    Files,
+    counted,
+    edited_since,
+    in_commits,
+    submodules_among,
+    uncounted,
+)
 from watchrun.worktree.dating import by_their_times
 from watchrun.worktree.git import NO_REPOSITORY, Git, NotKnown
 from watchrun.worktree.listing import folder_of, is_among, repository_of
@@ -99,8 +105,7 @@ def _with_committed(files: Files, git: Git, journey: Journey) -> Files:
         touched.update(git.names(*words))
     if not touched:
         return files
-    folders = {path + b"/": f"{git.folder}/{os.fsdecode(path)}" for path in touched}
-    gits = {prefix: Git(at) for prefix, at in folders.items() if os.path.lexists(f"{at}/.git")}
+    gits = submodules_among(git, touched)
     edited = set(edited_since(journey.last, {b"": git} | gits))
     for prefix, each in gits.items():
         edited.update(prefix + path for path in each.names("ls-files", "-z", "--others"))

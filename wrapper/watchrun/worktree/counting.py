@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -55,6 +56,12 @@ def in_commits(git: Git, commits: list[Commit]) -> Files:
     words, ids = ("--stdin", "--no-commit-id", "--root", "-r"), [each.id for each in commits]
     files = counted(git, "diff-tree", *words, given=lines_of(ids)) if ids else {}
     return {path: replace(file, committed=True) for path, file in files.items()}
+
+
+def submodules_among(git: Git, paths: Iterable[bytes]) -> dict[bytes, Git]:
+    """Those that are checked out, by the prefix of their files."""
+    folders = {path + b"/": f"{git.folder}/{os.fsdecode(path)}" for path in paths}
+    return {prefix: Git(at) for prefix, at in folders.items() if os.path.lexists(f"{at}/.git")}
 
 
 def edited_since(commit: str, gits: dict[bytes, Git]) -> Files:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from watchrun.runs.directory import Run
 from watchrun.worktree.commits import Journey, gained, journey_of
-from watchrun.worktree.counting import edited_since, in_commits
+from watchrun.worktree.counting import edited_since, in_commits, submodules_among
 from watchrun.worktree.git import Git, NotKnown
 from watchrun.worktree.listing import is_among
 from watchrun.worktree.record import Span
@@ -27,8 +27,8 @@ _LEFTOVER = re.compile(
 
 def uncommitted(run: Run, work: set[str], of_gate: set[str]) -> set[str]:
     """What differs from HEAD by the worker's doing or the gate's, if `run` or a rerun committed."""
-    top, first = Store(run).top, run.snapshot().account.first_head
-    git = Git(top)
+    store, first = Store(run), run.snapshot().account.first_head
+    git = Git(store.top)
     try:
         journey = journey_of(git, span := Span(run.meta().started, math.inf, first, None))
         if not journey.made and not gained(git, journey.first, journey.last, span):
@@ -46,7 +46,7 @@ def uncommitted(run: Run, work: set[str], of_gate: set[str]) -> set[str]:
     new = {os.fsdecode(path) for path in done if is_among(path, others)} - of_gate
     wanted = {path for path in new if not _LEFTOVER.search(path)}.union(map(os.fsdecode, edited))
     wanted = {path for path in wanted if not is_note(path)}
-    return wanted - _as_the_user_left(Store(run), journey, sorted(wanted)[:MOST_COMPARED])
+    return wanted - _as_the_user_left(store, journey, sorted(wanted)[:MOST_COMPARED])
 
 
 def _as_the_user_left(store: Store, journey: Journey, paths: list[str]) -> set[str]:
@@ -91,5 +91,4 @@ def in_conflict(top: str, work: set[str]) -> set[str]:
 def _submodules(git: Git, commit: str) -> dict[bytes, Git]:
     rows = git.names("ls-tree", "-r", "-d", "-z", commit)
     paths = (row.partition(b"\t")[2] for row in rows if row.startswith(NOT_COPIED))
-    folders = {path + b"/": f"{git.folder}/{os.fsdecode(path)}" for path in paths}
-    return {prefix: Git(at) for prefix, at in folders.items() if os.path.lexists(f"{at}/.git")}
+    return submodules_among(git, paths)
