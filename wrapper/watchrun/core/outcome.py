@@ -24,6 +24,10 @@ class Outcome(StrEnum):
     LOST = auto()
 
     @property
+    def awaits_decision(self) -> bool:
+        return self in (Outcome.UNPROVEN, Outcome.NEEDS_REVIEW)
+
+    @property
     def is_success(self) -> bool:
         return self in (Outcome.PASSED, Outcome.FINISHED)
 

@@ -101,7 +101,7 @@ class RunReport(Struct, frozen=True):
     @property
     def is_doubted(self) -> bool:
         """Doubts stay stored once a person has decided, and then count no more."""
-        return bool(self.doubts) and self.outcome in (Outcome.UNPROVEN, Outcome.NEEDS_REVIEW)
+        return bool(self.doubts) and self.outcome.awaits_decision
 
 
 def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport:

@@ -22,7 +22,6 @@ from watchrun.core.model import (
     Timeout,
     Transport,
 )
-from watchrun.core.outcome import Outcome
 from watchrun.core.policy import UNDECIDED
 from watchrun.core.report import RunReport
 from watchrun.core.words.text import excerpt, printable
@@ -194,7 +193,7 @@ def card_of(run: RunReport, now: float) -> Card:
         actions=offered(run),
         situation=situation_of(run),
         unseen=run.is_unseen,
-        awaits_decision=run.outcome in (Outcome.UNPROVEN, Outcome.NEEDS_REVIEW),
+        awaits_decision=run.outcome.awaits_decision,
     )
     if card.expires is not None and card.expires <= now and card.state is State.UNKNOWN:
         return _expired(card, card.reason)  # the report knows how long ago

@@ -4,7 +4,6 @@ import os
 from typing import NamedTuple, TextIO
 
 from watchrun.core.model import State
-from watchrun.core.outcome import Outcome
 from watchrun.core.report import RunReport
 
 BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA = "1", "2", "1;31", "32", "33", "36", "35"
@@ -18,7 +17,7 @@ STATE_COLOURS = {
 
 
 def state_colour(run: RunReport) -> str:
-    if run.outcome in (Outcome.UNPROVEN, Outcome.NEEDS_REVIEW):
+    if run.outcome.awaits_decision:
         return YELLOW
     return STATE_COLOURS[run.verdict.state]
 

@@ -118,7 +118,7 @@ def _next(summary: Summary) -> Iterator[str]:
     may_have_changed = summary.files or summary.changes_unknown
     if summary.snapshots and may_have_changed:
         yield f"Read the change: {command('diff')}"
-    if summary.outcome in (Outcome.UNPROVEN, Outcome.NEEDS_REVIEW):
+    if summary.outcome.awaits_decision:
         yield f"Decide: {command('approve')} or {command('reject')}"
     elif summary.live and summary.attention:
         yield f"See what it needs: {command('why')}"
