@@ -13,6 +13,7 @@ Json = dict[str, Any]
 Events = Iterator[tuple[str, Json]]
 Failure = tuple[int, Json, dict[str, str]]
 TOKENS_IN, TOKENS_OUT = 2000, 100
+_TOO_MANY = "210000 tokens > 200000"
 
 
 def _id(prefix: str) -> str:
@@ -60,6 +61,7 @@ class Messages:
             Cause.CREDIT: (400, "invalid_request_error", "Your credit balance is too low."),
             Cause.SERVER: (500, "api_error", "Internal server error"),
             Cause.OVERLOAD: (529, "overloaded_error", "Overloaded"),
+            Cause.FULL: (400, "invalid_request_error", f"prompt is too long: {_TOO_MANY} maximum"),
         }[refusal.cause]
         headers = {}
         if refusal.cause is Cause.LIMIT:
@@ -104,6 +106,7 @@ class Chat:
             Cause.CREDIT: (429, "insufficient_quota", "You exceeded your current quota."),
             Cause.SERVER: (500, "server_error", "The server had an error."),
             Cause.OVERLOAD: (503, "server_error", "The service is unavailable."),
+            Cause.FULL: (400, "context_length_exceeded", "Your input exceeds the context window."),
         }[refusal.cause]
         headers = {"retry-after": str(_wait(refusal))} if refusal.cause is Cause.LIMIT else {}
         return status, {"error": {"type": code, "code": code, "message": message}}, headers
@@ -166,6 +169,11 @@ class Generate:
             Cause.CREDIT: (429, "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted."),
             Cause.SERVER: (500, "INTERNAL", "An internal error has occurred."),
             Cause.OVERLOAD: (503, "UNAVAILABLE", "The model is overloaded."),
+            Cause.FULL: (
+                400,
+                "INVALID_ARGUMENT",
+                "The input token count (1100000) exceeds the maximum number of tokens allowed.",
+            ),
         }[refusal.cause]
         error: Json = {"code": status, "status": name, "message": message}
         if refusal.cause is Cause.LIMIT:

@@ -47,6 +47,7 @@ class Cause(Enum):
     CREDIT = auto()
     SERVER = auto()
     OVERLOAD = auto()
+    FULL = auto()  # the conversation is longer than the model can read
 
 
 @dataclass(frozen=True)
