@@ -61,7 +61,7 @@ def test_nothing_green_outlives_the_verdict(stage):
     [card] = cards(stage)
     assert as_of(card, card.expires - 0.01) is card
     late = as_of(card, card.expires + 60)
-    assert (late.state, late.belief, late.progressed) == (State.UNKNOWN, "", None)
+    assert (late.state, late.belief, late.progress) == (State.UNKNOWN, "", "")
     assert {late.tone, *(truth.tone for truth in late.truths)} == {Tone.UNKNOWN}
     assert "expired 1m ago" in late.reason
 

@@ -1,5 +1,7 @@
 """A run as every reader sees it. This is where a verdict expires and a run is found lost."""
 
+from enum import StrEnum, auto
+
 from msgspec import Struct
 
 from watchrun.core.doubts import PassDoubt
@@ -34,6 +36,18 @@ _ENDED_BADLY = {
     Outcome.GAVE_UP: "gave up",
     Outcome.UNPROVEN: "unproven",
 }
+
+
+class Check(StrEnum):
+    """What came of the gate's command, apart from any review."""
+
+    NONE = auto()
+    PENDING = auto()
+    RUNNING = auto()
+    PASSED = auto()
+    FAILED = auto()
+    NEVER_RAN = auto()  # these two are what becomes of `PENDING` once the run is over
+    NO_RESULT = auto()  # it has run, but not to its end on the final work
 
 
 class VerdictReport(Struct, frozen=True):
@@ -89,6 +103,7 @@ class RunReport(Struct, frozen=True):
     task: str | None = None
     doubts: tuple[PassDoubt, ...] = ()
     rerun_of: int | None = None
+    check: Check = Check.NONE
 
     @property
     def live(self) -> bool:
@@ -110,8 +125,6 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
     ended = snapshot.phase is Phase.ENDED
     lost = not ended and not held
     found, left = _current(snapshot, lost, now)
-    since = 0.0 if left is None else VERDICT_LIFETIME - left
-    age, timeout = found.progress_age, found.timeout
     process, outcome = _process(snapshot, lost), outcome_of(snapshot, held)
     gate = combined_gate(snapshot.check, snapshot.review)
     expires_at = None if left is None else iso(now.wall + left)
@@ -134,6 +147,7 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         activity=found.activity,
         transport=found.transport,
         gate=Gate.PENDING if lost and gate is Gate.RUNNING else gate,
+        check=_check(snapshot, ended or lost),
         review=snapshot.review,
         verdict=VerdictReport(
             found.state,
@@ -143,8 +157,8 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
             found.evidence,
             found.actionable,
         ),
-        progress_age=None if age is None else round(age + since, 1),
-        timeout=timeout,
+        progress_age=found.progress_age,
+        timeout=found.timeout,
         attention=_attention(meta, snapshot, outcome, found, now),
         outcome=outcome,
         prompt=found.prompt,
@@ -163,6 +177,13 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         rerun_of=meta.rerun_of or None,
         limit_until=iso(snapshot.limit_until) if snapshot.limit_until and not lost else None,
     )
+
+
+def _check(snapshot: Snapshot, is_over: bool) -> Check:
+    if not is_over or snapshot.check not in (Gate.PENDING, Gate.RUNNING):
+        return Check(snapshot.check)
+    has_run = snapshot.rounds or snapshot.check is Gate.RUNNING
+    return Check.NO_RESULT if has_run else Check.NEVER_RAN
 
 
 def _task(meta: Meta, snapshot: Snapshot) -> str:

@@ -9,8 +9,8 @@ from watchrun.core import thresholds
 from watchrun.core.model import Evidence, Source
 from watchrun.core.policy import REMOTE, Policy
 from watchrun.core.stored.samples import Grade
-from watchrun.core.verdict.explain import span
 from watchrun.core.verdict.facts import Basis, Progress
+from watchrun.core.words.labels import span
 from watchrun.sensors.clock import Stopwatch
 from watchrun.sensors.readings.load import Load
 

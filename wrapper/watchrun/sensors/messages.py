@@ -8,6 +8,7 @@ from watchrun.core.model import Activity, Evidence, Source
 from watchrun.core.policy import DEFAULT_TIMEOUTS, REMOTE, Meaning, is_human
 from watchrun.core.stored.samples import Sample
 from watchrun.core.verdict.facts import Basis, Cause, Fact, Progress, Rank, Wait
+from watchrun.core.words.labels import timeout_label
 from watchrun.core.words.text import quote
 from watchrun.core.words.units import format_duration
 from watchrun.sensors.context import Context, Sensor
@@ -89,10 +90,11 @@ class MessageSensor(Sensor):
         """A phase that was declared again may be many calls that went well, so it proves less."""
         run, limit = self.run, self.run.policy.timeout(kind)
         defined = kind in run.policy.timeouts or kind in DEFAULT_TIMEOUTS
-        note = "" if defined else f", which has no timeout and gets {REMOTE}'s"
+        note = "" if defined else ", which has no timeout and gets that of a remote reply"
+        what = f'the end of its declared phase "{timeout_label(kind, 80)}"{note}'
         activity = Activity.WAITING_INPUT if is_human(kind) else Activity.WAITING_REMOTE
         binding = run.age(declared_at) > limit and run.age(run.progress_at) >= min(
             limit, run.window
         )
-        return Wait(kind, f"the end of its declared phase {kind}{note}", self._opened[kind], limit,
-                    Rank.DECLARED, Basis.DECLARED, activity, binding=binding)  # fmt: skip
+        return Wait(kind, what, self._opened[kind], limit, Rank.DECLARED, Basis.DECLARED, activity,
+                    binding=binding)  # fmt: skip

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from watchrun.core.model import Evidence, Source, Transport
 from watchrun.core.stored.samples import Sample
 from watchrun.core.verdict.facts import Doubt, Fact, Ground
+from watchrun.core.words.labels import source_name
 from watchrun.sensors.context import Sensor
 
 
@@ -20,7 +21,7 @@ class WatcherSensor(Sensor):
     def facts(self) -> Iterator[Fact]:
         run, sample = self.run, self.run.sample
         for source, why in sample.failed.items():
-            yield Doubt(self._blindness(source), f"its {source} cannot be read: {why}")
+            yield Doubt(self._blindness(source), f"its {source_name(source)} cannot be read: {why}")
         if run.within(run.unattributed_at, run.window):
             detail = "its output file changes, and which of that is its own output cannot be told"
             yield Doubt(Ground.SHARED_OUTPUT, detail)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from watchrun.core.errors import UserError
 from watchrun.core.model import Gate
 from watchrun.core.outcome import Outcome
-from watchrun.core.report import RunReport, report
+from watchrun.core.report import Check, RunReport, report
 from watchrun.core.stored.files import Meta
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
@@ -23,6 +23,8 @@ def own_report(run: Run, meta: Meta | None = None) -> RunReport:
     """From the run's own folder alone, so it may ask for attention that a later run has met."""
     held = run.is_held()
     found = report(meta or run.meta(), run.snapshot(), held, clock.moment())
+    if found.check is Check.NEVER_RAN and (run.path / "gate.log").exists():
+        found = replace(found, check=Check.NO_RESULT)  # its first round was cut short
     return replace(found, attention=None) if found.is_unseen and run.was_seen() else found
 
 

@@ -1,25 +1,13 @@
 """Plain words for what the JSON names in its own terms."""
 
 from watchrun.core.events import Event, EventKind
-from watchrun.core.model import Phase, Process, State
+from watchrun.core.model import Gate, Phase, Process, State
 from watchrun.core.outcome import Outcome
-from watchrun.core.policy import ANNOUNCED, HUMAN_CONFIRM, M2M_EXTERNAL, REMOTE, UNDECIDED
-from watchrun.core.report import RunReport
+from watchrun.core.report import Check, RunReport
+from watchrun.core.words.labels import span
 from watchrun.core.words.text import excerpt, printable
 
-MAX_KIND, MAX_TASK = 24, 300
-_TIMEOUTS = {
-    "stall_after": "stall limit",
-    "heartbeat": "heartbeat",
-    "m2m_internal": "local call",
-    M2M_EXTERNAL: "service call",
-    REMOTE: "remote reply",
-    HUMAN_CONFIRM: "your answer",
-    "human_biometric": "your sign-in",
-    ANNOUNCED: "announced wait",
-    UNDECIDED: "undecided",
-    "background": "background work",
-}
+MAX_TASK = 300
 _WITHOUT_A_WORKER = {
     Phase.GATING: "checking",
     Phase.REVIEWING: "needs review",
@@ -43,7 +31,18 @@ def outcome_word(outcome: Outcome) -> str:
 
 
 def gate_word(run: RunReport) -> str:
-    return "doubted" if run.is_doubted else run.gate.value
+    """The gate's command speaks for itself. The review counts only where there is no command."""
+    if run.is_doubted:
+        return "doubted"
+    if run.check is not Check.NONE:
+        return run.check.replace("_", " ")
+    never_reviewed = run.review is Gate.PENDING and not (run.live or run.outcome.awaits_decision)
+    return "never ran" if never_reviewed else run.review.value
+
+
+def progress_words(run: RunReport) -> str:
+    """As of the verdict, like the ages in its reason and its timeout. Empty if it is not known."""
+    return "" if run.progress_age is None else f"{span(run.progress_age)} ago"
 
 
 def task_line(run: RunReport, width: int = MAX_TASK) -> str:
@@ -54,11 +53,6 @@ def process_word(run: RunReport) -> str:
     if run.adopted and run.process is Process.LOST:
         return "unknown"
     return "exited" if run.process is Process.DEAD else run.process.value
-
-
-def timeout_label(kind: str) -> str:
-    """A worker may name a kind of its own."""
-    return _TIMEOUTS.get(kind) or excerpt(kind.replace("_", " "), MAX_KIND)
 
 
 def event_word(event: Event) -> str:

@@ -6,14 +6,11 @@ from watchrun.core.thresholds import REPLY_SETTLES
 from watchrun.core.verdict.decide import Clause, Decision
 from watchrun.core.verdict.doubts import spared_by
 from watchrun.core.verdict.facts import Doubt, Facts, Repetition, Wait
+from watchrun.core.words.labels import span
 from watchrun.core.words.text import quote
 from watchrun.core.words.units import format_duration, plural
 
 STALL_AFTER = "stall_after"
-
-
-def span(seconds: float) -> str:
-    return format_duration(round(max(0.0, seconds)))
 
 
 def progress_age(decision: Decision, facts: Facts) -> float:
@@ -70,7 +67,7 @@ def _waiting(wait: Wait, facts: Facts) -> str:
     if (earlier := wait.used - (facts.now - wait.since)) >= REPLY_SETTLES:
         text += f" ({span(earlier)} of it on earlier waits)"
     if wait.limit and wait.overdue:
-        return f"past its {wait.kind} timeout of {format_duration(wait.limit)}, {text}"
+        return f"past its timeout of {format_duration(wait.limit)}, {text}"
     return text
 
 

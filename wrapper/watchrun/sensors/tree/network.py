@@ -6,7 +6,6 @@ from watchrun.core import thresholds
 from watchrun.core.model import Evidence, Source
 from watchrun.core.policy import M2M_EXTERNAL, REMOTE
 from watchrun.core.stored.samples import On, Sample, TcpState
-from watchrun.core.verdict.explain import span
 from watchrun.core.verdict.facts import (
     Basis,
     Cause,
@@ -16,6 +15,7 @@ from watchrun.core.verdict.facts import (
     Rank,
     Wait,
 )
+from watchrun.core.words.labels import span
 from watchrun.core.words.units import format_size
 from watchrun.sensors.context import Sensor
 from watchrun.sensors.readings.connections import Conversation, Stage

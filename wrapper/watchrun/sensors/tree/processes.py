@@ -43,6 +43,13 @@ def doing(thread: ThreadWait) -> str:
     return _DOING.get(thread.on, "is blocked") + (f" ({thread.detail})" if thread.detail else "")
 
 
+def _plainly(thread: ThreadWait) -> str:
+    """A kernel function's name means nothing to most, so only the list kept at a kill has it."""
+    if thread.on is not On.OTHER or not thread.detail.startswith("in "):
+        return doing(thread)
+    return "waits for a signal" if thread.detail.endswith("pause") else "is blocked in the kernel"
+
+
 class ProcessSensor(Sensor):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -87,8 +94,8 @@ class ProcessSensor(Sensor):
         if thread and thread.on is not On.UNNAMED:
             alone = "the main thread" if thread.main else "a thread"
             who = alone if count == 1 else f"{thread.name} (pid {thread.pid})"
-            detail += f"; {who} {doing(thread)}"
-            yield Cause(f"{who} {doing(thread)}", Basis.KERNEL if cause else None)
+            detail += f"; {who} {_plainly(thread)}"
+            yield Cause(f"{who} {_plainly(thread)}", Basis.KERNEL if cause else None)
         elif run.waits_unread:
             detail += "; what threads wait on cannot be read here"
         yield Evidence(Source.PID, True, detail)

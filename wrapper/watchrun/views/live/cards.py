@@ -17,18 +17,18 @@ from watchrun.core.model import (
     Phase,
     Process,
     Prompt,
-    Source,
     State,
     Timeout,
     Transport,
 )
 from watchrun.core.policy import UNDECIDED
-from watchrun.core.report import RunReport
+from watchrun.core.report import Check, RunReport
+from watchrun.core.words.labels import span, timeout_label
 from watchrun.core.words.text import excerpt, printable
 from watchrun.core.words.units import format_duration, plural
 from watchrun.views.live.actions import offered
 from watchrun.views.live.situation import Situation, situation_of
-from watchrun.views.wording import gate_word, process_word, state_word, task_line, timeout_label
+from watchrun.views.wording import gate_word, process_word, progress_words, state_word, task_line
 
 MAX_COMMAND = 2000
 MAX_NAMED = 10
@@ -62,11 +62,20 @@ class Truth(Struct, frozen=True):
     tone: Tone
 
 
+class Meter(Struct, frozen=True):
+    """The timeout that is being used up, in words. `share` is above 1 once it has passed."""
+
+    kind: str
+    used: str
+    limit: str
+    share: float
+
+
 class Card(Struct, frozen=True):
     """Times are seconds since the epoch. `expires` is null if there is nothing left to expire.
 
     `word` is the state in plain words, and `label` is the most pressing thing to say. `remarks`
-    are whole sentences. The kind of `timeout` is its plain label. `ending` says what happened at
+    are whole sentences. `progress` says how long ago the last was. `ending` says what happened at
     the time `ended`: a worker that is no longer watched may still be running. An `unseen`
     run needs a person until it is opened, and one that `awaits_decision` shows its diff.
     """
@@ -91,11 +100,11 @@ class Card(Struct, frozen=True):
     reason: str
     remarks: tuple[str, ...]
     truths: tuple[Truth, ...]
-    progressed: float | None
-    timeout: Timeout | None
+    progress: str
+    timeout: Meter | None
     expires: float | None
     cost: str
-    gate: Gate
+    gate: Check
     gate_command: str
     prompt: Prompt | None
     adopted: bool
@@ -137,17 +146,12 @@ _GATE: dict[str, Tone] = {
     Gate.PASSED: Tone.GOOD,
     Gate.FAILED: Tone.BAD,
 }
-_SOURCES = {Source.PID: "process", Source.FILE_CHANGE: "files", Source.GIT_HEAD: "git"}
 _ENDINGS = {
     **dict.fromkeys(("passed", "finished"), Tone.DONE),
     **dict.fromkeys(("failed", "gate failed", "rejected", "gave up", "over budget"), Tone.BAD),
     "unproven": Tone.ASKING,
     "checking": Tone.WAITING,
 }
-
-
-def source_name(source: Source) -> str:
-    return _SOURCES.get(source, source.value)
 
 
 def has_screen(run: RunReport) -> bool:
@@ -179,11 +183,11 @@ def card_of(run: RunReport, now: float) -> Card:
         reason=printable(verdict.reason),
         remarks=tuple(_remarks(run)),
         truths=_truths(process_word(run), run.process, run.activity, run.transport, gate_word(run)),
-        progressed=None if run.progress_age is None else now - run.progress_age,
-        timeout=run.timeout and replace(run.timeout, kind=timeout_label(run.timeout.kind)),
+        progress=progress_words(run),
+        timeout=_meter(run.timeout) if run.timeout else None,
         expires=_seconds(verdict.expires_at) if verdict.expires_at else None,
         cost="" if run.cost is None else f"cost {run.cost:,.2f}",
-        gate=run.gate,
+        gate=run.check,
         gate_command=excerpt(run.gate_command or "", MAX_COMMAND),
         prompt=run.prompt and replace(run.prompt, text=printable(run.prompt.text), keys=()),
         adopted=bool(run.adopted),
@@ -231,7 +235,7 @@ def _expired(card: Card, reason: str) -> Card:
         reason=reason,
         remarks=(),
         truths=tuple(Truth(truth.name, "unknown", Tone.UNKNOWN) for truth in card.truths),
-        progressed=None,
+        progress="",
         timeout=None,
         expires=None,
         prompt=None,
@@ -253,6 +257,12 @@ def _headline(run: RunReport, word: str) -> tuple[str, Tone]:
     if run.live and run.limit_until:
         return "usage limit", Tone.WAITING
     return word, STATE_TONES[state] if word == state else _ENDINGS.get(word, Tone.PLAIN)
+
+
+def _meter(timeout: Timeout) -> Meter:
+    share = timeout.used / timeout.limit if timeout.limit else 1.0
+    limit = format_duration(timeout.limit)
+    return Meter(timeout_label(timeout.kind), span(timeout.used), limit, share)
 
 
 def _belief(run: RunReport, label: str) -> str:

@@ -12,6 +12,7 @@ from watchrun.core.model import Evidence, Gate
 from watchrun.core.report import RunReport
 from watchrun.core.stored.files import KeptEvidence
 from watchrun.core.words.gate_output import LAST_LINES, failure_in_view
+from watchrun.core.words.labels import source_name
 from watchrun.core.words.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
@@ -20,7 +21,7 @@ from watchrun.terminal.picture import Picture
 from watchrun.views.excerpts import coloured_lines, safe
 from watchrun.views.fleet import own_report
 from watchrun.views.live.board import REFRESH
-from watchrun.views.live.cards import STATE_TONES, Tone, has_screen, source_name
+from watchrun.views.live.cards import STATE_TONES, Tone, has_screen
 from watchrun.views.live.mirror import ScreenMirror
 from watchrun.views.live.timeline import Timeline, timeline
 from watchrun.views.printed.explanation import kept_lines

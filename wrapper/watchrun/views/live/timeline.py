@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from watchrun.core.model import Source, State
 from watchrun.core.stored.files import MARK_SPAN, Mark
-from watchrun.views.live.cards import source_name
+from watchrun.core.words.labels import source_name
 
 _OF_THE_SCREEN = (Source.OUTPUT, Source.SCREEN)
 _ALWAYS = (Source.FILE_CHANGE, Source.CPU, Source.NETWORK)

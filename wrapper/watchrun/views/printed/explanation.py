@@ -11,13 +11,14 @@ from watchrun.core.outcome import Outcome
 from watchrun.core.report import RunReport
 from watchrun.core.stored.files import KeptEvidence, NamedProcess, Snapshot, Terms
 from watchrun.core.words.gate_output import failure_in_view
+from watchrun.core.words.labels import span, timeout_label
 from watchrun.core.words.text import excerpt, printable
 from watchrun.core.words.units import format_duration, format_size, format_time, plural
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
 from watchrun.views.printed.style import BOLD, DIM, GREEN, YELLOW, Style, state_colour, wrap
 from watchrun.views.printed.table import age
-from watchrun.views.wording import gate_word, process_word, state_word, task_line, timeout_label
+from watchrun.views.wording import gate_word, process_word, progress_words, state_word, task_line
 
 Facts = Iterator[tuple[str, str]]
 _CAUSES = {
@@ -92,9 +93,9 @@ def _truths(run: RunReport) -> Facts:
         suspected = "not actionable: it is only suspected, so it alerts and kills nothing"
         yield "stall", proved if run.verdict.actionable else suspected
     if run.progress_age is not None:
-        yield "progress", f"{format_duration(int(run.progress_age))} ago"
+        yield "progress", progress_words(run)
     if run.timeout:
-        used, limit = format_duration(int(run.timeout.used)), format_duration(run.timeout.limit)
+        used, limit = span(run.timeout.used), format_duration(run.timeout.limit)
         yield "timeout", f"{timeout_label(run.timeout.kind)}: {used} of {limit}"
 
 

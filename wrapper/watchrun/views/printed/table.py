@@ -9,7 +9,14 @@ from watchrun.core.words.text import printable
 from watchrun.core.words.units import format_duration, plural
 from watchrun.views.fleet import by_urgency
 from watchrun.views.printed.style import BOLD, DIM, MAGENTA, Style, state_colour, width, wrap
-from watchrun.views.wording import event_word, gate_word, process_word, state_word, task_line
+from watchrun.views.wording import (
+    event_word,
+    gate_word,
+    process_word,
+    progress_words,
+    state_word,
+    task_line,
+)
 
 FINISHED_SHOWN = 10
 ROOM_FOR_REASON, TASK_SHOWN = 45, 100
@@ -21,10 +28,9 @@ def age(moment: str, now: float) -> str:
 
 
 def _cells(run: RunReport) -> tuple[str, ...]:
-    progress = "-" if run.progress_age is None else f"{format_duration(int(run.progress_age))} ago"
     return (
         str(run.id), printable(run.name), state_word(run), f"{run.verdict.confidence:.2f}",
-        process_word(run), run.activity, run.transport, gate_word(run), progress,
+        process_word(run), run.activity, run.transport, gate_word(run), progress_words(run) or "-",
     )  # fmt: skip
 
 

@@ -12,11 +12,11 @@ from rich.color import Color
 from rich.style import Style
 from rich.text import Text
 
-from watchrun.core.model import State, Timeout
+from watchrun.core.model import State
 from watchrun.core.words.text import excerpt
 from watchrun.core.words.units import format_duration
 from watchrun.terminal.picture import Colour, Picture
-from watchrun.views.live.cards import STATE_TONES, Card, Group, Tone, Truth
+from watchrun.views.live.cards import STATE_TONES, Card, Group, Meter, Tone, Truth
 from watchrun.views.live.detail import EventRow, EvidenceRow
 from watchrun.views.live.timeline import Timeline
 
@@ -49,8 +49,8 @@ _STATE_FILLS = {
     State.UNKNOWN: "?",
 }
 _STANDINGS = {"fresh": ("●", ""), "stale": ("○", FAINT), "unread": ("?", COLOURS[Tone.ASKING])}
-_LABEL, _AGE, _METER, _LEAST_NAME = 16, 10, 8, 12
-_TRUTHS = {"process": 10, "activity": 17, "transport": 11, "gate": 10}
+_LABEL, _AGE, _METER, _LEAST_NAME = 16, 10, 8, 11
+_TRUTHS = {"process": 10, "activity": 17, "transport": 10, "gate": 12}
 _LANE_NAME, _LANE_SHARE, _EVENT_WORD = 12, 7, 20
 TIMELINE_MARGINS = _LANE_NAME + _LANE_SHARE
 
@@ -76,7 +76,7 @@ def heading(width: int) -> Text:
 
 
 def row(card: Card, short_name: str, now: float, width: int) -> tuple[Text, Text]:
-    age = "" if card.progressed is None else _ago(card.progressed, now)
+    age = card.progress
     belief = _fit(Text(f"  {card.belief}", FAINT), _LABEL)
     second = Text.assemble(belief, (card.reason, SOFT))
     aside = Text()
@@ -116,8 +116,8 @@ def verdict(card: Card, now: float) -> Text:
         card.cwd,
     )
     gauges = [Text(words, SOFT) for words in (card.belief, card.cost) if words]
-    if card.progressed is not None:
-        gauges.append(Text(f"last progress {_ago(card.progressed, now)}", SOFT))
+    if card.progress:
+        gauges.append(Text(f"last progress {card.progress}", SOFT))
     if card.timeout:
         gauges.append(_timeout(card.timeout, card.tone, brief=False))
     return Text("\n").join(
@@ -222,9 +222,9 @@ def _ago(then: float, now: float) -> str:
     return "just now" if now - then < 2.5 else f"{format_duration(now - then)} ago"
 
 
-def _timeout(timeout: Timeout, tone: Tone, brief: bool) -> Text:
-    full = _METER if timeout.used >= timeout.limit else int(timeout.used / timeout.limit * _METER)
-    used = f"{format_duration(round(timeout.used))}/{format_duration(timeout.limit)}"
+def _timeout(timeout: Meter, tone: Tone, brief: bool) -> Text:
+    full = int(min(timeout.share, 1) * _METER)
+    used = f"{timeout.used}/{timeout.limit}"
     return Text.assemble(
         (f"{used} " if brief else f"{timeout.kind}: {used} ", FAINT),
         ("━" * full, COLOURS[tone]),

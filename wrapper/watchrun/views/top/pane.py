@@ -14,7 +14,7 @@ from textual.containers import Container, VerticalScroll
 from textual.widgets import Static
 
 from watchrun.core.errors import UserError
-from watchrun.core.model import Gate
+from watchrun.core.report import Check
 from watchrun.runs.home import Home
 from watchrun.system import clock
 from watchrun.terminal.picture import Picture
@@ -163,7 +163,7 @@ class RunPane(VerticalScroll):
         ):
             part.display = bool(lines)
             part.draw(lines, lambda lines: Text("\n".join(lines)))
-        running = card.gate is Gate.RUNNING
+        running = card.gate is Check.RUNNING
         self._gate.display = bool(detail.gate_output) or running
         self._gate_output.draw(detail.gate_output, drawing.screen)
         if self._gate.display:

@@ -19,18 +19,17 @@ export function paintCard(root, card, now) {
   paintTruths(find(".truths", root), card.truths);
 }
 
-function age({ ended, ending, progressed }, now) {
+function age({ ended, ending, progress }, now) {
   if (ended !== null) return `${ending} ${duration(now - ended)} ago`;
-  if (progressed === null) return "";
-  return now - progressed < 2.5 ? "progress just now" : `last progress ${duration(now - progressed)} ago`;
+  return progress && `last progress ${progress}`;
 }
 
 function paintTimeout(root, timeout) {
   root.hidden = !timeout;
   if (!timeout) return;
-  const { kind, used, limit } = timeout;
-  setText(find(".used", root), `${kind}: ${duration(used)}${used > limit ? ", past" : " of"} ${duration(limit)}`);
-  find(".meter > span", root).style.width = percent(used < limit ? used / limit : 1);
+  const { kind, used, limit, share } = timeout;
+  setText(find(".used", root), `${kind}: ${used}${share > 1 ? ", past" : " of"} ${limit}`);
+  find(".meter > span", root).style.width = percent(Math.min(share, 1));
 }
 
 function paintTruths(root, truths) {

@@ -39,7 +39,7 @@ export function asOf(card, now, online) {
     reason: now < card.expires ? "the server does not answer, so there is no current verdict" : expired,
     remarks: [],
     truths: card.truths.map(({ name }) => ({ name, value: "unknown", tone: "unknown" })),
-    progressed: null,
+    progress: "",
     timeout: null,
     expires: null,
     prompt: null,
