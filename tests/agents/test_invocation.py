@@ -92,14 +92,29 @@ def test_a_chore_is_left_alone(desk, command):
         ("claude --verbose task --model x", "claude --resume ID --verbose --model x", True),
         ("claude -c --disallowedTools A B -- -t", "claude --resume ID --disallowedTools A B", True),
         ("claude -pc task --session-id=x", "claude --resume ID 'Carry on' -p", False),
-        ("claude --new-flag value task", "claude --resume ID --new-flag value", True),
+        ("claude --new=value task --new", "claude --resume ID --new=value --new", True),
+        ("claude 'a task' --new x y -d", "claude --resume ID --new x y -d", True),
+        ("claude --init task --channels a b", "claude --resume ID --init --channels a b", True),
+        ("claude --system-prompt '- a' task", "claude --resume ID --system-prompt '- a'", True),
+        ("claude -cdapi task", "claude --resume ID -dapi", True),
+        (
+            "codex e --experimental-json t",
+            "codex exec --experimental-json resume ID 'Carry on'",
+            False,
+        ),
+        ("gemini --yolo false task", "gemini --resume ID --yolo false", True),
+        ("gemini -dy false -s=false task", "gemini --resume ID -dy false -s=false", True),
+        ("gemini -yi task --new x", "gemini --resume ID -y --new x", True),
+        ("opencode run --auto false t", "opencode run 'Carry on' --session ID --auto false", False),
+        ("opencode run --yolo -c false t", "opencode run 'Carry on' --session ID --yolo", False),
+        ("opencode --new src --auto", "opencode --session ID --new src --auto", True),
         ("claude -w task", "", True),
         ("codex -sread-only task -i a.png", "codex resume ID -sread-only", True),
         ("codex resume --last -m x", "codex resume ID -m x", True),
         ("codex -a never e --json exec2", "codex -a never exec --json resume ID 'Carry on'", False),
         ("gemini -y -i task", "gemini --resume ID -y", True),
         ("gemini -p task", "gemini --resume ID --prompt 'Carry on'", False),
-        ("opencode src --prompt task -m x", "opencode src --session ID -m x", True),
+        ("opencode src --prompt task -m x", "opencode --session ID src -m x", True),
         ("opencode run a task --auto", "opencode run 'Carry on' --session ID --auto", False),
     ],
 )
@@ -132,9 +147,36 @@ def test_a_rerun_gets_the_history_of_its_own_run(desk):
     assert again.resuming("") == first.resuming("") != other.resuming("")
 
 
-def test_a_restart_keeps_the_files_for_aider_together(desk):
-    agent = desk.launch("aider", "--yes-always", "a.py", "b.py", "--message", "Mend it").agent
-    assert agent.resuming("")[:4] == ("aider", "a.py", "b.py", "--yes-always")
+@pytest.mark.parametrize("words", ["--yes-always a.py b.py", "--new a.py b.py --model x"])
+def test_a_restart_keeps_the_words_for_aider_in_their_order(desk, words):
+    agent = desk.launch("aider", *words.split(), "--message", "- Mend it").agent
+    ours = "aider --restore-chat-history --message On"
+    assert agent.resuming("", "On")[:-2] == (*ours.split(), *words.split())
+
+
+@pytest.mark.parametrize(
+    ("command", "flag"),
+    [
+        ("claude --new 'a task'", "--new"),
+        ("claude --new value 'a task'", "--new"),
+        ("claude -pX 'a task'", "-X"),
+        ("opencode run --no-auto a task", "--no-auto"),
+        ("gemini --promptInteractive='a task'", "--promptInteractive"),
+        ("aider --mess 'a task' a.py", "--mess"),
+        ("opencode --cors x --prompt 'a task' src", "--cors"),
+        ("opencode --new --prompt 'a task' src", "--new"),
+    ],
+)
+def test_a_flag_that_leaves_the_task_in_doubt_is_not_guessed_at(desk, command, flag):
+    words = tuple(shlex.split(command))
+    agent = desk.launch(*words).agent
+    assert desk.argv[: len(words)] == words and not agent.resuming(ID)
+    assert f"keep {flag};" in agent.warning and agent.warning in agent.note
+
+
+def test_merged_settings_still_end_the_list_before_them(desk):
+    desk.launch("claude", "--allowedTools", "Read", "--settings", "{}", "a task")
+    assert desk.argv[1:4] + desk.argv[5:] == ("--allowedTools", "Read", "--settings", "a task")
 
 
 def test_the_users_inline_settings_and_hooks_are_kept(desk):

@@ -45,9 +45,7 @@ def invoke(
             if addition.variable:
                 environment[addition.variable] = text
             else:
-                arguments = [each for each in arguments if each.flag != addition.flag]
-                flag = Argument((addition.flag, text), addition.flag, text)
-                arguments = command_line.with_added(arguments, [flag])
+                arguments = command_line.with_value(arguments, addition.flag, text)
         added = command_line.parse(tuple(map(values.fill, addition.args)), agent.command)
         arguments = command_line.with_added(arguments, added)
         hooked |= addition.hooks

@@ -27,7 +27,7 @@ def matches(patterns: Words, facts: Collection[str]) -> bool:
 
 
 class CommandSyntax(Table, frozen=True):
-    """How to read the agent's command line. A flag that is not listed takes one value, if any."""
+    """How to read the agent's command line. Nothing is assumed of a flag that is not listed."""
 
     programs: Words = ()
     packages: Words = ()
@@ -36,10 +36,17 @@ class CommandSyntax(Table, frozen=True):
     headless: Words = ()
     prompts: Words = ()
     switches: Words = ()
+    switch_values: Words = ()
+    options: Words = ()
     lists: Words = ()
     session: Words = ()
     once: Words = ()
     lost: tuple[int, ...] = ()
+
+    @property
+    def flags(self) -> Words:
+        """All that are known. Those in neither `switches` nor `lists` take one value."""
+        return self.switches + self.options + self.lists + self.prompts + self.session + self.once
 
 
 class Version(Table, frozen=True):

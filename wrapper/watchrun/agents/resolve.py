@@ -27,6 +27,10 @@ from watchrun.runs.home import Home
 from watchrun.system.debug import suppress
 
 FROM_THE_SCREEN = "judged from the screen"
+_UNCLEAR = (
+    "a restart begins the task again, since watchrun would have to guess how to keep {0};"
+    " write its full name and any value as one word, with =, or else put it last"
+)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 # The first rule that matches counts, and a limit is also an error.
 _MEANINGS = (
@@ -75,7 +79,7 @@ def with_agent(
         interrupt_keys=parse_keys(agent.keys.interrupt),
         clear_keys=parse_keys(agent.keys.clear),
         continue_keys=parse_keys(agent.keys.carry_on),
-        task=_task(agent, arguments),
+        task=excerpt(command_line.task(arguments, agent.command), 300),
     )
 
     found, obstacle = _examine(agent, (program.path, *start[1:]), bool(length), arguments)
@@ -91,7 +95,10 @@ def with_agent(
         facts |= {"hooked"} if hooked else set()
         lines = _prepare(agent, home, folder, values, settings, facts)
         resolved = replace(resolved, lines=lines)
-        if template := _resume_template(agent, facts):
+        template = _resume_template(agent, facts)
+        if template and (flag := command_line.doubt(arguments, template, agent.command)):
+            resolved = replace(resolved, warning=_UNCLEAR.format(flag))
+        elif template:
             by_hand = command_line.resumed(arguments if hooked else added, template, agent.command)
             resolved = replace(
                 resolved,
@@ -103,20 +110,13 @@ def with_agent(
     return _apply(launch, agent, resolved, facts), program
 
 
-def _task(agent: Description, arguments: list[Argument]) -> str:
-    """A task is a sentence, given as an operand or after one of the agent's flags for it."""
-    given = [each.words[0] for each in arguments if each.is_operand]
-    given += [each.value for each in arguments if each.flag in agent.command.prompts]
-    return excerpt(next((text for text in given if " " in text), ""), 300)
-
-
 def _renamed(agent: Description, added: list[Argument], own: list[Argument]) -> Iterator[Argument]:
     """For an attempt that begins again. Where we chose the conversation's id, we choose another."""
     for each in added:
         if each.flag not in agent.command.session:
             yield each
         elif each not in own:
-            yield Argument((each.flag, NEW_SESSION), each.flag, NEW_SESSION)
+            yield command_line.option(each.flag, NEW_SESSION)
 
 
 def _resume_template(agent: Description, facts: Collection[str]) -> Words:
@@ -195,7 +195,7 @@ def _notes(
     unhooked = f"no hooks: {FROM_THE_SCREEN}" + " and its own records" * bool(resolved.lines)
     yield "hooks were added for this run" if resolved.hooked else unhooked
     if not resolved.resuming("any" if resolved.hooked else ""):
-        yield "a restart begins the task again"
+        yield resolved.warning or "a restart begins the task again"
     if not obstacle:
         yield from (note.says for note in agent.note if note.applies(facts))
     yield from (case.says for case in agent.elsewhere if case.applies(facts) and not case.pid_file)

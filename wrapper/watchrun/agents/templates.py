@@ -12,7 +12,7 @@ from typing import Any
 from watchrun.core.errors import UserError, did_you_mean
 
 BUILT_IN = ("hook", "folder", "folder_url", "session", "session_start", "followed")
-FOR_RESUMING = ("$session", "$message", "$flags", "$operands")
+FOR_RESUMING = ("$session", "$message", "$flags", "$operands", "$words")
 _VARIABLE = r"\$\{(\w+):-([^}]*)\}"
 _NAME = re.compile(r"\$(?:(\$)|([A-Za-z_]\w*)|\{(\w+)\})")
 

@@ -1,5 +1,6 @@
 """`watchrun [OPTIONS] -- COMMAND`. Every launch pays for what is imported here."""
 
+import os
 from typing import NoReturn
 
 from msgspec.structs import replace
@@ -10,9 +11,11 @@ from watchrun.cli.program import resolve
 from watchrun.core.errors import UserError
 from watchrun.core.policy import Launch
 from watchrun.core.stored.account import SavedLaunch
+from watchrun.core.words.text import printable
 from watchrun.relay.start import start
 from watchrun.runs.handover import Handover, Program
 from watchrun.runs.home import Home
+from watchrun.system.debug import suppress
 from watchrun.system.startup import quick_imports
 
 
@@ -67,6 +70,9 @@ def begin(prepared: Launch, program: Program, home: Home) -> NoReturn:
         from watchrun.worktree.neighbours import warn_of_other_agents
 
         warn_of_other_agents(home)
+    if prepared.agent and prepared.agent.warning:
+        with suppress(OSError):
+            os.write(2, f"watchrun: warning: {printable(prepared.agent.warning)}\n".encode())
     start(prepared, program, home, _keep)
 
 

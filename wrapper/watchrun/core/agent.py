@@ -22,6 +22,7 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     It exits with one of `lost_statuses` if it has no such conversation to resume. A later attempt
     that begins again runs `afresh`, if that is set, since an id may be chosen only once.
     `lines` is the path of the table by which its JSON lines are read, if any are.
+    A `warning` is shown at the launch.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     note: str = ""
     task: str = ""
     lines: str = ""
+    warning: str = ""
 
     @property
     def resume_takes_message(self) -> bool:

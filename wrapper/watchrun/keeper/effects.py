@@ -214,8 +214,8 @@ class Effects:
     def _launch(self, start: Start) -> None:
         loop, life, agent = self._loop, self._loop.life, self._loop.guards.described
         advice = self._in_words(start.advice)
-        argv = agent.resuming(life.session, advice or CARRY_ON) if start.resumes else ()
-        argv = argv or (agent.beginning_again() if life.attempt > 1 else ())
+        resumed = agent.resuming(life.session, advice or CARRY_ON) if start.resumes else ()
+        argv = resumed or (agent.beginning_again() if life.attempt > 1 else ())
         told = {
             "WATCHRUN_GATE_OUTPUT": self.gate.returned,
             "WATCHRUN_ADVICE": advice,
@@ -229,8 +229,9 @@ class Effects:
         self.gate.forget()
         self.relay.send(messages.Launching(life.attempt, now(), advice or CARRY_ON * start.resumes))
         self.await_relay()
+        variables = loop.environment() | variables
         try:
-            self.worker.start(life.attempt, start.resumes, argv, loop.environment() | variables)
+            self.worker.start(life.attempt, start.resumes, argv, variables, bool(resumed))
         except OSError as error:
             loop.note(EventKind.LAUNCH_FAILED, f"could not start the worker: {error.strerror}")
             loop.inbox.append(Exited(NOT_EXECUTABLE))

@@ -51,9 +51,13 @@ class Worker:
         return f"{self._handover.listeners.folder}/{sockets.NOTIFY}"
 
     def start(
-        self, attempt: int, resumes: bool, argv: tuple[str, ...], variables: dict[str, str]
-    ) -> None:
-        """A worker that `resumes` runs the restart command, or else its program with `argv`."""
+        self, attempt: int, resumes: bool, argv: tuple[str, ...], variables: dict[str, str],
+        has_input: bool = False,
+    ) -> None:  # fmt: skip
+        """A worker that `resumes` runs the restart command, or else its program with `argv`.
+
+        A conversation that is resumed `has_input` already, so a file on stdin is not rewound.
+        """
         launch, program = self._handover.launch, self._handover.program
         environment = variables | {MARKER_VARIABLE: self.marker}
         if period := launch.policy.heartbeat:
@@ -64,7 +68,9 @@ class Worker:
         elif argv:
             program = Program(program.path, argv)
         if attempt > 1 and self._stdin_start is not None:
-            os.lseek(self._handover.streams[0], self._stdin_start, os.SEEK_SET)
+            is_read = has_input and not launch.restart_command
+            place = (0, os.SEEK_END) if is_read else (self._stdin_start, os.SEEK_SET)
+            os.lseek(self._handover.streams[0], *place)
         self.group = self._group_to_join()
         held, release = os.pipe()  # or a signal that it sends could seem older than it is
         before = signal.pthread_sigmask(signal.SIG_BLOCK, inheritance.CATCHABLE)
