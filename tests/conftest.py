@@ -49,6 +49,8 @@ def _isolate(config):
         TZ="UTC0",
         TERM="xterm-256color",
         SHELL="/bin/sh",
+        DBUS_SYSTEM_BUS_ADDRESS=f"unix:path={home.name}/no-bus",  # so no test holds off sleep
+        DBUS_SESSION_BUS_ADDRESS=f"unix:path={home.name}/no-bus",
         GIT_CONFIG_NOSYSTEM="1",
         GIT_CEILING_DIRECTORIES=tempfile.gettempdir(),
     )

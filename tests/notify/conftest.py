@@ -30,7 +30,12 @@ def serve():
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            self.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+        def do_GET(self):
+            self.answer(None)
+
+        def answer(self, body):
             status, words, *headers = self.server.answer(body)
             post = SimpleNamespace(body=body, headers=self.headers, path=self.path, status=status)
             self.server.posts.append(post)

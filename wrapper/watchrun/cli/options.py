@@ -13,6 +13,7 @@ from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.policy import (
     BACKGROUND,
     DEFAULT_LOG_SIZE,
+    DEFAULT_PING_PERIOD,
     DEFAULT_TIMEOUTS,
     REMOTE,
     UNDECIDED,
@@ -138,6 +139,7 @@ GROUPS = {
                needs=("wait-for-limit", "agent")),
         Option("answer", "REGEX=KEYS", values.parse_answer, "answer such prompts; repeatable",
                tuple),
+        Option("keep-awake", "", None, "hold off idle sleep while the run works", power=Power.ACTS),
         Option("deadline", "DUR|HH:MM", parse_deadline, "end the run then, with status 124",
                last, Power.ACTS),
         Option("max-cost", "N", values.parse_cost, "end the run once it has reported more cost",
@@ -153,6 +155,10 @@ GROUPS = {
                power=Power.ACTS, secret=True),
         Option("notify-url", "URL", parse_notify_url, "notify there too; repeatable",
                tuple, Power.ACTS, secret=True),
+        Option("ping", "URL", parse_webhook, "ping this monitor while the run is not stalled",
+               power=Power.ACTS, secret=True),
+        Option("ping-every", "DUR", values.parse_ping_period, "how often (default 1m)",
+               last, Power.ACTS, needs=("ping",)),
         Option("public-url", "URL", parse_public_url, "link to the dashboard there",
                power=Power.ACTS),
     ),
@@ -171,6 +177,7 @@ UNATTENDED = {
     "wait-for-limit": "8h",
     "notify": "",
     "snapshots": "",
+    "keep-awake": "",
 }
 UNATTENDED_GATE = {"gate-rounds": "5", "gate-timeout": "30m", "confirm-done": ""}
 # Interpreters, and the flags after which they take code rather than a script's name.
@@ -312,6 +319,8 @@ def launch_from(settings: Settings, command: tuple[str, ...]) -> Launch:
             settings.get("webhook", ""),
             tuple(settings.get("notify-url", ())),
             settings.get("public-url", ""),
+            settings.get("ping", ""),
+            settings.get("ping-every", DEFAULT_PING_PERIOD),
         ),
         restart_command=settings.get("restart-command", ""),
         detach=settings.get("detach", False),
@@ -319,6 +328,7 @@ def launch_from(settings: Settings, command: tuple[str, ...]) -> Launch:
         log_size=settings.get("log-size", DEFAULT_LOG_SIZE),
         spare=tuple(settings.get("spare", ())),
         kill_leftovers=settings.get("kill-leftovers", False),
+        keep_awake=settings.get("keep-awake", False),
         agent_choice=settings.get("agent", ""),
         implied=tuple(f"--{key} {text}".strip() for key, text in implied.items()),
     )

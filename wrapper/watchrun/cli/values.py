@@ -39,6 +39,12 @@ def parse_limit_wait(text: str) -> float:
     return _long_duration(text, 60, "hms")
 
 
+def parse_ping_period(text: str) -> float:
+    if (seconds := parse_duration(text)) < 1:
+        raise UserError(f'"{text}" is shorter than the limit of 1s')
+    return seconds
+
+
 def parse_age(text: str) -> float:
     """An age that is read too short deletes runs."""
     if found := re.fullmatch(r"\s*([\d.]+)\s*M\s*", text):

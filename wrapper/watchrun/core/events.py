@@ -54,6 +54,8 @@ class EventKind(StrEnum):
     LAUNCH_FAILED = auto()
     ALERT_FAILED = auto()
     ALERT_DELIVERED = auto()
+    PING_FAILED = auto()
+    PING_DELIVERED = auto()
     ENDED = auto()
     TEST = auto()  # `doctor` sends it, and no run has it
 

@@ -137,6 +137,9 @@ class Guards(Struct, frozen=True):
         return self.takes_input and self.described.interactive
 
 
+DEFAULT_PING_PERIOD = 60.0
+
+
 class Alerting(Struct, frozen=True):
     """Who is told. It may hold secrets, so it is never stored."""
 
@@ -145,6 +148,8 @@ class Alerting(Struct, frozen=True):
     webhook: str = ""
     urls: tuple[str, ...] = ()
     public_url: str = ""
+    ping: str = ""
+    ping_every: float = DEFAULT_PING_PERIOD
 
 
 DEFAULT_LOG_SIZE = 50 << 20
@@ -177,3 +182,4 @@ class Launch(Struct, frozen=True):
     session: str = ""
     spare: tuple[str, ...] = ()
     kill_leftovers: bool = False
+    keep_awake: bool = False

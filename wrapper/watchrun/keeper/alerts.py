@@ -1,4 +1,4 @@
-"""Telling people: the alert command, the desktop or terminal, and the URLs."""
+"""Telling people: the alert command, the desktop or terminal, the URLs, and the monitor."""
 
 import functools
 import time
@@ -10,6 +10,7 @@ import msgspec
 from watchrun.core.damper import Damper
 from watchrun.core.events import ALERTS, Event, EventKind, Trait, having
 from watchrun.core.exits import describe_exit
+from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.messages import Notice
 from watchrun.core.model import Prompt
 from watchrun.core.policy import Alerting
@@ -18,6 +19,7 @@ from watchrun.keeper.worker import SHELL
 from watchrun.system.clock import now
 
 if TYPE_CHECKING:
+    from watchrun.keeper.pinging import Pinging
     from watchrun.keeper.sending import Sending
 
 TIME_LIMIT = 60.0
@@ -40,6 +42,24 @@ class Alerts:
         self._asked = ""  # the event that raised the last question, until another settles it
         self._asked_in = ""  # the id of that question's prompt, if it has one
         self._told: EventKind | None = None
+        self._pinging: Pinging | None = None
+        if alerting.ping:
+            from watchrun.keeper import pinging
+
+            self._pinging = pinging.Pinging(alerting.ping, alerting.ping_every, helpers)
+
+    @property
+    def due_at(self) -> float | None:
+        return self._pinging.due_at if self._pinging else None
+
+    @property
+    def is_sending(self) -> bool:
+        return bool(self._sending and self._sending.is_busy)
+
+    def follow(self, life: Lifecycle) -> None:
+        """Call it at each turn, and at the end."""
+        if self._pinging:
+            self._pinging.follow(life, now())
 
     def announce(self, event: Event, prompt: Prompt | None) -> None:
         self._prompt = prompt
@@ -68,6 +88,8 @@ class Alerts:
         if self._sending and self._sending.pid:
             self._sending.hang_up()
             pids = [*pids, self._sending.pid]
+        if self._pinging and self._pinging.pid:
+            pids = [*pids, self._pinging.pid]
         while now() < deadline and not all(map(self._helpers.has_exited, pids)):
             time.sleep(0.02)
 

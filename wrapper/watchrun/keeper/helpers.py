@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 from collections.abc import Callable, Sequence
 from typing import BinaryIO
 
@@ -13,8 +14,10 @@ from watchrun.system.debug import suppress
 from watchrun.system.family import HELPER_VARIABLE, MARKER_VARIABLE
 from watchrun.system.forking import fork_package
 from watchrun.system.inheritance import restore_signals
+from watchrun.system.startup import own_module
 from watchrun.system.waiting import readable
 
+SOCKET_BUFFER = 256 << 10  # macOS's 8 kB might not hold what a keeper says just before it exits
 Stdio = tuple[int | None, int | None, int | None]
 OnExit = Callable[[int], None]
 
@@ -58,6 +61,14 @@ class Helpers:
         pid, process.returncode = process.pid, 0  # the keeper reaps it, so Popen must not
         self._running[pid] = on_exit
         return pid
+
+    def spawn_connected(self, module: str, on_exit: OnExit) -> tuple[int, socket.socket]:
+        """One of our modules. It is given the run's folder, and a socket to us as its stdin."""
+        ours, theirs = socket.socketpair()
+        with theirs:
+            ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BUFFER)
+            argv = [*own_module(module), str(self.run.path)]
+            return self.spawn(argv, on_exit, (theirs.fileno(), None, None)), ours
 
     def fork(self, package: str, on_exit: OnExit, stdio: Stdio) -> int:
         """A fork lacks `HELPER_VARIABLE`, so any child of its would pass for the worker's."""

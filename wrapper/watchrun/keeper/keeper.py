@@ -6,7 +6,7 @@ import os
 import signal
 import traceback
 from collections.abc import Iterable
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from msgspec.structs import replace
 
@@ -32,6 +32,9 @@ from watchrun.runs.handover import ON_PTY, Handover
 from watchrun.system import clock, family
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
+
+if TYPE_CHECKING:
+    from watchrun.keeper.awake import Awake
 
 WATCH_TREE_EVERY = 0.05
 MEASURE_MEMORY_EVERY = 1.0
@@ -77,6 +80,11 @@ class Keeper(Loop):
         self._measure_at = now() if guards.max_memory else None
         self._relay_gone = self._stalled = False
         self._suspend_key_at = -SUSPEND_KEY_MEMORY
+        self._awake: Awake | None = None
+        if launch.keep_awake:
+            from watchrun.keeper import awake
+
+            self._awake = awake.Awake(self.helpers)
 
     def keep(self) -> None:
         launch = self._handover.launch
@@ -233,6 +241,9 @@ class Keeper(Loop):
         return held
 
     def publish(self) -> None:
+        if self._awake:
+            self._awake.follow(self.life, now(), clock.moment().wall, self.alerts.is_sending)
+            self.recorder.not_kept_awake = self._awake.fault
         super().publish()
         self._relay.flush()
         verdict = self.life.current.verdict if self.life.phase is Phase.RUNNING else None

@@ -119,7 +119,7 @@ class Loop(ABC):
         (sources, deadlines), channel = self.awaited(), supervision.channel
         sources = (*sources, channel, clients.listener, *clients.unheard)
         watched = [it for it in sources if it is not None and not getattr(it, "closed", False)]
-        due = (*deadlines, supervision.start_at, now() + LONGEST_NAP)
+        due = (*deadlines, supervision.start_at, self.alerts.due_at, now() + LONGEST_NAP)
         wake_at = min(at for at in due if at is not None)
         unsent = [each for each in watched if getattr(each, "backlog", 0)]
         ready = wait(watched, unsent, max(0.0, wake_at - now()))[0]
@@ -180,6 +180,7 @@ class Loop(ABC):
     def publish(self) -> None:
         if (life := self.life).phase is Phase.ENDED:
             return
+        self.alerts.follow(life)
         self.store()
         self.supervision.tell(
             RunUpdate(life.generation, life.attempt, life.phase, life.current.launched_at,
@@ -189,6 +190,7 @@ class Loop(ABC):
             self.clients.release(Reply(generation=life.generation))
 
     def close(self, lock: int) -> None:
+        self.alerts.follow(self.life)
         self.store()
         sockets.remove(self.run, self.listeners.folder)
         os.close(lock)

@@ -29,6 +29,7 @@ class Recorder:
         self._stored: Snapshot | None = None
         self._accountant = Accountant()
         self.due_at = 0.0
+        self.not_kept_awake = ""
         self.survivors: tuple[NamedProcess, ...] = ()
         self.spared: tuple[NamedProcess, ...] = ()
 
@@ -62,6 +63,7 @@ class Recorder:
             takes_input=self._guards.takes_input,
             survivors=self.survivors,
             spared=self.spared,
+            not_kept_awake=self.not_kept_awake,
             rounds=life.rounds,
             planned=life.planned,
             limit_until=life.outage.until if life.outage.is_sat_out and not life.ending else None,

@@ -1,16 +1,12 @@
 """The keeper's side of the sender: a process that exists only while there is something to send."""
 
 import functools
-import socket
 
 from watchrun.core.events import EventKind
 from watchrun.core.exits import describe_exit
 from watchrun.keeper.helpers import Helpers
 from watchrun.notify.protocol import Addresses, Idle, Notification, OpenQuestion
 from watchrun.runs.channel import Channel
-from watchrun.system.startup import own_module
-
-SOCKET_BUFFER = 256 << 10  # macOS's 8 kB might not hold what a keeper says just before it exits
 
 
 class Sending:
@@ -21,6 +17,10 @@ class Sending:
         self._count = 0
         self._question = OpenQuestion()
         self.pid: int | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return self._channel is not None
 
     def send(self, notification: Notification) -> None:
         try:
@@ -50,12 +50,7 @@ class Sending:
         self._channel, self._count = None, 0
 
     def _start(self) -> Channel[Idle]:
-        argv = [*own_module("watchrun.notify.sender"), str(self._helpers.run.path)]
-        ours, theirs = socket.socketpair()
-        with theirs:
-            ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BUFFER)
-            stdio = theirs.fileno(), None, None
-            self.pid = self._helpers.spawn(argv, self._exited, stdio)
+        self.pid, ours = self._helpers.spawn_connected("watchrun.notify.sender", self._exited)
         self._channel = Channel(ours, Idle)
         self._channel.send(self._addresses)
         self._channel.send(self._question)

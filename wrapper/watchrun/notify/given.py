@@ -15,7 +15,7 @@ from watchrun.system.debug import suppress
 
 # As curl takes it, with or without a scheme.
 _URL = re.compile(r"""(?<![\w/.-])(?:\w++://|[\w-]++(?:\.[\w-]++)++/)[^\s"'`;|)]++""")
-_INNER_URL = re.compile(r"""--(?:webhook|notify-url)[ =]["']?([^\s"']++)""")
+_INNER_URL = re.compile(r"""--(?:webhook|notify-url|ping)[ =]["']?([^\s"']++)""")
 # The scheme, a web server's name, and the keys of a query.
 _FRAME = re.compile(r"^https?://[^/@]*+(?!@)|^\w++://|(?<=[?&])[^=?&]*+=")
 # A word, a number, a version, or the name of a host or a mailbox.
@@ -36,9 +36,10 @@ class _Saved(msgspec.Struct):
 
 
 def secret_urls(run: Run, alerting: Alerting) -> list[str]:
-    """Where its alerts go, and those of a run inside it."""
+    """Where its alerts and pings go, and those of a run inside it."""
     inner = _INNER_URL.findall(" ".join(run.meta().command))
-    return [alerting.webhook, *alerting.urls, *_URL.findall(alerting.command), *inner]
+    own = alerting.webhook, alerting.ping, *alerting.urls
+    return [*own, *_URL.findall(alerting.command), *inner]
 
 
 def secret_values(run: Run, alerting: Alerting, environment: Mapping[str, str]) -> Iterator[str]:

@@ -2,19 +2,15 @@
 
 from collections import deque
 from collections.abc import Callable
-from http import HTTPStatus
 from typing import NamedTuple
 
 from watchrun.core.events import Event
 from watchrun.core.words.units import format_duration
-from watchrun.notify.failures import Undelivered, Unusable
+from watchrun.notify.failures import Undelivered
 from watchrun.notify.protocol import Notification, OpenQuestion
 
-FIRST_DELAY, LONGEST_DELAY, LONGEST_ASKED_DELAY = 1.0, 60.0, 900.0
 PATIENCE = 3600.0
-TRIES_IF_REFUSED = 3  # a proxy that is restarting can answer 404 too
 MAX_WAITING = 100
-_PASSING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_EARLY, HTTPStatus.TOO_MANY_REQUESTS)
 
 
 class _Waiting(NamedTuple):
@@ -67,10 +63,9 @@ class Outbox:
         first, since = self._waiting[0]
         self.tries += 1
         outdated = now - since > PATIENCE and (len(self._waiting) > 1 or not run_lives)
-        backoff = min(FIRST_DELAY * 2 ** min(self.tries - 1, 20), LONGEST_DELAY)
-        delay = max(backoff, min(failure.wait, LONGEST_ASKED_DELAY))
+        delay = failure.delay_after(self.tries)
         self.due = now + delay
-        if outdated or self.tries >= _tries_allowed(failure):
+        if outdated or self.tries >= failure.tries_allowed:
             self._failed(first, f"failed for good at try {self.tries}: {failure}")
             self._pop()
         elif self.tries == 1:
@@ -88,11 +83,3 @@ class Outbox:
     def _failed(self, notification: Notification, how: str) -> None:
         event = notification.event
         self._log(event, "alert_failed", f"{self._label} for {event.kind} {how}")
-
-
-def _tries_allowed(failure: Undelivered) -> float:
-    status = failure.status or HTTPStatus.SERVICE_UNAVAILABLE
-    if isinstance(failure, Unusable) or status < HTTPStatus.BAD_REQUEST:
-        return 1  # some servers answer with a redirect after they have taken the message
-    refused = status < HTTPStatus.INTERNAL_SERVER_ERROR and status not in _PASSING
-    return TRIES_IF_REFUSED if refused else float("inf")

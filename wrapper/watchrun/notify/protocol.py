@@ -1,4 +1,4 @@
-"""What a keeper and its sender say to each other."""
+"""What a keeper says to its sender and its pinger, and what the sender answers."""
 
 from watchrun.core.events import Event
 from watchrun.core.messages import Message
@@ -10,18 +10,22 @@ from watchrun.core.words.text import printable
 class Addresses(Message, frozen=True):
     """The first message. The URLs come this way since `ps` can show arguments and environments.
 
-    The sender only masks the secrets of `alert_command`, which the keeper runs.
+    The sender only masks the secrets of `alert_command` and `ping`, which others use.
     """
 
     webhook: str = ""
     urls: tuple[str, ...] = ()
     public_url: str = ""
     alert_command: str = ""
+    ping: str = ""
 
     @classmethod
     def of(cls, alerting: Alerting) -> "Addresses":
         command = printable(alerting.command)  # JSON cannot hold what is not UTF-8
-        return cls(alerting.webhook, alerting.urls, alerting.public_url, command)
+        return cls(alerting.webhook, alerting.urls, alerting.public_url, command, alerting.ping)
+
+    def alerting(self) -> Alerting:
+        return Alerting(self.alert_command, webhook=self.webhook, urls=self.urls, ping=self.ping)
 
 
 class Notification(Message, frozen=True):
@@ -53,3 +57,18 @@ class Idle(Message, frozen=True):
 
 
 ToSender = Addresses | Notification | OpenQuestion
+
+
+class Monitor(Message, frozen=True):
+    """The pinger's first message."""
+
+    url: str
+    is_failing: bool = False  # as the events have it, after an earlier pinger
+
+
+class Ping(Message, frozen=True):
+    """`suffix` is empty while all is well, `fail` at a stall, and the exit status at the end."""
+
+    suffix: str
+    generation: int = 0
+    attempt: int = 0

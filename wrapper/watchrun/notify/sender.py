@@ -17,12 +17,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from watchrun.core.events import Event
-from watchrun.core.policy import Alerting
 from watchrun.core.words.units import iso
 from watchrun.notify.destinations import Destination, destinations, words_for
-from watchrun.notify.failures import Undelivered
+from watchrun.notify.failures import TRIES_IF_REFUSED, Undelivered
 from watchrun.notify.masking import Masker
-from watchrun.notify.outbox import TRIES_IF_REFUSED, Outbox
+from watchrun.notify.outbox import Outbox
 from watchrun.notify.protocol import Addresses, Idle, Notification, OpenQuestion, ToSender
 from watchrun.notify.webhook import Webhook
 from watchrun.runs.channel import Channel
@@ -70,8 +69,7 @@ class Sender:
         match message:
             case Addresses():
                 self._addresses = message
-                told = Alerting(message.alert_command, webhook=message.webhook, urls=message.urls)
-                self._masker = Masker.for_run(self._run, told, os.environ)
+                self._masker = Masker.for_run(self._run, message.alerting(), os.environ)
                 self._outboxes = {d: Outbox(d.label, self._log) for d in destinations(message)}
             case OpenQuestion():
                 self._question = message

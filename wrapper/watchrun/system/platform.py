@@ -17,6 +17,7 @@ class Platform(SimpleNamespace):
     inspector: str  # the module in system/inspection that looks at a tree
     state_folder: str
     notifier: str
+    inhibitors: tuple[str, ...]  # the programs that may hold off sleep
 
 
 _LINUX = Platform(
@@ -29,6 +30,7 @@ _LINUX = Platform(
     inspector="procfs",
     state_folder="~/.local/state",
     notifier="notify-send",
+    inhibitors=("gnome-session-inhibit", "systemd-inhibit"),
 )
 _OTHER = Platform(
     name=sys.platform,
@@ -40,6 +42,7 @@ _OTHER = Platform(
     inspector="basic",
     state_folder=_LINUX.state_folder,
     notifier=_LINUX.notifier,
+    inhibitors=_LINUX.inhibitors,
 )
 
 
@@ -47,16 +50,18 @@ def _choose() -> Platform:
     if (system := str(sys.platform)) == "darwin":
         state = "~/Library/Application Support"
         return _like_other(
-            name="macOS", inspector="macos", state_folder=state, notifier="osascript"
-        )
+            name="macOS", inspector="macos", state_folder=state, notifier="osascript",
+            inhibitors=("caffeinate",),
+        )  # fmt: skip
     if system != "linux":
         return _OTHER
     if os.environ.get("WATCHRUN_PORTABLE") == "1":
-        return _like_other(name="Linux, held to what macOS has", inspector="macos.imitation")
+        name, inhibitors = "Linux, held to what macOS has", ("caffeinate", *_LINUX.inhibitors)
+        return _like_other(name=name, inspector="macos.imitation", inhibitors=inhibitors)
     return _LINUX
 
 
-def _like_other(**differences: str) -> Platform:
+def _like_other(**differences: object) -> Platform:
     return Platform(**vars(_OTHER) | differences)
 
 

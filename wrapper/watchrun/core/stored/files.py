@@ -114,6 +114,7 @@ class Snapshot(Struct, frozen=True):
     free_rounds: int = 0
     doubts: tuple[PassDoubt, ...] = ()
     remarks: tuple[str, ...] = ()
+    not_kept_awake: str = ""  # why --keep-awake could not hold off sleep
 
 
 def outcome_of(snapshot: Snapshot, held: bool) -> Outcome:

@@ -12,7 +12,9 @@ MAX_PUBLIC_URL = 300
 def _single(url: str) -> str:
     """A list would be taken for one URL with an odd path. A query may hold other URLs."""
     if re.search(r"(?i)[,;\s][a-z][a-z0-9]*://", url.partition("?")[0]):
-        raise UserError("it takes one URL; for several, repeat --notify-url or give it a list")
+        raise UserError(
+            "it takes one URL; to notify several, repeat --notify-url or give it a list"
+        )
     return url
 
 

@@ -115,6 +115,8 @@ def _terms(run: RunReport, terms: Terms, state: Snapshot, now: float) -> Facts:
         yield "agent", ": ".join(filter(None, (terms.agent, terms.agent_note)))
     if terms.implied:
         yield "unattended", f"set {', '.join(terms.implied)}"
+    if state.not_kept_awake:
+        yield "awake", f"sleep could not be held off: {state.not_kept_awake}"
     if terms.gate_rounds:
         is_last_a_pass = state.free_rounds > 0 and state.check is Gate.PASSED
         used = run.gate_rounds - state.free_rounds + is_last_a_pass  # earlier passes cost no round
@@ -146,13 +148,14 @@ def listed(processes: Iterable[NamedProcess]) -> str:
 
 
 def _undelivered(run: Run) -> Facts:
-    told = [
-        e
-        for e in EventReader(run).read()
-        if e.kind in (EventKind.ALERT_FAILED, EventKind.ALERT_DELIVERED)
-    ]
-    if told and told[-1].kind == EventKind.ALERT_FAILED:
-        yield "alerts", told[-1].message
+    events = EventReader(run).read()
+    for label, failed, delivered in (
+        ("alerts", EventKind.ALERT_FAILED, EventKind.ALERT_DELIVERED),
+        ("ping", EventKind.PING_FAILED, EventKind.PING_DELIVERED),
+    ):
+        told = [event for event in events if event.kind in (failed, delivered)]
+        if told and told[-1].kind == failed:
+            yield label, told[-1].message
 
 
 def _about(run: RunReport, now: float) -> Facts:

@@ -9,7 +9,7 @@ BRIEF = 10.0
 _K = EventKind
 _BOOKKEEPING = {
     _K.STARTED, _K.EXITED, _K.RESTARTED, _K.GATE_STARTED, _K.GATE_DROPPED, _K.NOT_TYPED,
-    _K.SUPERVISOR_REPLACED, _K.ALERT_DELIVERED,
+    _K.SUPERVISOR_REPLACED, _K.ALERT_DELIVERED, _K.PING_DELIVERED,
     # Each ends something whose length is told with its start.
     _K.RECOVERED, _K.RESUMED, _K.BACKGROUND_OVER,
     # Other parts of the report tell of these.
