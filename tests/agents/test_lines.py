@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from datetime import UTC, datetime
@@ -245,6 +246,41 @@ def test_claude_counts_cached_tokens_and_each_answer_once_in_its_file_and_its_ou
         Record(Kind.STDOUT, clock.now(), it) for it in (printed[:-9], printed[-9:])
     ]
     assert claude.read().tokens == 1910
+
+
+def test_claudes_totals_count_once_however_often_it_is_resumed(desk):
+    claude = Channel(desk, "claude", "-p", "-c", "task").follow(desk.root / "transcript.jsonl")
+
+    def total(amount):  # the one kind of line that has no time
+        return json.dumps({"type": "cost-state", "sessionId": "s", "totalCostUSD": amount}) + "\n"
+
+    assert claude.add({"type": "user", "timestamp": stamp(ago=60)}, total(10)).cost is None
+    assert claude.add({"type": "user"}, total(11)).cost == 1
+    claude.begin()
+    result = {"type": "result", "session_id": "s", "total_cost_usd": 13}
+    claude.log.records = [Record(Kind.STDOUT, clock.now(), json.dumps(result).encode() + b"\n")]
+    assert claude.add({"type": "user"}, total(13)).cost == 2
+
+
+def test_claudes_turns_are_its_own_requests_and_its_result_tells_of_their_end(desk):
+    claude = Channel(desk, "claude", "-p", "task", "--max-turns", "2")
+    lines = [
+        {"type": "assistant", "message": {"id": name, "usage": {"input_tokens": count}}} | more
+        for name, count, more in (
+            ("a", 5, {}),
+            ("a", 9, {}),
+            ("b", 5, {"parent_tool_use_id": "t"}),
+            ("c", 0, {}),
+            ("d", 1, {}),
+        )
+    ]
+    errors = ["Reached maximum number of turns (2)"]
+    lines.append({"type": "result", "subtype": "error_max_turns", "errors": errors})
+    printed = "".join(json.dumps(line) + "\n" for line in lines).encode()
+    claude.log.records = [Record(Kind.STDOUT, clock.now(), printed)]
+    heard = claude.read()
+    assert (heard.requests, heard.said.cue) == (2, "fatal")
+    assert re.search(claude.agent.caps[0].reached[0], heard.said.text)
 
 
 def test_gemini_says_how_each_call_went_and_when(desk, monkeypatch):

@@ -55,6 +55,7 @@ def test_what_acts_needs_trust_unless_the_file_is_named(launch, line):
 def test_what_judges_needs_trust_only_where_something_reacts(launch, line):
     launch(line, {"gate": "true", "webhook": "http://a", "restart": Restart.NO, "agent": "none"})
     reacting = {"restart": Restart.ON_STALL, "nudge": b"x", "unattended": True, "max-cost": 1}
+    reacting["max-tokens"] = 1
     for key, value in reacting.items():
         with pytest.raises(UserError, match=f"could set off --{key}.*watchrun trust"):
             launch(line, {key: value})

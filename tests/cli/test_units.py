@@ -5,7 +5,14 @@ from hypothesis import strategies as st
 from watchrun.core.errors import UserError
 from watchrun.core.words.keys import parse_keys, strokes
 from watchrun.core.words.text import excerpt, printable
-from watchrun.core.words.units import format_duration, format_size, parse_duration, parse_size
+from watchrun.core.words.units import (
+    format_cost,
+    format_duration,
+    format_size,
+    parse_duration,
+    parse_large_count,
+    parse_size,
+)
 
 DURATIONS = {
     "90": 90, "0": 0, "0.2s": 0.2, ".5": 0.5, "500ms": 0.5, "5m": 300, "1h30m": 5400, "1.5h": 5400,
@@ -84,3 +91,23 @@ def test_keys_are_paced_where_a_program_would_misread_them():
 def test_any_text_can_be_shown_safely(text):
     assert not set(printable(text).encode()) & {*range(32), 127}
     assert len(excerpt(text, 20)) <= 20
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [("500k", 500_000), ("2M", 2_000_000), ("1.1 m", 1_100_000), ("1,500,000", 1_500_000),
+     ("2 million tokens", 2_000_000), ("2_000", 2000), ("1e6", 10**6), ("1.125M", 1_125_000)],
+)  # fmt: skip
+def test_a_large_count(text, count):
+    assert parse_large_count(text) == count
+
+
+@pytest.mark.parametrize("text", ["", "1,5M", "1.500", "2.5", "-1", "2MB", "1e99", "$5"])
+def test_what_is_no_large_count(text):
+    with pytest.raises(UserError):
+        parse_large_count(text)
+
+
+def test_a_small_cost_keeps_its_digits():
+    shown = [format_cost(amount) for amount in (0, 0.004, 0.00004, 0.1, 0.125, 0.99996, 1204.5)]
+    assert shown == ["$0.00", "$0.004", "$0.00004", "$0.10", "$0.125", "$1.00", "$1,204.50"]

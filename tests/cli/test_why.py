@@ -72,7 +72,7 @@ def test_a_night_shows_its_agent_its_settings_and_its_cost(box):
     assert (
         "--restart on-stall" in shown["unattended"] and "--stall-after" not in shown["unattended"]
     )
-    assert shown["cost"] == "no cost has been reported; the limit is 5"
+    assert shown["cost"] == "no cost has been reported; the limit is $5.00"
     box.release()
     box.until(lambda run: run["cost"])
-    assert facts(box.tell("why"))["cost"] == "1.50; the limit is 5"
+    assert facts(box.tell("why"))["cost"] == "$1.50; the limit is $5.00"

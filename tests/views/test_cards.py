@@ -160,7 +160,7 @@ def test_finished_runs_are_in_the_order_of_their_ends(stage):
 def test_doubt_proof_and_a_limit_are_told_apart(stage, found, stored, label, belief, remark):
     stage.add("job").judge(**found).amend(cost=1234.5, **stored)
     [card] = cards(stage)
-    assert (card.label, card.belief, card.cost) == (label, belief, "cost 1,234.50")
+    assert (card.label, card.belief, card.cost) == (label, belief, "cost $1,234.50")
     assert [remark in each for each in card.remarks] == [True] * bool(remark)
 
 

@@ -141,13 +141,14 @@ def _check(agent: Description) -> None:
 
 
 def _patterns(agent: Description) -> Iterator[tuple[str, str]]:
-    for name in ("add", "lines", "resume", "screen", "elsewhere", "note"):
+    for name in ("add", "lines", "resume", "screen", "elsewhere", "note", "cap", "unreported"):
         tables: tuple[Conditional, ...] = getattr(agent, name)
         for table in tables:
             keys = table.__struct_fields__ if name == "screen" else ("when", "unless")
             yield from ((f"{name}.{key}", each) for key in keys for each in getattr(table, key))
     yield from (("command.headless", each) for each in agent.command.headless)
     yield from (("command.chores", each) for each in agent.command.chores)
+    yield from (("cap", each) for cap in agent.cap for each in (*cap.given, *cap.reached))
     yield from (("keys.dismiss", each) for each in agent.keys.dismiss)
     yield from (("hooks.varies", each) for each in agent.hooks.varies)
     for translation in agent.hooks.on:

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Collection
+from typing import Literal
 
 from msgspec import Struct, field
+
+from watchrun.core.agent import Counted
 
 Words = tuple[str, ...]
 
@@ -141,6 +144,29 @@ class Remark(Conditional, frozen=True):
     says: str
 
 
+class Cap(Conditional, frozen=True):
+    """A cap of the agent's own, set by a `flag`, a `variable` or a `setting`, or by facts `given`.
+
+    It is met when a line is `reached`, or the agent exits with a `status`.
+    """
+
+    flag: str = ""
+    variable: str = ""
+    setting: str = ""
+    given: Words = ()
+    name: str = ""
+    counts: Counted | None = None
+    reached: Words = ()
+    status: tuple[int, ...] = ()
+
+
+class Unreported(Conditional, frozen=True):
+    """A case in which the agent does not tell `what` a cap of watchrun's would go by."""
+
+    what: Literal["cost", "tokens"]
+    says: str = ""
+
+
 class Description(Table, frozen=True):
     name: str
     command: CommandSyntax = CommandSyntax()
@@ -156,3 +182,5 @@ class Description(Table, frozen=True):
     screen: tuple[Wording, ...] = ()
     elsewhere: tuple[Elsewhere, ...] = ()
     note: tuple[Remark, ...] = ()
+    cap: tuple[Cap, ...] = ()
+    unreported: tuple[Unreported, ...] = ()

@@ -22,6 +22,7 @@ from msgspec import Struct
 
 from watchrun.agents import hook
 from watchrun.agents.tails import CLOCK_SLACK, Place, Printed, added_to, text_before
+from watchrun.core.declared import read_cost
 from watchrun.runs.log import LogReader
 from watchrun.sensors.screen.rules import TooSlow, time_limit
 from watchrun.system import clock
@@ -34,13 +35,18 @@ SEND_PATIENCE = 0.5
 _TERM = r"([0-9]{1,10}(?:\.[0-9]+)?)(k?)"
 
 Table = dict[str, Any]
-Batch = tuple[Table, int, list[Table]]  # the rules, the number of a file, and lines of it
+Batch = tuple[Table, int | None, list[Table]]  # the rules, the number of a file if any, and lines
 
 
 class Bookmark(Struct):
     """`began` is the attempt's start on the wall clock, and `launched_at` on the log's.
 
     `requests` has the tokens of the latest requests, and `steps` the latest calls that were told.
+    `asked` counts the requests that are no subagent's.
+
+    A conversation's cost goes on from where an earlier start left it. `paid` has those earlier
+    totals and `totals` this attempt's. `current` has the files whose latest dated line is no older
+    than the attempt that read it.
     """
 
     launched_at: float = 0.0
@@ -51,6 +57,16 @@ class Bookmark(Struct):
     tokens: int = 0
     requests: dict[int, int] = {}
     steps: list[int] = []
+    asked: int = 0
+    paid: dict[str, float] = {}
+    totals: dict[str, float] = {}
+    current: set[int] = set()
+
+    @property
+    def usage(self) -> bytes:
+        costs = [max(0.0, total - self.paid.get(it, 0.0)) for it, total in self.totals.items()]
+        tokens = [b"TOKENS=%d" % self.tokens, b"REQUESTS=%d" % self.asked]
+        return b"\n".join(tokens * bool(self.tokens) + [b"COST=%.9f" % sum(costs)] * bool(costs))
 
 
 class LineReader:
@@ -70,7 +86,7 @@ class LineReader:
             mark = _bookmark(path, launched_at)
             if mark.is_over:
                 return []
-            before, tokens = msgspec.json.encode(mark), mark.tokens
+            before, usage = msgspec.json.encode(mark), mark.usage
             deadline = time.thread_time() + seconds
             messages: list[bytes] = []
             for table, file, events in self._batches(json.load(locked), mark):
@@ -81,9 +97,8 @@ class LineReader:
             mark.is_over = last
             if (after := msgspec.json.encode(mark)) != before or not path.exists():
                 _store(path, after)
-        # The total goes first, lest a full socket hold it back until the next attempt.
-        is_news = mark.tokens > (0 if last else tokens)
-        return [b"TOKENS=%d" % mark.tokens] * is_news + messages
+        # The totals go first, lest a full socket hold them back until the next attempt.
+        return [mark.usage] * (mark.usage != (b"" if last else usage)) + messages
 
     def _batches(self, tables: list[Table], mark: Bookmark) -> Iterator[Batch]:
         for table in tables:
@@ -95,7 +110,7 @@ class LineReader:
         if table := next((each for each in tables if each["output"]), {}):
             for at, lines in self._printed.batches(max(mark.launched_at, mark.printed_until)):
                 mark.printed_until = at if lines else mark.printed_until
-                yield table, 0, list(map(_object, lines))
+                yield table, None, list(map(_object, lines))
 
 
 def _bookmark(path: Path, launched_at: float) -> Bookmark:
@@ -108,7 +123,8 @@ def _bookmark(path: Path, launched_at: float) -> Bookmark:
     began = time.time() - (clock.now() - launched_at)
     if began < mark.began and launched_at < mark.launched_at:  # the caller's attempt has ended
         return Bookmark(is_over=True)
-    return Bookmark(launched_at, began, places=mark.places)
+    paid = mark.paid | mark.totals
+    return Bookmark(launched_at, began, places=mark.places, paid=paid, current=mark.current)
 
 
 def _store(path: Path, data: bytes) -> None:
@@ -134,9 +150,14 @@ def _in_file(table: Table, line: bytes, path: str, place: Place) -> Table:
     return event
 
 
-def _messages(table: Table, file: int, event: Table, mark: Bookmark) -> Iterator[dict[str, str]]:
+def _messages(
+    table: Table, file: int | None, event: Table, mark: Bookmark
+) -> Iterator[dict[str, str]]:
     written = _wall_time(hook.lookup(event, table["time"]))
-    if written is not None and written < mark.began - CLOCK_SLACK:
+    is_past = written is not None and written < mark.began - CLOCK_SLACK
+    if file is not None and (written is not None or not table["time"]):
+        (mark.current.discard if is_past else mark.current.add)(file)
+    if is_past:
         return
     try:
         with time_limit():
@@ -146,7 +167,12 @@ def _messages(table: Table, file: int, event: Table, mark: Bookmark) -> Iterator
     for _, one, fields in found:
         key = zlib.crc32(name.encode(errors="replace")) if (name := fields.get("ID")) else None
         if "TOKENS" in fields:
-            _count(fields.pop("TOKENS"), key, mark)
+            is_first = _count(fields.pop("TOKENS"), key, mark)
+            is_subagents = fields.get("SUBAGENT") or file
+            mark.asked += is_first and not is_subagents
+        if name and "COST" in fields and (total := read_cost(fields.pop("COST"))) is not None:
+            totals = mark.totals if file is None or file in mark.current else mark.paid
+            totals[name] = max(total, totals.get(name, 0.0))
         if key is not None and "STEP" in fields:
             if key in mark.steps:
                 fields = {"CALL": "", "ID": fields["ID"]}
@@ -154,13 +180,13 @@ def _messages(table: Table, file: int, event: Table, mark: Bookmark) -> Iterator
                 mark.steps = [*mark.steps[-IDS_KEPT:], key]
         if file and "STEP" in fields and "TURN" not in fields:  # each subagent has a file
             fields.setdefault("SUBAGENT", f"file {file + 1}")
-        if fields.keys() - {"ID"}:
+        if fields.keys() - {"ID", "SUBAGENT"}:
             at = _wall_time(hook.lookup(one, f"item.{table['time']}")) or written
             yield fields | ({"AGO": f"{time.time() - at:.3f}"} if at else {})
 
 
-def _count(amounts: str, request: int | None, mark: Bookmark) -> None:
-    """One request may be written of several times, as its answer grows."""
+def _count(amounts: str, request: int | None, mark: Bookmark) -> bool:
+    """One request may be written of several times, as its answer grows. True for the first."""
     terms = (re.fullmatch(_TERM, each.strip()) for each in amounts.split("+"))
     tokens = sum(round(float(term[1]) * (1000 if term[2] else 1)) for term in terms if term)
     known = 0
@@ -170,6 +196,7 @@ def _count(amounts: str, request: int | None, mark: Bookmark) -> None:
         if len(mark.requests) > IDS_KEPT:
             del mark.requests[next(iter(mark.requests))]
     mark.tokens += max(0, tokens - known)
+    return tokens > 0 and not known
 
 
 def _wall_time(value: object) -> float | None:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from watchrun.agents import additions, catalogue, command_line, version, workspace
+from watchrun.agents import additions, caps, catalogue, command_line, version, workspace
 from watchrun.agents.command_line import Argument
 from watchrun.agents.description import Description, Words, matches
 from watchrun.agents.hook import FOLLOWED, lookup
@@ -55,8 +55,9 @@ def _recognised(command: Words) -> Description | None:
 
 
 def with_agent(
-    launch: Launch, program: Program, home: Home, session: str = ""
+    launch: Launch, program: Program, home: Home, session: str = "", flags: Collection[str] = ()
 ) -> tuple[Launch, Program]:
+    """`flags` are those of watchrun's settings that were typed."""
     command, choice = launch.command, launch.agent_choice
     agent = _recognised(command) if choice == "auto" else catalogue.named(choice)
     if agent is None:
@@ -68,13 +69,10 @@ def with_agent(
     start = program.argv[: len(program.argv) - len(args)]
     arguments = command_line.parse(args, agent.command)
     settings = additions.own_settings(agent, arguments)
-    facts = command_line.facts(arguments) | {f"setting {key}" for key in settings if settings[key]}
-    has_terminal = launch.detach or launch.pty or (os.isatty(0) and os.isatty(1))
-    interactive = has_terminal and not matches(agent.command.headless, facts)
-    facts.add("interactive" if interactive else "headless")
+    facts = _facts(launch, agent, arguments, settings)
     resolved = Agent(
         agent.name,
-        interactive,
+        "interactive" in facts,
         lost_statuses=agent.command.lost,
         interrupt_keys=parse_keys(agent.keys.interrupt),
         clear_keys=parse_keys(agent.keys.clear),
@@ -83,15 +81,23 @@ def with_agent(
     )
 
     found, obstacle = _examine(agent, (program.path, *start[1:]), bool(length), arguments)
+    capped = arguments
     if not obstacle:
+        capped = caps.with_max_cost(agent, arguments, facts, launch.guards.max_cost)
+    resolved = replace(resolved, caps=tuple(caps.found(agent, capped, facts, settings)))
+    if not obstacle:
+        facts.add("supported")
         session = _session(agent, arguments, session)
         folder, values = _values(agent, home, session)
-        added, environment, hooked = additions.invoke(agent, arguments, facts, values)
+        added, environment, hooked = additions.invoke(agent, capped, facts, values)
         program = Program(program.path, (*start, *command_line.unparse(added)))
         resolved = replace(resolved, hooked=hooked, environment=environment)
+        later = afresh = caps.for_later(added, resolved.caps)
         if not hooked and any(session in word for word in program.argv):
-            afresh = (*start, *command_line.unparse([*_renamed(agent, added, arguments)]))
-            resolved = replace(resolved, session=session, afresh=afresh)
+            afresh = [*_renamed(agent, later, arguments)]
+            resolved = replace(resolved, session=session)
+        if afresh != added:
+            resolved = replace(resolved, afresh=(*start, *command_line.unparse(afresh)))
         facts |= {"hooked"} if hooked else set()
         lines = _prepare(agent, home, folder, values, settings, facts)
         resolved = replace(resolved, lines=lines)
@@ -102,12 +108,54 @@ def with_agent(
             by_hand = command_line.resumed(arguments if hooked else added, template, agent.command)
             resolved = replace(
                 resolved,
-                resume=(*start, *command_line.resumed(added, template, agent.command)),
+                resume=(*start, *command_line.resumed(later, template, agent.command)),
                 resume_by_hand=(*typed, *by_hand),
                 needs_session=SESSION in template,
             )
+    unreported = _unreported(agent, facts, obstacle and f"when {obstacle}")
+    resolved = replace(resolved, tells_tokens="tokens" not in unreported)
     resolved = replace(resolved, note="; ".join(_notes(agent, resolved, found, obstacle, facts)))
-    return _apply(launch, agent, resolved, facts), program
+    launch = _apply(launch, agent, resolved, facts)
+    if length and not _is_chore(agent, arguments):  # a wrapper may do its own reporting
+        caps.refuse_idle(launch, agent.name, unreported, flags)
+    return launch, program
+
+
+def refuse_idle_caps(launch: Launch, flags: Collection[str]) -> None:
+    """For a launch with no --agent, in which a known agent reports nothing."""
+    agent = None
+    with suppress(UserError):  # a broken description must not stop a run that did not ask for it
+        agent = _recognised(launch.command)
+    if agent:
+        words = launch.command[program_length(launch.command, agent.command) :]
+        if not _is_chore(agent, arguments := command_line.parse(words, agent.command)):
+            facts = _facts(launch, agent, arguments, {}) | {"supported", "hooked"}
+            caps.refuse_idle(launch, agent.name, _unreported(agent, facts, caps.UNDESCRIBED), flags)
+
+
+def _facts(
+    launch: Launch, agent: Description, arguments: list[Argument], settings: dict[str, Any]
+) -> set[str]:
+    facts = command_line.facts(arguments) | {f"setting {key}" for key in settings if settings[key]}
+    has_terminal = launch.detach or launch.pty or (os.isatty(0) and os.isatty(1))
+    interactive = has_terminal and not matches(agent.command.headless, facts)
+    return facts | {"interactive" if interactive else "headless"}
+
+
+def _unreported(agent: Description, facts: Collection[str], obstacle: str) -> dict[str, str]:
+    """What the agent will not tell, and why. After an `obstacle` nothing of it is read."""
+    cases: dict[str, str] = {it.what: it.says for it in agent.unreported if it.applies(facts)}
+    if not obstacle:
+        return cases
+    never = {what: says for what, says in cases.items() if not says}
+    return dict.fromkeys(("cost", "tokens"), obstacle) | never
+
+
+def _is_chore(agent: Description, arguments: list[Argument]) -> bool:
+    operands = [each.words[0] for each in arguments if each.is_operand]
+    has_task = any(each.is_subcommand for each in arguments)
+    said = {*command_line.facts(arguments), *([] if has_task else operands[:1])}
+    return matches(agent.command.chores, said)
 
 
 def _renamed(agent: Description, added: list[Argument], own: list[Argument]) -> Iterator[Argument]:
@@ -128,10 +176,7 @@ def _examine(
     agent: Description, program: Words, recognised: bool, arguments: list[Argument]
 ) -> tuple[str, str]:
     """The version, and the reason why nothing may be added to the command, if there is one."""
-    operands = [each.words[0] for each in arguments if each.is_operand]
-    has_task = any(each.is_subcommand for each in arguments)
-    said = {*command_line.facts(arguments), *([] if has_task else operands[:1])}
-    if matches(agent.command.chores, said):
+    if _is_chore(agent, arguments):
         return "", "this command starts no task"
     if agent.version is None:
         return "", ""
@@ -196,6 +241,9 @@ def _notes(
     yield "hooks were added for this run" if resolved.hooked else unhooked
     if not resolved.resuming("any" if resolved.hooked else ""):
         yield resolved.warning or "a restart begins the task again"
+    for cap in resolved.caps:
+        if cap.is_set and not cap.counts:
+            yield f"what is left of its {cap.name} cannot be told, so it is started only once"
     if not obstacle:
         yield from (note.says for note in agent.note if note.applies(facts))
     yield from (case.says for case in agent.elsewhere if case.applies(facts) and not case.pid_file)
@@ -210,10 +258,11 @@ def _apply(launch: Launch, agent: Description, resolved: Agent, facts: Collectio
         if wording.applies(facts)
         for pattern in getattr(wording, meaning)
     )
+    met = (Rule(pattern, Meaning.FATAL) for cap in resolved.caps for pattern in cap.reached)
     answers = tuple(Answer(pattern, parse_keys("<Esc>")) for pattern in agent.keys.dismiss)
     knows_limits = resolved.hooked or any(rule.meaning is Meaning.LIMIT for rule in rules)
     guesses = not (resolved.interactive and knows_limits)  # its screen is full of prose
-    rules = launch.policy.rules + rules
+    rules = (*launch.policy.rules, *met, *rules)
     return replace(
         launch,
         agent=resolved,

@@ -61,7 +61,11 @@ def prepare(
     if prepared.agent_choice not in ("", "none"):
         from watchrun.agents.resolve import with_agent
 
-        return with_agent(prepared, program, Home(), session)
+        return with_agent(prepared, program, Home(), session, settings.get("flags", ()))
+    if not prepared.agent_choice and (prepared.guards.max_cost or prepared.guards.max_tokens):
+        from watchrun.agents.resolve import refuse_idle_caps
+
+        refuse_idle_caps(prepared, settings.get("flags", ()))
     return prepared, program
 
 

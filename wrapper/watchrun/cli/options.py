@@ -144,6 +144,8 @@ GROUPS = {
                last, Power.ACTS),
         Option("max-cost", "N", values.parse_cost, "end the run once it has reported more cost",
                last),
+        Option("max-tokens", "N", values.parse_tokens, "the same for tokens, such as 500k or 2M",
+               last),
         Option("max-memory", "SIZE", values.parse_memory, "end the tree once it holds more memory",
                last, Power.ACTS),
     ),

@@ -10,7 +10,13 @@ from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.policy import DEFAULT_TIMEOUTS, Answer, Restart
 from watchrun.core.words.keys import parse_keys
 from watchrun.core.words.text import printable
-from watchrun.core.words.units import parse_amount, parse_duration, parse_size, refuse_thousands
+from watchrun.core.words.units import (
+    parse_amount,
+    parse_duration,
+    parse_large_count,
+    parse_size,
+    refuse_thousands,
+)
 from watchrun.system.locales import as_typed
 
 MAX_NAME = 64
@@ -168,6 +174,12 @@ def parse_cost(text: str) -> float:
         raise UserError(f'"{text}" must be more than zero')
     refuse_thousands(text)
     return amount
+
+
+def parse_tokens(text: str) -> int:
+    if not (count := parse_large_count(text)):
+        raise UserError(f'"{text}" must be more than zero')
+    return count
 
 
 def parse_memory(text: str) -> int:

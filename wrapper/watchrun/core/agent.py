@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Mapping
+from enum import StrEnum, auto
 
 from msgspec import Struct
 
@@ -9,8 +11,30 @@ from msgspec import Struct
 SESSION = "\0session"
 MESSAGE = "\0message"
 NEW_SESSION = "\0new session"
+LEFT_OF = "\0left of "  # and then the flag of a cap
 SESSION_START = 8  # characters of an id, by which an agent may name its files
 CARRY_ON = "You were interrupted. Carry on with the task from where you left off."
+
+
+class Counted(StrEnum):
+    COST = auto()
+    REQUESTS = auto()
+
+
+class OwnCap(Struct, frozen=True, omit_defaults=True):
+    """A cap that the agent keeps itself, though only from each start.
+
+    `counts` is None if watchrun cannot count toward it. With a `flag`, a later attempt can be told
+    what is left. The agent says that it is met by a line in `reached`, or an exit in `statuses`.
+    """
+
+    name: str
+    is_set: bool = False
+    most: float = 0.0
+    counts: Counted | None = None
+    flag: str = ""
+    reached: tuple[str, ...] = ()
+    statuses: tuple[int, ...] = ()
 
 
 class Agent(Struct, frozen=True, omit_defaults=True):
@@ -20,7 +44,8 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     is what a person would type, with no hooks. Either is empty if the agent cannot resume.
     `session` is an id that was chosen at launch, for an agent that has no hook to tell its own.
     It exits with one of `lost_statuses` if it has no such conversation to resume. A later attempt
-    that begins again runs `afresh`, if that is set, since an id may be chosen only once.
+    that begins again runs `afresh`, if that is set, since an id may be chosen only once, and a cap
+    may be partly used.
     `lines` is the path of the table by which its JSON lines are read, if any are.
     A `warning` is shown at the launch.
     """
@@ -42,6 +67,8 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     task: str = ""
     lines: str = ""
     warning: str = ""
+    caps: tuple[OwnCap, ...] = ()
+    tells_tokens: bool = True
 
     @property
     def resume_takes_message(self) -> bool:
@@ -59,6 +86,15 @@ class Agent(Struct, frozen=True, omit_defaults=True):
         """The new id starts as the old one does, so the same patterns find the agent's files."""
         session = self.session[:-12] + os.urandom(6).hex()
         return tuple(session if word == NEW_SESSION else word for word in self.afresh)
+
+    def within_caps(self, argv: tuple[str, ...], used: Mapping[Counted, float]) -> tuple[str, ...]:
+        """Fill in what is left of each cap."""
+        left = {
+            LEFT_OF + cap.flag: f"{cap.most - used[cap.counts]:.6f}".rstrip("0").rstrip(".")
+            for cap in self.caps
+            if cap.counts
+        }
+        return tuple(left.get(word, word) for word in argv)
 
     def resuming_by_hand(self, session: str) -> tuple[str, ...]:
         """Only an agent that is not interactive needs a message to resume at all."""

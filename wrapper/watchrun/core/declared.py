@@ -12,7 +12,7 @@ from watchrun.core.statements import prevailing
 from watchrun.core.steps import Step, read_step
 from watchrun.core.thresholds import AFTERMATH
 from watchrun.core.words.text import excerpt
-from watchrun.core.words.units import MAX_DURATION, MAX_WALL_TIME
+from watchrun.core.words.units import MAX_DURATION, MAX_WALL_TIME, currency_in
 
 MAX_MESSAGE = 4096  # systemd's own limit
 QUESTION_WITHIN = 400  # characters, which leaves room for the options that follow it
@@ -48,6 +48,8 @@ class Declared(Struct, frozen=True, omit_defaults=True):
     rests: Statement | None = None  # the end of its own turn, until the next starts
     calls: Calls = Calls()
     tokens: int | None = None
+    requests: int = 0
+    currency: str = ""  # the sign that its cost came with, if any
 
 
 def hear(declared: Declared, datagram: bytes, now: float) -> Declared:
@@ -181,7 +183,9 @@ def _apply(
         case "FATAL":
             return _saying(declared, Statement(Cue.FATAL, now, excerpt(value, 300)))
         case "COST" if (total := read_cost(value)) is not None:
-            return replace(declared, cost=total)
+            return replace(declared, cost=total, currency=currency_in(value) or declared.currency)
+        case "REQUESTS" if (count := read_tokens(value)) is not None:
+            return replace(declared, requests=max(count, declared.requests))
         case "TOKENS" if (count := read_tokens(value)) is not None:
             return replace(declared, tokens=max(count, declared.tokens or 0))
         case "SESSION":

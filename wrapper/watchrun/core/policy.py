@@ -115,6 +115,7 @@ class Guards(Struct, frozen=True):
     answers: tuple[Answer, ...] = ()
     deadline: float = 0.0
     max_cost: float = 0.0
+    max_tokens: int = 0
     max_memory: int = 0
     clear_keys: bytes = b""
     takes_input: bool = True

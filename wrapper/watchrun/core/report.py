@@ -25,7 +25,7 @@ from watchrun.core.model import (
 from watchrun.core.outcome import Outcome
 from watchrun.core.policy import UNDECIDED
 from watchrun.core.stored.files import Meta, NamedProcess, Pids, Snapshot, outcome_of
-from watchrun.core.words.units import format_duration, format_time, iso
+from watchrun.core.words.units import DOLLARS, format_duration, format_time, iso
 
 DAY = 86400.0  # a run that ended badly asks for attention this long at most
 _ENDED_BADLY = {
@@ -94,6 +94,7 @@ class RunReport(Struct, frozen=True):
     gate_command: str | None = None
     gate_rounds: int = 0
     cost: float | None = None
+    currency: str = DOLLARS
     tokens: int | None = None
     limit_until: str | None = None
     adopted: str = ""
@@ -167,6 +168,7 @@ def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport
         gate_command=meta.terms.gate or None,
         gate_rounds=snapshot.rounds,
         cost=snapshot.cost,
+        currency=snapshot.currency,
         tokens=snapshot.tokens,
         adopted=meta.adopted,
         survivors=snapshot.survivors,

@@ -17,6 +17,7 @@ from watchrun.core.calls import Calls
 from watchrun.core.declared import Declared
 from watchrun.core.events import EventKind
 from watchrun.core.exits import NOT_EXECUTABLE
+from watchrun.core.lifecycle import budgets
 from watchrun.core.lifecycle.effects import (
     Action,
     Advice,
@@ -216,6 +217,7 @@ class Effects:
         advice = self._in_words(start.advice)
         resumed = agent.resuming(life.session, advice or CARRY_ON) if start.resumes else ()
         argv = resumed or (agent.beginning_again() if life.attempt > 1 else ())
+        argv = agent.within_caps(argv, budgets.used(life))
         told = {
             "WATCHRUN_GATE_OUTPUT": self.gate.returned,
             "WATCHRUN_ADVICE": advice,

@@ -5,6 +5,8 @@ import socket
 import sys
 import time
 
+from msgspec.structs import replace
+
 from watchrun.core.declared import MAX_MESSAGE, Declared, hear
 from watchrun.core.lifecycle.inputs import Heard
 from watchrun.runs import nesting
@@ -48,8 +50,8 @@ class Hearing:
             said = new.said if new.said != old.said else None
             denied = new.denied[1] * (new.denied != old.denied)
             self.look_at = now() - lag + LOOK_AFTER if said else self.look_at
-            if said or denied or (_facts(new), new.tokens) != (_facts(old), old.tokens):
-                news.append(Heard(said, *_facts(new), denied, tokens=new.tokens))
+            if said or denied or _facts(new) != _facts(old):
+                news.append(replace(_facts(new), said=said, denied=denied))
         return news
 
     def told(self) -> Declared:
@@ -68,5 +70,8 @@ def _lag(stamps: list[tuple[int, int, bytes]]) -> float:
     return 0.0
 
 
-def _facts(declared: Declared) -> tuple[float | None, str, str]:
-    return declared.cost, declared.session, declared.task
+def _facts(declared: Declared) -> Heard:
+    return Heard(
+        cost=declared.cost, session=declared.session, task=declared.task, tokens=declared.tokens,
+        requests=declared.requests, currency=declared.currency,
+    )  # fmt: skip

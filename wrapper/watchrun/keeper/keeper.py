@@ -260,8 +260,8 @@ class Keeper(Loop):
         self._do.see_to_leftovers()
         self._changes.at_end()
         self._worker.tidy_up()
-        if life.cost_doubted and life.cost is None:
-            self.show(Notice(f"{self.run.name} {budgets.NO_COST}"))
+        if life.cost_doubted and (why := budgets.idle_caps(life, self.guards)):
+            self.show(Notice(f"{self.run.name} {why}"))
         is_as_bare = ending.status == attempt.exit_code and not attempt.was_ended
         if not is_as_bare or ending.outcome is Outcome.GAVE_UP:
             output = self._do.gate.tail() if attempt.check is Gate.FAILED else ""

@@ -68,6 +68,7 @@ class Recorder:
             planned=life.planned,
             limit_until=life.outage.until if life.outage.is_sat_out and not life.ending else None,
             cost=life.cost,
+            currency=life.currency,
             tokens=life.tokens,
             message=life.message,
             session=life.session or self._guards.described.session,

@@ -18,7 +18,7 @@ _HAPPENED = {
     "gate_failed": "failed its gate",
     "unproven": "is unproven",
     "over_budget": "is over its budget",
-    "cost_unknown": "reports no cost",
+    "cost_unknown": "reports nothing for its cap",
     "ended": "has ended",
     "test": "sends a test",
 }

@@ -36,7 +36,8 @@ def launch(run: Draft, resumes: bool = False) -> None:
     is_closing = life.intent is Intent.GATE and life.proof.is_green
     if life.proof.is_green and not is_closing:  # it may do more, or redo what no file shows
         life.proof = replace(life.proof, tree="", is_owed=True)
-    life.earlier_cost, life.earlier_tokens, life.intent = life.cost, life.tokens, None
+    budgets.carry_over(life)
+    life.intent = None
     life.gate, life.ladder = GateRun(), Ladder(rung=life.ladder.rung)
     life.current = Attempt(
         run.now,
@@ -88,7 +89,7 @@ def _follow_exit(run: Draft, event: Exited) -> None:
         endings.end(run, endings.stopped(how))
     elif guards.gate_rounds and restarts.interrupted(run):  # an agent takes Ctrl-C with an exit 0
         endings.end(run, endings.stopped(f"{how} after an interrupt", signal.SIGINT))
-    elif why := budgets.cost_excess(run):
+    elif why := budgets.excess(run) or budgets.own_cap_met(run, fatal):
         endings.wind_up(run, Ending(Outcome.OVER_BUDGET, why))
     elif fatal and not (code and by_person):
         _give_up(run, outages.no_restart_helps(fatal))
@@ -138,7 +139,7 @@ def kill(run: Draft, _: object) -> None:
 
 def tree_gone(run: Draft, _: object) -> None:
     life = run.life
-    budgets.enforce(run)  # no attempt starts that would be ended at once
+    budgets.before_another_start(run)
     if life.ending:
         endings.end(run, life.ending)
     elif life.intent is Intent.FINISH:

@@ -72,6 +72,8 @@ class Heard(Input, frozen=True):
     denied: str = ""  # a tool call that it was not allowed to make
     reader: Reader | None = None
     tokens: int | None = None
+    requests: int = 0
+    currency: str = ""
 
 
 class Tick(Input, frozen=True):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from watchrun.core.doubts import DoubtKind, PassDoubt
 from watchrun.core.events import EventKind
-from watchrun.core.lifecycle import endings, keyboard, restarts
+from watchrun.core.lifecycle import budgets, endings, keyboard, restarts
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Advice, KeepRound, Note
 from watchrun.core.lifecycle.inputs import Report
@@ -193,6 +193,8 @@ def _ask(run: Draft, report: Report | None) -> bool:
         blocked = "it has no conversation that can be resumed"
     elif restarts.interrupted(run):
         blocked = "it was interrupted"
+    elif why := budgets.nothing_left(run):
+        blocked = f"it {why}"
     else:
         asked(run)
         _relaunch(run, advice, note)

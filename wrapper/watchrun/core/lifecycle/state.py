@@ -15,6 +15,7 @@ from watchrun.core.lifecycle.effects import Advice, Flow, Note
 from watchrun.core.lifecycle.inputs import Job, Looked
 from watchrun.core.model import Gate, Phase, Reader, Statement, Verdict
 from watchrun.core.outcome import Ending
+from watchrun.core.words.units import DOLLARS
 
 NEVER = -math.inf  # as the time of something that has not happened
 HALTED = (Phase.PAUSED, Phase.SUSPENDED)
@@ -207,6 +208,7 @@ class Attempt(Struct):
     background: Background | None = None
     cost: float | None = None
     tokens: int | None = None
+    requests: int = 0
     interrupted_at: float = NEVER
     leaving: bool = False  # told to end by a signal: nothing more is started
     keyboard: KeyHistory = field(default_factory=KeyHistory)
@@ -243,7 +245,9 @@ class Lifecycle(Struct):
     advice: Advice | None = None  # what it must hear, until a turn starts on it
     earlier_cost: float | None = None
     earlier_tokens: int | None = None
-    cost_doubted: bool = False  # it has been said that the cap has nothing to go by
+    earlier_requests: int = 0
+    currency: str = DOLLARS
+    cost_doubted: bool = False  # it has been said that a cap has nothing to go by
 
     @property
     def cost(self) -> float | None:

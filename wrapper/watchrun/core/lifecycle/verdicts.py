@@ -34,8 +34,7 @@ def remember(run: Draft, said: Statement | None) -> None:
 
 
 def heard(run: Draft, news: Heard) -> None:
-    budgets.charge(run, news.cost)
-    run.attempt.tokens = run.attempt.tokens if news.tokens is None else news.tokens
+    budgets.heard(run, news)
     run.life.session = news.session or run.life.session
     run.life.task = run.life.task or news.task * (run.life.attempt == 1)
     if news.denied:

@@ -8,6 +8,7 @@ from watchrun.core.outcome import Outcome
 from watchrun.core.policy import Launch, Policy
 from watchrun.core.stored.account import Account
 from watchrun.core.words.text import printable
+from watchrun.core.words.units import DOLLARS
 
 FORMAT = 3
 
@@ -28,6 +29,7 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     agent_note: str = ""
     task: str = ""
     snapshots: bool = False
+    max_tokens: int = 0
 
 
 def terms_of(launch: Launch) -> Terms:
@@ -35,7 +37,7 @@ def terms_of(launch: Launch) -> Terms:
     return Terms(
         printable(guards.gate), guards.gate_rounds, guards.deadline, guards.max_cost,
         guards.max_memory, launch.implied, agent.name if agent else "", agent.note if agent else "",
-        agent.task if agent else "", guards.snapshots,
+        agent.task if agent else "", guards.snapshots, guards.max_tokens,
     )  # fmt: skip
 
 
@@ -101,6 +103,7 @@ class Snapshot(Struct, frozen=True):
     planned: int = 0
     limit_until: float | None = None
     cost: float | None = None
+    currency: str = DOLLARS
     tokens: int | None = None
     message: str = ""
     session: str = ""

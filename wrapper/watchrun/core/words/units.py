@@ -1,5 +1,6 @@
 """Durations and sizes, read as people type them and written as people read them."""
 
+import math
 import re
 import time
 from datetime import UTC, datetime
@@ -10,7 +11,19 @@ from watchrun.core.errors import UserError
 
 MAX_DURATION = 366 * 86400.0
 MAX_WALL_TIME = 1e10  # in the year 2286, so a time in milliseconds is past it
+MAX_COUNT = 10**15
+DOLLARS = "$"  # what every known agent counts in
 
+_TIMES = {
+    "": 1,
+    "k": 1e3,
+    "thousand": 1e3,
+    "m": 1e6,
+    "million": 1e6,
+    "b": 1e9,
+    "g": 1e9,
+    "billion": 1e9,
+}
 _SECONDS = {
     name: seconds
     for names, seconds in (
@@ -132,6 +145,36 @@ def parse_amount(text: str) -> float:
     if not match or len(match[1]) > 30:
         raise _misread(text, "an amount", "1500 or 12.50")
     return float(match[1])
+
+
+def parse_large_count(text: str) -> int:
+    """`48200`, `1,500,000`, `500k`, `1.5M` or `2 million`. Every prefix is a power of 1000."""
+    typed = re.sub(r"\s*tokens?$", "", text.strip().lower())
+    if re.fullmatch(r"\d{1,3}([,_ ]\d{3})+|\d{1,3}(\.\d{3}){2,}", typed):
+        typed = re.sub(r"\D", "", typed)
+    match = re.fullmatch(rf"({_NUMBER}(?:e\+?\d\d?)?)\s*([a-z]*)", typed)
+    if not match or match[2] not in _TIMES or len(match[1]) > 18:
+        raise _misread(text, "a count", "200000, 500k or 1.5M")
+    if not match[2] and re.fullmatch(r"\d{1,3}\.\d{3}", match[1]):
+        raise UserError(
+            f'the point in "{text}" could mark decimals; write {typed.replace(".", "")}'
+        )
+    if (count := round(float(match[1]) * _TIMES[match[2]], 3)) % 1:
+        raise UserError(f'"{text}" is not a whole number; write it like 200000, 500k or 1.5M')
+    if count > MAX_COUNT:
+        raise UserError(f'"{text}" is more than the limit of {MAX_COUNT:,}')
+    return int(count)
+
+
+def currency_in(text: str) -> str:
+    return found[0] if (found := re.search("[$€£¥₹₩]", text)) else ""
+
+
+def format_cost(amount: float, currency: str = DOLLARS) -> str:
+    """`$1,204.50`. Less than 1 keeps three digits, as in `$0.004` and `$0.125`."""
+    decimals = min(9, 2 - math.floor(math.log10(amount))) if 0 < amount < 1 else 2
+    whole, _, fraction = f"{amount:,.{decimals}f}".partition(".")
+    return f"{currency}{whole}.{fraction.rstrip('0').ljust(2, '0')}"
 
 
 def format_duration(seconds: float) -> str:

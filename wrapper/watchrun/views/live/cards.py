@@ -25,7 +25,7 @@ from watchrun.core.policy import UNDECIDED
 from watchrun.core.report import Check, RunReport
 from watchrun.core.words.labels import span, timeout_label
 from watchrun.core.words.text import excerpt, printable
-from watchrun.core.words.units import format_duration, plural
+from watchrun.core.words.units import format_cost, format_duration, plural
 from watchrun.views.live.actions import offered
 from watchrun.views.live.situation import Situation, situation_of
 from watchrun.views.wording import gate_word, process_word, progress_words, state_word, task_line
@@ -186,7 +186,7 @@ def card_of(run: RunReport, now: float) -> Card:
         progress=progress_words(run),
         timeout=_meter(run.timeout) if run.timeout else None,
         expires=_seconds(verdict.expires_at) if verdict.expires_at else None,
-        cost="" if run.cost is None else f"cost {run.cost:,.2f}",
+        cost="" if run.cost is None else f"cost {format_cost(run.cost, run.currency)}",
         gate=run.check,
         gate_command=excerpt(run.gate_command or "", MAX_COMMAND),
         prompt=run.prompt and replace(run.prompt, text=printable(run.prompt.text), keys=()),

@@ -13,7 +13,7 @@ from watchrun.core.stored.files import KeptEvidence, NamedProcess, Snapshot, Ter
 from watchrun.core.words.gate_output import failure_in_view
 from watchrun.core.words.labels import span, timeout_label
 from watchrun.core.words.text import excerpt, printable
-from watchrun.core.words.units import format_duration, format_size, format_time, plural
+from watchrun.core.words.units import format_cost, format_duration, format_size, format_time, plural
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
 from watchrun.views.printed.style import BOLD, DIM, GREEN, YELLOW, Style, state_colour, wrap
@@ -122,10 +122,12 @@ def _terms(run: RunReport, terms: Terms, state: Snapshot, now: float) -> Facts:
         used = run.gate_rounds - state.free_rounds + is_last_a_pass  # earlier passes cost no round
         yield "rounds", f"{min(used, terms.gate_rounds)} of {terms.gate_rounds} used"
     if run.cost is not None or terms.max_cost:
-        spent = "no cost has been reported" if run.cost is None else f"{run.cost:.2f}"
-        yield "cost", spent + (f"; the limit is {terms.max_cost:g}" if terms.max_cost else "")
-    if run.tokens is not None:
-        yield "tokens", f"{run.tokens:,}"
+        spent, most = (format_cost(it or 0, run.currency) for it in (run.cost, terms.max_cost))
+        spent = "no cost has been reported" if run.cost is None else spent
+        yield "cost", spent + f"; the limit is {most}" * bool(terms.max_cost)
+    if run.tokens is not None or terms.max_tokens:
+        spent = "no tokens have been reported" if run.tokens is None else f"{run.tokens:,}"
+        yield "tokens", spent + f"; the limit is {terms.max_tokens:,}" * bool(terms.max_tokens)
     if terms.max_memory:
         yield "memory", f"the limit is {format_size(terms.max_memory)}"
     if terms.deadline and run.live:

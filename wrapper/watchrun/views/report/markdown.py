@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from watchrun.core.outcome import Outcome
 from watchrun.core.words.text import excerpt
-from watchrun.core.words.units import format_duration, plural
+from watchrun.core.words.units import format_cost, format_duration, plural
 from watchrun.views.printed.explanation import listed
 from watchrun.views.report import sections
 from watchrun.views.report.markup import block, bullets, code, local, text
@@ -98,10 +98,16 @@ def _setting(summary: Summary) -> Iterator[str]:
     restarts = f", with {plural(summary.restarts, 'restart')}" if summary.restarts else ""
     yield f"Time: {format_duration(summary.duration)} from {began}{restarts}{_spent(summary)}"
     if summary.cost is not None or summary.max_cost:
-        cost = "none was ever reported" if summary.cost is None else f"{summary.cost:.2f}"
-        yield f"Cost: {cost}" + (f" (limit {summary.max_cost:g})" if summary.max_cost else "")
-    if summary.tokens is not None:
-        yield f"Tokens: {summary.tokens:,}"
+        cost, most = (
+            format_cost(it or 0, summary.currency) for it in (summary.cost, summary.max_cost)
+        )
+        cost = "none was ever reported" if summary.cost is None else cost
+        yield f"Cost: {cost}" + f" (limit {most})" * bool(summary.max_cost)
+    if summary.tokens is not None or summary.max_tokens:
+        tokens = "none were ever reported" if summary.tokens is None else f"{summary.tokens:,}"
+        yield f"Tokens: {tokens}" + (
+            f" (limit {summary.max_tokens:,})" if summary.max_tokens else ""
+        )
 
 
 def _spent(summary: Summary) -> str:

@@ -43,6 +43,7 @@ class Summary(RunReport, frozen=True, kw_only=True):
     last_output: list[str]
     seconds: dict[str, float]
     max_cost: float | None
+    max_tokens: int | None
     rounds: list[RoundReport]
     gate_results: list[Event]
     gate_output: list[str]
@@ -89,6 +90,7 @@ def summarise(run: Run, status: RunReport | None = None) -> Summary:
         last_output=_last_output(run),
         seconds=dict.fromkeys(_ALWAYS, 0.0) | (stored.account.seconds or _from_timeline(run)),
         max_cost=meta.terms.max_cost or None,
+        max_tokens=meta.terms.max_tokens or None,
         rounds=round_reports(run),
         gate_results=[event for event in events if event.kind in GATE_RESULTS],
         gate_output=failure_in_view(run.gate_output()) if failed else [],
