@@ -85,7 +85,7 @@ def lines_of(ids: list[str]) -> bytes:
 
 
 def _id(head: str | None) -> str | None:
-    """A repository in the reftable format gives the keeper no id."""
+    """Earlier releases stored no id for a repository in the reftable format."""
     return head if not head or _ID.fullmatch(head) else None
 
 

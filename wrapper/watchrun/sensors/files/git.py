@@ -1,8 +1,9 @@
 """Where git's HEAD points, read from its files: git is never run, so no lock is ever taken."""
 
 import os
-import zlib
 from pathlib import Path
+
+from watchrun.system.debug import suppress
 
 LOOK_AGAIN_EVERY = 5  # reads, while there is no repository
 
@@ -21,6 +22,7 @@ class Head:
         self._own = self._common = ""
         self._reads = 0
         self._packed: tuple[object, str] = None, ""
+        self._stacked: tuple[object, str] = None, ""
 
     def read(self) -> str | None:
         """None outside a repository, and empty before its first commit."""
@@ -34,8 +36,8 @@ class Head:
         if not head.startswith("ref:"):
             return head
         name = head[4:].strip()
-        if name.endswith("/.invalid"):  # reftable is binary, but its list changes with any ref
-            return f"{zlib.crc32(os.fsencode(_text(f'{self._common}/reftable/tables.list'))):08x}"
+        if name.endswith("/.invalid"):  # the file only marks the reftable format
+            return self._from_reftable()
         return _text(f"{self._common}/{name}") or self._from_packed(name)
 
     def _find(self) -> None:
@@ -58,3 +60,16 @@ class Head:
         except OSError:
             return ""
         return self._packed[1]
+
+    def _from_reftable(self) -> str:
+        """A worktree has its HEAD in a stack of its own. A read that fails changes nothing."""
+        from watchrun.sensors.files.reftable import read_ref
+
+        own, common = f"{self._own}/reftable", f"{self._common}/reftable"
+        version = _text(f"{own}/tables.list"), _text(f"{common}/tables.list")
+        if version != self._stacked[0]:
+            with suppress(OSError, ValueError):
+                head = read_ref(own, "HEAD")
+                commit = read_ref(common, head[5:]) if head.startswith("ref: ") else head
+                self._stacked = version, commit
+        return self._stacked[1]
