@@ -278,6 +278,48 @@ def test_ctrl_z_fg_and_ctrl_c_work_where_the_keyboard_is_not_taken(box, prefix, 
     assert shell.shows("status 130")
 
 
+SLOW_RELAY = """
+import os, signal, time
+from watchrun.cli.main import main
+from watchrun.relay.job import Job
+
+def held(real, until, only=None):
+    def slow(job, *given):
+        if given[:1] == only:
+            open(f"before-{until}", "w").write("x\\n")
+            while not os.path.exists(until):
+                time.sleep(0.01)
+        return real(job, *given)
+    return slow
+
+Job.suspend = held(Job.suspend, "stop", ())
+Job._on_arrival = held(Job._on_arrival, "hear", (signal.SIGCONT,))
+real = Job._retake_terminal
+Job._retake_terminal = lambda job: (real(job), open("retaken", "a").write("x\\n"))
+main()
+"""
+
+
+@pytest.mark.parametrize("order", [("hear", "stop"), ("stop", "hear")])
+def test_fg_may_come_before_the_relay_has_stopped(box, order):
+    """The script around it stops at once, and the shell waits only for that."""
+    (box.work / "work").write_text("echo $$ >pid; exec sleep 99")
+    shell = box.shell()
+    shell.type(f"bash -c '{box.script('slow.py', SLOW_RELAY)} --name job -- sh work; true'\n")
+    worker = box.until_pid()
+    shell.type("\x1a")
+    box.until_lines("before-stop")
+    shell.shows("Stopped")
+    shell.type("fg\n")
+    box.until_lines("before-hear")
+    for count, step in enumerate(order, 1):
+        (box.work / step).touch()
+        box.until_lines("retaken", count)
+    until(lambda: not stopped(worker))
+    shell.type("\x03")
+    until(lambda: not alive(worker))
+
+
 def test_an_editor_that_suspends_itself_suspends_the_script_around_it(box, prefix):
     (box.work / "editor").write_text("stty raw; echo up; head -c 1; stty -raw; echo; kill -TSTP 0")
     shell = box.shell()

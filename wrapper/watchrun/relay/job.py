@@ -36,6 +36,7 @@ class Job:
         self._has_pty = handover.has_terminal
         self._ignored = handover.inherited.ignored_signals
         self._signals = SignalListener(handover.witness, self._on_arrival, self._on_signal)
+        self._witness, self._stop_is_undone = handover.witness, False
         self._sent_by_us: set[int] = set()
         self._worker: int | None = None
         self._job_was_stopped, self._stop_heard_at = False, -STOP_MEMORY
@@ -74,6 +75,7 @@ class Job:
             return not self._follow_window()  # a new size makes the PTY send its own
         if number == signal.SIGCONT:
             self._sent_by_us -= STOPS  # the kernel has dropped any that were pending
+            self._stop_is_undone = True
             self._retake_terminal()
             return now() - self._woken_at > SAME_EVENT_WITHIN
         if number == signal.SIGHUP and self._has_hung_up() and not self._is_first_hangup():
@@ -92,6 +94,7 @@ class Job:
         to_job = to_job or (number == signal.SIGHUP and self._has_hung_up())
         if number in STOPS:
             self._stop_heard_at, self._job_was_stopped = at, to_job
+            self._stop_is_undone = False
         self._keeper.send(Deliver(number, to_job, at))
         if number == signal.SIGCONT:
             self._keeper.send(Continued())
@@ -106,7 +109,7 @@ class Job:
         if self.keyboard:
             self.keyboard.withhold()
         if os.getpgrp() != os.getsid(0):
-            self._stop(whole_job=self._has_pty and not from_outside)
+            self._stop(from_outside)
         elif self._job_was_stopped and not self._has_pty:
             # There is no job control, so only our keeper's presence let the signal stop anyone.
             os.kill(0, signal.SIGCONT)
@@ -115,20 +118,29 @@ class Job:
         self._retake_terminal()
         self._keeper.send(Continued())
 
-    def _stop(self, whole_job: bool) -> None:
+    def _stop(self, from_outside: bool) -> None:
         """The stop is made pending first, so that a CONT at any moment after that cancels it."""
         previous = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
         signal.raise_signal(signal.SIGTSTP)
-        if whole_job:
+        if self._has_pty and not from_outside:
             self._sent_by_us.add(signal.SIGTSTP)
             os.kill(0, signal.SIGTSTP)
-        if self._was_continued():
+        if (from_outside and self._job_was_continued()) or self._worker_was_continued():
             signal.signal(signal.SIGTSTP, signal.SIG_IGN)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTSTP])
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTSTP])
         signal.signal(signal.SIGTSTP, previous)
 
-    def _was_continued(self) -> bool:
+    def _job_was_continued(self) -> bool:
+        """A script around us stops at once, so the shell may take `fg` before we have stopped.
+
+        Our own stop has wiped out a CONT that we had not heard yet. The witness keeps its copy
+        until we have, so it is asked first.
+        """
+        witness = self._witness if self._job_was_stopped else None
+        return bool(witness and witness.has(signal.SIGCONT)) or self._stop_is_undone
+
+    def _worker_was_continued(self) -> bool:
         """A worker in the job's group stops before we do, and `fg` can come in between."""
         worker = self._worker
         return not self._has_pty and bool(worker and family.is_running(worker))

@@ -34,6 +34,7 @@ class Witness:
         self.keeper_line, self._from_keeper = socket.socketpair()
         self.pid: int | None = None
         self.awake, self._wake_at, self._lock = False, now() + WAKE_AFTER, allocate_lock()
+        self._asking = allocate_lock()  # two of the relay's threads share its line
 
     def start(self) -> None:
         """If there is no room for it, every signal counts as sent to watchrun alone."""
@@ -68,8 +69,16 @@ class Witness:
 
     def also_got(self, number: int) -> bool:
         """For the relay. The signal is then used up."""
+        return number in self._ask_for_relay(number)
+
+    def has(self, number: int) -> bool:
+        """For the relay: whether the job got that signal, and `also_got` has not used it up."""
+        return number in self._ask_for_relay(LIST)
+
+    def _ask_for_relay(self, question: int) -> bytes:
         self._wake()
-        return number in (_ask(self.relay_line, number) or ())
+        with self._asking:
+            return _ask(self.relay_line, question) or b""
 
     def pending(self) -> bytes | None:
         """For the keeper: the job's signals that the relay has not asked about. None if killed."""
