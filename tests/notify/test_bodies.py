@@ -55,7 +55,7 @@ def test_a_late_one_says_when_it_happened():
 
 def test_the_webhook_keeps_the_event_and_suits_slack(serve):
     server, (event, words) = serve("slack"), told()
-    webhook.Webhook(f"http://{server.host}/services/T/B/x").send(event, words)
+    webhook.Webhook(f"http://{server.host}/services/T/B/x").send(event, words, set())
     (body,) = server.taken()
     assert body.items() >= msgspec.to_builtins(event).items()
     assert (body["mrkdwn"], body["unfurl_links"]) == (False, False)
@@ -65,7 +65,7 @@ def test_the_webhook_keeps_the_event_and_suits_slack(serve):
 
 def test_the_webhook_suits_discord(serve):
     server = serve("discord")
-    webhook.Webhook(f"http://{server.host}/api/webhooks/1/x").send(*told())
+    webhook.Webhook(f"http://{server.host}/api/webhooks/1/x").send(*told(), set())
     (body,) = server.taken()
     assert body["allowed_mentions"] == {"parse": []}
     assert r"\*b\*" in body["content"] and r"\`c\`" in body["content"]
@@ -85,7 +85,7 @@ def test_no_text_is_too_long_for_discord(unit, start):
 def test_apprise_suits_slack(serve):
     server, service = serve("slack"), Service("slack://T1AAAAAAA/B2BBBBBBB/c3cccccccccccc", 1)
     service._plugin.webhook_url = f"http://{server.host}/services"
-    service.send(*told())
+    service.send(*told(), set())
     (body,) = server.taken()
     (attachment,) = body["attachments"]
     assert (body["mrkdwn"], attachment["title"]) == (False, "job on laptop needs input")
@@ -97,7 +97,7 @@ def test_apprise_suits_slack(serve):
 def test_apprise_suits_discord(serve, options):
     server, service = serve("discord"), Service(f"discord://{'1' * 18}/{'t' * 64}{options}", 1)
     service._plugin.notify_url = f"http://{server.host}/api/webhooks"
-    service.send(*told())
+    service.send(*told(), set())
     (body,) = server.taken()
     text = body["embeds"][0]["description"] if options else body["content"]
     assert r" \*b\* " in text and bool(options) != ("content" in body)
@@ -106,7 +106,7 @@ def test_apprise_suits_discord(serve, options):
 
 def test_apprise_suits_ntfy(serve):
     server = serve("ntfy")
-    Service(f"ntfy://{server.host}/night?mode=private", 1).send(*told())
+    Service(f"ntfy://{server.host}/night?mode=private", 1).send(*told(), set())
     (post,) = server.posts
     assert (post.body["topic"], post.body["title"]) == ("night", "job on laptop needs input")
     assert (post.headers["X-Click"], post.headers["X-Markdown"]) == (LINK, None)
@@ -118,7 +118,7 @@ def test_apprise_suits_ntfy(serve):
 )
 def test_a_user_and_password_become_basic_authorization(serve, login, pair):
     server = serve()
-    webhook.Webhook(f"http://{login}@{server.host}/in?a=b").send(*told())
+    webhook.Webhook(f"http://{login}@{server.host}/in?a=b").send(*told(), set())
     (post,) = server.posts
     assert post.headers["Authorization"] == f"Basic {base64.b64encode(pair).decode()}"
     assert (post.path, post.headers["Host"]) == ("/in?a=b", server.host)
@@ -128,7 +128,7 @@ def test_a_refusal_quotes_the_server_and_not_the_url(serve):
     echo = "no_service for /T0/s3cr%65t-1 S3CRET-1, pw, bWU6cHc="
     server = serve(lambda _: (429, echo, ("Retry-After", "7")))
     with pytest.raises(Undelivered) as caught:
-        webhook.Webhook(f"http://me:pw@{server.host}/T0/s3cr%65t-1").send(*told())
+        webhook.Webhook(f"http://me:pw@{server.host}/T0/s3cr%65t-1").send(*told(), set())
     said = "the server answered 429 Too Many Requests: no_service for /***/*** ***, ***, ***"
     assert (str(caught.value), caught.value.status, caught.value.wait) == (said, 429, 7)
 
@@ -136,7 +136,7 @@ def test_a_refusal_quotes_the_server_and_not_the_url(serve):
 def test_apprises_complaint_has_the_status_and_not_the_topic(serve):
     server = serve(lambda _: (403, '{"code": 40301, "error": "forbidden"}'))
     with pytest.raises(Undelivered) as caught:
-        Service(f"ntfy://{server.host}/hush-hush?mode=private", 1).send(*told())
+        Service(f"ntfy://{server.host}/hush-hush?mode=private", 1).send(*told(), set())
     assert "forbidden" in str(caught.value) and "hush" not in str(caught.value)
     assert caught.value.status is not None
 
@@ -144,13 +144,13 @@ def test_apprises_complaint_has_the_status_and_not_the_topic(serve):
 def test_a_redirect_is_not_taken_for_delivery(serve):
     server = serve(lambda _: (301, "", ("Location", "/elsewhere")))
     with pytest.raises(Undelivered, match=r"301.*redirect is not followed"):
-        webhook.Webhook(f"http://{server.host}/in").send(*told())
+        webhook.Webhook(f"http://{server.host}/in").send(*told(), set())
 
 
 def test_a_url_that_cannot_work_is_not_tried_again():
     for destination in (webhook.Webhook("http://127.0.0.1:port/x"), Service("nope://secret", 2)):
         with pytest.raises(Unusable) as caught:
-            destination.send(*told())
+            destination.send(*told(), set())
         assert "secret" not in str(caught.value)
 
 

@@ -143,6 +143,16 @@ def test_a_sender_that_is_killed_is_noted_and_replaced(box, serve):
     assert until(server.taken)[0]["kind"] == "ended"
 
 
+@pytest.mark.parametrize("options", ["", "&retry=1"])
+def test_only_the_target_that_failed_is_tried_again(box, serve, options):
+    server = serve(lambda body: down(body) if body["topic"] == "bad" else up(body))
+    box.finish("true", "--notify-url", f"ntfy://{server.host}/good/bad?mode=private{options}")
+    box.until_event("alert_failed")
+    server.answer = up
+    until(lambda: box.processes() == [])
+    assert [body["topic"] for body in server.taken()] == ["good", "bad"]
+
+
 def test_a_slip_in_a_url_stops_the_launch(box):
     result = box.finish("touch ran", "--notify-url", "nfty://s3cret")
     assert (result.returncode, (box.work / "ran").exists()) == (125, False)

@@ -5,7 +5,7 @@ import pytest
 from watchrun.core.damper import Damper
 from watchrun.core.events import Event
 from watchrun.notify.failures import Undelivered, Unusable
-from watchrun.notify.outbox import MAX_WAITING, PATIENCE, Outbox
+from watchrun.notify.outbox import MAX_WAITING, PATIENCE, Outbox, Waiting
 from watchrun.notify.protocol import Notification, OpenQuestion
 
 DOWN = Undelivered("down", 503)
@@ -15,14 +15,14 @@ def outbox_of(*kinds):
     log = []
     outbox = Outbox("it", lambda _, kind, words: log.append((kind, words)))
     for kind in kinds:
-        outbox.add(Notification(Event("", kind, ""), "q" * (kind == "needs_input")), 0.0)
+        outbox.add(Waiting(Notification(Event("", kind, ""), "q" * (kind == "needs_input"))), 0.0)
     return outbox, log
 
 
 def drained(outbox, question="", in_doubt=False):
     kinds = []
-    while notification := outbox.next(OpenQuestion(question, in_doubt)):
-        kinds.append(notification.event.kind)
+    while waiting := outbox.next(OpenQuestion(question, in_doubt)):
+        kinds.append(waiting.notification.event.kind)
         outbox.delivered()
     return kinds
 
@@ -30,7 +30,7 @@ def drained(outbox, question="", in_doubt=False):
 def test_nothing_overtakes_and_the_delay_doubles_up_to_a_minute():
     (outbox, log), now, delays = outbox_of("stalled", "ended"), 0.0, []
     for _ in range(8):
-        assert outbox.next(OpenQuestion()).event.kind == "stalled"
+        assert outbox.next(OpenQuestion()).notification.event.kind == "stalled"
         outbox.undelivered(DOWN, now, run_lives=False)
         delays.append(outbox.due - now)
         now = outbox.due
@@ -90,3 +90,11 @@ def test_a_question_that_was_held_back_is_not_told_once_answered():
     damper, event = Damper(), Event("", "needs_input", "")
     assert (damper.admits(event, 0), damper.admits(event, 1)) == (True, False)
     assert (damper.overdue(30, answered=True), damper.overdue(30)) == (None, event)
+
+
+def test_one_bad_target_does_not_keep_later_news_from_the_others():
+    outbox, _ = outbox_of("stalled", "ended")
+    outbox.next(OpenQuestion()).reached.add("the good one")
+    for _ in range(3):
+        outbox.undelivered(DOWN, 5.0, run_lives=True)
+    assert (drained(outbox), outbox.due) == (["ended"], 5.0)

@@ -12,6 +12,8 @@ from watchrun.system import locales
 from watchrun.system.debug import suppress
 from watchrun.system.startup import import_libraries, quick_imports
 
+_LOOK_AT_RUNS = ("status", "why", "report", "top", "dashboard")
+
 
 def dispatch(words: list[str]) -> NoReturn:
     try:
@@ -28,6 +30,10 @@ def dispatch(words: list[str]) -> NoReturn:
         from watchrun.cli.commands import run
 
         locales.set_up_output()
+        if words and words[0] in _LOOK_AT_RUNS:
+            from watchrun.cli.resending import resend_if_due
+
+            resend_if_due()
         status = run(words)
         sys.stdout.flush()
     except UserError as error:

@@ -58,6 +58,8 @@ class Alerts:
 
     def follow(self, life: Lifecycle) -> None:
         """Call it at each turn, and at the end."""
+        if self._sending is None and (self._alerting.webhook or self._alerting.urls):
+            self._sender().take_over()
         if self._pinging:
             self._pinging.follow(life, now())
 
@@ -116,20 +118,25 @@ class Alerts:
             self._notify(event)
         self._told = event.kind
 
-    def _send(self, event: Event) -> None:
+    def _sender(self) -> "Sending":
         from watchrun.keeper.sending import Sending
-        from watchrun.notify.protocol import Addresses, Notification
+        from watchrun.notify.protocol import Addresses
 
         if self._sending is None:
             self._sending = Sending(Addresses.of(self._alerting), self._helpers)
+        return self._sending
+
+    def _send(self, event: Event) -> None:
+        from watchrun.notify.protocol import Notification
+
         notification = Notification(
             event,
             question=self._asked if event.kind in _QUESTIONS else "",
             prompt=self._prompt if event.kind is EventKind.NEEDS_INPUT else None,
             minor=event.kind is EventKind.RECOVERED and self._told is EventKind.NEEDS_INPUT,
         )
-        self._sending.tell_question(*self._open_question())
-        self._sending.send(notification)
+        self._sender().tell_question(*self._open_question())
+        self._sender().send(notification)
 
     def _notify(self, event: Event) -> None:
         from watchrun.system import desktop

@@ -6,7 +6,9 @@ from watchrun.core.events import EventKind
 from watchrun.core.exits import describe_exit
 from watchrun.keeper.helpers import Helpers
 from watchrun.notify.protocol import Addresses, Idle, Notification, OpenQuestion
+from watchrun.notify.unsent import abandoned
 from watchrun.runs.channel import Channel
+from watchrun.system.debug import suppress
 
 
 class Sending:
@@ -21,6 +23,12 @@ class Sending:
     @property
     def is_busy(self) -> bool:
         return self._channel is not None
+
+    def take_over(self) -> None:
+        """A sender begins with what earlier ones have left."""
+        if not self._channel and any(abandoned(self._helpers.run.path.parent.parent)):
+            with suppress(OSError):
+                self._start()
 
     def send(self, notification: Notification) -> None:
         try:
@@ -59,4 +67,6 @@ class Sending:
     def _exited(self, code: int) -> None:
         if code:
             self.let_go_if_idle()  # or the next notification would go to a closed socket
-            self._on_failure(f"the sender {describe_exit(code)}, and what it held was not sent")
+            self._on_failure(
+                f"the sender {describe_exit(code)}; what it held waits for the next one"
+            )

@@ -17,9 +17,10 @@ DASHBOARD_ADDRESS = ".watchrun-url"  # a file in the state folder, while a dashb
 
 class Destination(Protocol):
     label: str
+    url: str
 
-    def send(self, event: Event, words: wording.NotificationText) -> None:
-        """Or raise `Undelivered`."""
+    def send(self, event: Event, words: wording.NotificationText, reached: set[str]) -> None:
+        """Or raise `Undelivered`. Targets in `reached` are left out, and new ones are added."""
 
 
 def destinations(addresses: Addresses) -> list[Destination]:

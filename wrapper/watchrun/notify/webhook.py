@@ -30,7 +30,7 @@ class Webhook:
     label = "the webhook"
 
     def __init__(self, url: str) -> None:
-        self._url = url
+        self.url = url
 
-    def send(self, event: Event, words: NotificationText) -> None:
-        web.request(self._url, msgspec.json.encode(body(event, words)))
+    def send(self, event: Event, words: NotificationText, reached: set[str]) -> None:
+        web.request(self.url, msgspec.json.encode(body(event, words)))

@@ -20,7 +20,7 @@ def send_tests(home: Home, given: Settings) -> list[Finding]:
     findings = []
     for destination in destinations(addresses):
         try:
-            destination.send(event, words_for(Notification(event), addresses, home.path))
+            destination.send(event, words_for(Notification(event), addresses, home.path), set())
             findings.append(Finding(destination.label, OK, "a test was sent"))
         except Undelivered as failure:
             findings.append(Finding(destination.label, BROKEN, str(failure)))
