@@ -96,6 +96,12 @@ def test_a_process():
     assert given(f9=folders).folder(90) == "/Users/a"
 
 
+def test_the_footprint():
+    times_and_wakeups, pageins_wired_resident = ("4Q", *[7] * 4), ("3Q", 7, 7, 7)
+    v0 = pack(("16s", b""), times_and_wakeups, pageins_wired_resident, ("Q2Q", 1 << 33, 7, 7))
+    assert given(f0=v0).footprint(90) == 1 << 33
+
+
 def test_usage():
     own, start, children = ("2Q6Q", 100, 20, *[7] * 6), ("2Q", 555, 0), ("2Q4Q", 30, 4, *[7] * 4)
     disk_qos_billing = ("2Q7Q2Q", *[7] * 11)

@@ -1,13 +1,23 @@
 """Where macOS differs from Linux. Each test has Python imitate what its kernel or psutil does."""
 
+import errno
 import signal
+import socket
 import termios
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from harness import HANGS, alive, stopped, until
+from watchrun import api
+from watchrun.agents import hook
+from watchrun.relay.signals import SignalListener
+from watchrun.runs import sockets
+from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
+from watchrun.system.platform import PLATFORM
 
 LAUNCH = "\nfrom watchrun.cli.main import main\nmain()"
 
@@ -112,3 +122,108 @@ def test_a_workers_crash_is_not_repeated_as_pythons(box, name, dies):
     number = signal.Signals[f"SIG{name}"]
     result = box.finish(f"ulimit -c 0; kill -{name} $$", WATCHRUN_PORTABLE="1")
     assert result.returncode == (-number if dies else 128 + number)
+
+
+@pytest.mark.parametrize(
+    ("sent", "meanwhile", "passed_on"),
+    [("TERM", "TERM", "TERM"), ("TERM", "USR2", "TERM USR2"), ("TSTP", "CONT", "CONT")],
+)
+def test_a_signal_is_seen_though_it_waits_on_another_thread(
+    monkeypatch, sent, meanwhile, passed_on
+):
+    """`sigpending` shows only the caller's own, and `sigwait` goes through the threads in order."""
+    first, own, heard = {signal.Signals[f"SIG{sent}"]}, set(), []
+    later = [signal.Signals[f"SIG{meanwhile}"]]
+
+    def sigwait(wanted):
+        for waiting in (first, own):
+            if found := waiting & set(wanted):
+                waiting.remove(min(found))
+                return min(found)
+        raise TimeoutError  # it would wait for ever
+
+    monkeypatch.setattr(PLATFORM, "has_linux_calls", False)
+    monkeypatch.setattr(signal, "sigwait", sigwait)
+    monkeypatch.setattr(signal, "sigpending", lambda: set(own))
+    monkeypatch.setattr(signal, "pthread_kill", lambda _, number: own.add(number))
+    monkeypatch.setattr(time, "sleep", lambda _: later and first.add(later.pop()))
+    witness = SimpleNamespace(also_got=lambda _: True)
+    with pytest.raises(TimeoutError):
+        SignalListener(witness, lambda _: True, lambda number, *_: heard.append(number)).run()
+    assert [number.name.removeprefix("SIG") for number in heard] == passed_on.split()
+
+
+def test_the_socket_holds_more_than_a_few_messages(tmp_path, monkeypatch):
+    """It starts with 4 kB there, and a message that does not fit is refused."""
+
+    class Small(socket.socket):
+        def bind(self, address):
+            self.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            super().bind(address)
+
+    monkeypatch.setattr(PLATFORM, "has_linux_calls", False)
+    monkeypatch.setattr(socket, "socket", Small)
+    listeners = sockets.listen(run := Run(tmp_path), attachable=False)
+    with listeners.control, listeners.notify:
+        sockets.remove(run, listeners.folder)
+        assert listeners.notify.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) > 100_000
+
+
+@pytest.mark.parametrize("send", [api.turn_done, lambda: hook.send(b"TURN=done", "there", 30)])
+def test_a_message_waits_for_room_though_the_socket_does_not(monkeypatch, send):
+    tries = []
+
+    class Full(socket.socket):
+        def connect(self, address):
+            pass
+
+        def send(self, data):
+            tries.append(data)
+            if len(tries) == 1:
+                raise OSError(errno.ENOBUFS, "No buffer space available")
+
+    monkeypatch.setenv("WATCHRUN_SOCKET", "there")
+    monkeypatch.setattr(socket, "socket", Full)
+    monkeypatch.setattr(hook, "_socket", socket)
+    send()
+    assert len(tries) == 2 and tries[1].startswith(b"TURN=done")
+
+
+@pytest.mark.parametrize(("cap", "status"), [("250M", 0), ("50M", 124)])
+def test_forks_are_not_charged_for_the_pages_that_they_share(box, cap, status):
+    """psutil needs root there to tell a process's own pages."""
+    source = """import psutil
+def denied(process):
+    raise psutil.AccessDenied(process.pid)
+psutil.Process.memory_full_info = denied"""
+    pool = """import os, time
+table = b"x" * (80 << 20)
+children = [os.fork(), os.fork()]
+time.sleep(2.5)"""
+    result = box.bash(f"{imitating(box, source)} --max-memory {cap} -- {box.script('p.py', pool)}")
+    assert result.returncode == status
+
+
+LAUNCH_SERVICES = """import os, sys, types
+from watchrun.system.platform import PLATFORM
+PLATFORM.titles_reach_desktop, users, prepared = True, set(), []
+def set_to(title, fork_safe=False):
+    users.add(fork_safe or os.getpid())
+    len(users) > 1 and os._exit(139)
+    print(title, file=open("titles", "a"))
+sys.modules["setproctitle"] = types.SimpleNamespace(setproctitle=set_to, setthreadtitle=len)
+sys.modules["processtitle"] = types.SimpleNamespace(
+    prepare=lambda fork_safe_only=False: prepared.append(fork_safe_only),
+    set_to=lambda title: set_to(title, prepared == [True]),
+)"""
+
+
+def test_a_title_is_set_on_both_sides_of_a_fork(box):
+    """Launch Services crashes in a fork of a process that has used it."""
+    subject = box.terminal("sleep", "99").pid
+    result = box.bash(f"{imitating(box, LAUNCH_SERVICES)} adopt {subject} --on-alert 'echo s3cret'")
+    assert result.returncode == 0
+    assert box.lines("titles") == [
+        f"watchrun adopt {subject} --on-alert ***",
+        "watchrun: watcher of run 1",
+    ]

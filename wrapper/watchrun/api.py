@@ -1,6 +1,7 @@
 """The worker's side of $WATCHRUN_SOCKET. No call raises, or waits for more than a moment."""
 
 import contextlib
+import errno
 import itertools
 import os
 import socket
@@ -29,8 +30,21 @@ def _send(fields: dict[str, str], patience: float = 0.0) -> None:
             if patience:
                 _unread.add(address)
             out.connect(address)  # only a connected socket is told when there is room
-            out.send("\n".join(lines).encode(errors="replace"))
+            _put(out, "\n".join(lines).encode(errors="replace"))
             _unread.discard(address)
+
+
+def _put(out: socket.socket, datagram: bytes) -> None:
+    """macOS does not wait for room, whatever the timeout is."""
+    deadline = time.monotonic() + (out.gettimeout() or 0.0)
+    while True:
+        try:
+            out.send(datagram)
+            return
+        except OSError as error:
+            if error.errno != errno.ENOBUFS or time.monotonic() >= deadline:
+                raise
+        time.sleep(0.005)
 
 
 def _shortened(value: object) -> str:

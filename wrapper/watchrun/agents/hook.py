@@ -5,10 +5,12 @@ It prints nothing of its own, since an agent reads a hook's output as a decision
 """
 
 import _socket  # `socket` takes 5 ms longer to import
+import errno
 import json
 import os
 import re
 import sys
+import time
 import zlib
 
 TYPE_CHECKING = False
@@ -150,7 +152,15 @@ def send(message: bytes, address: str, patience: float = SEND_TIMEOUT) -> None:
     try:
         out.settimeout(patience)
         out.connect(address)  # only a connected socket is told when there is room
-        out.send(message)
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                out.send(message)
+                return
+            except OSError as error:  # macOS does not wait for room
+                if error.errno != errno.ENOBUFS or time.monotonic() >= deadline:
+                    raise
+            time.sleep(0.005)
     finally:
         out.close()
 

@@ -9,8 +9,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from watchrun.relay.pending import Pending
 from watchrun.system.clock import now
-from watchrun.system.inheritance import HEARD
 from watchrun.system.witness import Witness
 
 STOPS = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
@@ -33,13 +33,14 @@ class SignalListener(threading.Thread):
     ) -> None:
         super().__init__(daemon=True, name="signals")
         self._witness, self._on_arrival, self._on_signal = witness, on_arrival, on_signal
+        self._pending = Pending()
 
     def run(self) -> None:
         while True:
-            number = signal.sigwait(HEARD)
+            number = self._pending.wait()
             at, is_workers = now(), self._on_arrival(number)
             to_job = number != signal.SIGCHLD and self._went_to_job(number, is_workers)
-            undone = number in STOPS and signal.SIGCONT in signal.sigpending()
+            undone = number in STOPS and signal.SIGCONT in self._pending
             if is_workers and not undone:
                 self._on_signal(number, to_job, at)
 
@@ -48,8 +49,8 @@ class SignalListener(threading.Thread):
         if self._witness is None:
             return False
         time.sleep(SAME_TERM_WITHIN if number == signal.SIGTERM else SAME_SIGNAL_WITHIN)
-        again = is_workers and number < _FIRST_QUEUED and number in signal.sigpending()
+        again = is_workers and number < _FIRST_QUEUED and number in self._pending
         to_job = self._witness.also_got(number)
-        if to_job and again and number in signal.sigpending():
-            signal.sigwait([number])
+        if to_job and again:
+            self._pending.discard(number)
         return to_job

@@ -16,6 +16,7 @@ CONTROL, ATTACH, NOTIFY = "control", "attach", "notify"
 INNER = "inner."  # how the links that inner runs leave there begin
 _OWN_FILE = rf"{CONTROL}|{ATTACH}|{NOTIFY}|{re.escape(INNER)}\d+|{family.SEEN}(\.\d+)?"
 _SO_TIMESTAMP = 29  # Python has no name for it
+QUEUE = 512 << 10  # macOS would keep 4 kB of messages, and refuse the rest
 _SHORT_FOLDER = f"{paths.SHORT_TEMP}/watchrun-"
 
 
@@ -39,9 +40,10 @@ def listen(run: Run, attachable: bool) -> Listeners:
         listener.setblocking(False)
         if kind == socket.SOCK_STREAM:
             listener.listen(64)
-        elif PLATFORM.has_linux_calls:
+        else:
+            option = (_SO_TIMESTAMP, 1) if PLATFORM.has_linux_calls else (socket.SO_RCVBUF, QUEUE)
             with suppress(OSError):
-                listener.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMP, 1)
+                listener.setsockopt(socket.SOL_SOCKET, *option)
         return listener
 
     attach = bound(ATTACH, socket.SOCK_STREAM) if attachable else None

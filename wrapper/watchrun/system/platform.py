@@ -14,6 +14,8 @@ class Platform(SimpleNamespace):
     forks_safely: bool  # macOS's system libraries may crash in a fork that does not exec
     has_linux_calls: bool  # splice, inotify, and a fault that kills even while it is blocked
     reports_crashes: bool  # any death by SEGV, ABRT or the like leaves a crash report
+    has_footprints: bool  # the kernel keeps an account of the memory that each process costs
+    titles_reach_desktop: bool  # setproctitle would pass them to a library that forks cannot use
     inspector: str  # the module in system/inspection that looks at a tree
     state_folder: str
     notifier: str
@@ -27,6 +29,8 @@ _LINUX = Platform(
     forks_safely=True,
     has_linux_calls=True,
     reports_crashes=False,
+    has_footprints=False,
+    titles_reach_desktop=False,
     inspector="procfs",
     state_folder="~/.local/state",
     notifier="notify-send",
@@ -39,6 +43,8 @@ _OTHER = Platform(
     forks_safely=False,
     has_linux_calls=False,
     reports_crashes=True,
+    has_footprints=False,
+    titles_reach_desktop=False,
     inspector="basic",
     state_folder=_LINUX.state_folder,
     notifier=_LINUX.notifier,
@@ -51,13 +57,15 @@ def _choose() -> Platform:
         state = "~/Library/Application Support"
         return _like_other(
             name="macOS", inspector="macos", state_folder=state, notifier="osascript",
-            inhibitors=("caffeinate",),
+            inhibitors=("caffeinate",), has_footprints=True, titles_reach_desktop=True,
         )  # fmt: skip
     if system != "linux":
         return _OTHER
     if os.environ.get("WATCHRUN_PORTABLE") == "1":
-        name, inhibitors = "Linux, held to what macOS has", ("caffeinate", *_LINUX.inhibitors)
-        return _like_other(name=name, inspector="macos.imitation", inhibitors=inhibitors)
+        return _like_other(
+            name="Linux, held to what macOS has", inspector="macos.imitation",
+            inhibitors=("caffeinate",), has_footprints=True,
+        )  # fmt: skip
     return _LINUX
 
 

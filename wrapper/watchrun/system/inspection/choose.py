@@ -1,6 +1,8 @@
 """This platform's inspector."""
 
+import functools
 import importlib
+from collections.abc import Callable
 
 from watchrun.system.inspection.arguments import Ancestor, no_ancestor
 from watchrun.system.inspection.look import Inspector
@@ -13,3 +15,13 @@ def inspector(
     module = importlib.import_module(f"{__package__}.{PLATFORM.inspector}")
     chosen: Inspector = module.inspector(keeper, marker, terminal, ancestor)
     return chosen
+
+
+@functools.cache
+def footprints() -> Callable[[int], int] | None:
+    """Gives the memory that the system charges to a pid, where it keeps such an account."""
+    if not PLATFORM.has_footprints:
+        return None
+    module = importlib.import_module(f"{__package__}.{PLATFORM.inspector}")
+    reader: Callable[[int], int] = module.footprints()
+    return reader

@@ -19,6 +19,10 @@ def inspector(keeper: int, marker: str, terminal: str, ancestor: Ancestor) -> In
     return tried(keeper, marker, Library(), nettop.run)
 
 
+def footprints() -> Callable[[int], int]:
+    return Libproc(Library()).footprint
+
+
 def tried(keeper: int, marker: str, calls: Calls, run_nettop: Callable[[], str]) -> Inspector:
     libproc = Libproc(calls)
     try:

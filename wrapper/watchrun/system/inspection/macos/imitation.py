@@ -6,7 +6,9 @@ for macOS runs on real workers. It cannot show that a Mac answers alike.
 
 import errno
 import os
+import re
 import socket
+from collections.abc import Callable
 
 from watchrun.system import family
 from watchrun.system.debug import suppress
@@ -16,6 +18,7 @@ from watchrun.system.inspection.arguments import Ancestor
 from watchrun.system.inspection.basic import ROSETTA
 from watchrun.system.inspection.look import Inspector
 from watchrun.system.inspection.macos import layouts, tried
+from watchrun.system.inspection.macos.libproc import Libproc
 from watchrun.system.inspection.process import cpu_clock, protocol_of, state_of
 
 _TICK = 1e9 / os.sysconf("SC_CLK_TCK")
@@ -31,6 +34,10 @@ _STATES = {
 
 def inspector(keeper: int, marker: str, terminal: str, ancestor: Ancestor) -> Inspector:
     return tried(keeper, marker, ImitatedCalls(), nettop)
+
+
+def footprints() -> Callable[[int], int]:
+    return Libproc(ImitatedCalls()).footprint
 
 
 def nettop() -> str:
@@ -88,6 +95,9 @@ class ImitatedCalls:
 
     def pid_rusage(self, pid: int, flavor: int) -> bytes:
         """In Apple Silicon's ticks. Unlike Linux, macOS does not add a reaped child's writes."""
+        if flavor == layouts.MEMORY.flavor:
+            sizes = re.findall(rb"Pss_Anon: +(\d+)", read_proc(f"/proc/{pid}/smaps_rollup"))
+            return layouts.MEMORY.build(footprint=sum(map(int, sizes)) << 10)
         fields, written = _stat(pid)[1], 0
         for task in _tasks(pid):
             with suppress(FileNotFoundError, ProcessLookupError):

@@ -50,6 +50,8 @@ USAGE = Layout(
     4, 296, user=(16, "Q"), system=(24, "Q"), born=(80, "Q"), child_user=(96, "Q"),
     child_system=(104, "Q"), written=(232, "Q"),
 )  # fmt: skip
+# rusage_info_v0. The footprint is in bytes, and is what Activity Monitor calls Memory.
+MEMORY = Layout(0, 96, footprint=(72, "Q"))
 
 # proc_pidfdinfo. Each structure begins with the flags that the descriptor was opened with.
 READS, WRITES, EVENTS_ONLY = 0x1, 0x2, 0x8000

@@ -153,6 +153,10 @@ class Libproc:
         reaped = found.child_user + found.child_system
         return Usage(found.born, found.user + found.system, reaped, found.written)
 
+    def footprint(self, pid: int) -> int:
+        data = self._calls.pid_rusage(pid, layouts.MEMORY.flavor)
+        return int(layouts.MEMORY.read(data).footprint)
+
     def folder(self, pid: int) -> str:
         return os.fsdecode(_string(layouts.FOLDER.read(self._info(pid, layouts.FOLDER)).path))
 
