@@ -45,8 +45,8 @@ def test_a_prompt_comes_with_its_choices_and_the_way_to_answer(why):
     shown = why(
         prompt=Prompt("a1", "Run\x1b[2J it?", ("Yes", "No"), keys=("1", "2")), takes_input=True
     )
-    assert "- No  [2]" in shown and "\x1b" not in shown
-    assert facts(shown)["answer"] == "watchrun send 1 --keys KEYS --if-prompt a1"
+    assert "- No" in shown and "\x1b" not in shown
+    assert facts(shown)["answer"] == "watchrun send 1 --choice LABEL --if-prompt a1"
 
 
 def test_what_was_spared_and_what_survived_are_named(why):

@@ -3,15 +3,21 @@
 import pytest
 
 from watchrun.sensors.waits.choices import read_choices
+from watchrun.sensors.waits.questions import read_question
+from watchrun.sensors.waits.secrets import asks_for_a_secret
 from watchrun.terminal.emulator import Emulator
 
 HIDE = "\x1b[?25l"
 
 
-def choices(screen, question=""):
+def showing(screen):
     emulator = Emulator(24, 80)
     emulator.feed(screen.replace("\n", "\r\n").encode())
-    return dict(read_choices(emulator, question))
+    return emulator
+
+
+def choices(screen, question=""):
+    return dict(read_choices(showing(screen), question))
 
 
 @pytest.mark.parametrize(
@@ -30,6 +36,9 @@ def choices(screen, question=""):
         ),
         ("replace a.txt? [y]es, [n]o, [r]ename: ", {"yes": "y", "no": "n", "rename": "r"}),
         ("1) apples\n2) pears\n#? ", {"apples": "1", "pears": "2"}),
+        ("Select a target:\n1. dev\n2. prod\nTarget: ", {"dev": "1", "prod": "2"}),
+        ("1. dev\n2. prod\nZiel [1-2]: ", {"dev": "1", "prod": "2"}),
+        ("1. dev\n2. prod\nEnter a number: ", {"dev": "1", "prod": "2"}),
         ("Steps:\n1. old\n\nPick:\n [0] dev\n [1] prod\n\nWhich? ", {"dev": "0", "prod": "1"}),
     ],
 )
@@ -47,6 +56,12 @@ def test_a_line_prompt_is_answered_with_its_letter_or_number(line, wanted):
         "Read [3/10] files. Name: ",
         "1. Fetched\n2. Built\nDone\nAll well\nName: ",
         "1) a    3) c\n2) b    4) d\n#? ",
+        "1. Fixed the totals\n2. Added a test\nCommit message: ",
+        "Changes:\n1. Fixed the totals\n2. Added a test\n> ",
+        "Steps:\n1. Sign up\n2. Get a code\nPhone number (optional): ",
+        "Deploy where?\n❯ staging\n  production\nTag: ",
+        HIDE + "? Which?\n » ● red\n   ○ green\n",
+        HIDE + "? Which?\n❯◯ red\n ◉ green\n ◯ blue\n",
         HIDE + "? Pick some\n❯ ◯ red\n  ◯ green\n",
         HIDE + "Pick some\n❯ 1. [ ] red\n  2. [x] green\n",
         HIDE + "● It is done, and\n  the tests pass.\n",
@@ -97,3 +112,33 @@ def test_buttons_side_by_side_are_told_apart_by_their_background():
         "Always": "<Right><Enter>",
         "Reject": "<Right><Right><Enter>",
     }
+
+
+@pytest.mark.parametrize(
+    ("screen", "wanted"),
+    [
+        ("Use the defaults? [Y/n] \nProject name: ", "Project name:"),
+        ("Use the defaults? [Y/n] \nGood.\nProject name [app]: ", "Project name [app]:"),
+        ("Use the defaults? [Y/n]\n> ", "Use the defaults? [Y/n]"),
+    ],
+)
+def test_a_prompt_with_words_replaces_the_question_above_it(screen, wanted):
+    emulator = showing(screen)
+    assert read_question(emulator, emulator.display()).text == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "is_secret"),
+    [
+        ("? What's your password?", True),
+        ("? Passwort eingeben", True),
+        ("? ¿Cuál es tu contraseña?", True),
+        ("? 请输入密码", True),
+        ("? Paste your API key", True),
+        ("? Say the word ****", True),
+        ("? Password length?", False),
+        ("? Your passport number", False),
+    ],
+)
+def test_a_field_that_the_program_draws_is_secret_by_its_words_or_its_mask(text, is_secret):
+    assert asks_for_a_secret(text, [text]) is is_secret

@@ -1,5 +1,11 @@
 """Workers that ask a question. Each adds the answers that it gets to the file `heard`."""
 
+import shlex
+from pathlib import Path
+
+from harness import tool
+from views.tools import required
+
 ASKS = "while printf 'Delete it? [y/N] '; read -r it; do printf '%s\\n' \"$it\" >>heard; done"
 
 SECRET = "correct horse <b>"
@@ -52,3 +58,50 @@ LONG_GATE = (
     "i=0; while [ $i -lt 400 ]; do i=$((i+1)); printf '\\033[32mcase %s ok\\033[0m\\n' $i; done;"
     " until [ -e go ]; do sleep 0.1; done; printf '\\033[31mFAILED %s\\033[0m\\n' totals; exit 1"
 )
+
+# Real prompt libraries. `heard` takes what the question's call returns.
+_PYTHON = """
+import questionary as q
+from InquirerPy import inquirer as i
+from InquirerPy.separator import Separator
+def heard(answer):
+    print(answer, file=open("heard", "a"), flush=True)
+"""
+_NODE = """
+import { appendFileSync } from "node:fs";
+import { createRequire } from "node:module";
+const load = (name) => import(createRequire(process.env.PROMPTS + "/").resolve(name));
+const [p, c] = await Promise.all([load("@inquirer/prompts"), load("@clack/prompts")]);
+const heard = (answer) => appendFileSync("heard", `${answer}\\n`);
+"""
+NODE_FOLDER = Path(__file__).with_name("node")
+
+
+def ask(box, *questions, name="job"):
+    """Starts a worker that makes these calls: of `q` or `i` in Python, or of `p` or `c` in Node."""
+    if questions[0][0] in "qi":
+        source = _PYTHON + "".join(f"heard({call})\n" for call in questions)
+        return box.detach(source, name=name, python=True)
+    installed = NODE_FOLDER / "node_modules"
+    required(installed if installed.is_dir() else None, f"run `npm install` in {NODE_FOLDER}")
+    source = _NODE + "".join(f"heard(await {call});\n" for call in questions)
+    script = shlex.join(["exec", tool("node"), "--input-type=module", "-e", source])
+    box.detach(script, name=name, PROMPTS=str(NODE_FOLDER), LANG="C.UTF-8")
+
+
+def prompt(box, after=None):
+    """The prompt that waits, once it is another than `after`."""
+    passed = after and after["id"]
+    return box.until(lambda run: run["prompt"] and run["prompt"]["id"] != passed)["prompt"]
+
+
+# It writes a file for each line that it is given through the fifo, while its question waits.
+ASKS_WHILE_IT_WORKS = """
+import getpass, os, threading
+def work():
+    for n, line in enumerate(open("fifo")):
+        open(f"part{n}.txt", "w").write(line * 50)
+os.mkfifo("fifo")
+threading.Thread(target=work, daemon=True).start()
+print(getpass.getpass("Password: "), file=open("heard", "a"), flush=True)
+"""

@@ -5,11 +5,11 @@ import shlex
 import sys
 from argparse import Namespace
 
+from watchrun.core.errors import UserError
 from watchrun.core.lifecycle.inputs import Command, Verb
-from watchrun.core.messages import Typed
 from watchrun.core.model import Activity, Process
 from watchrun.core.report import RunReport, report
-from watchrun.core.words.keys import parse_keys
+from watchrun.core.words.keys import ENTER, parse_keys
 from watchrun.core.words.text import excerpt, printable, quote
 from watchrun.runs.control import MAX_KEYS, Refused, ask
 from watchrun.runs.directory import Run
@@ -66,14 +66,21 @@ def _what_waits(run: Run) -> str:
 
 
 def send(found: Namespace) -> int:
+    from watchrun.views.live.delivery import ONE_KEY, Delivery
+
     run = Home().find(found.name)
-    keys = sys.stdin.buffer.read(MAX_KEYS + 1) if found.text == "-" else os.fsencode(found.text)
-    if found.keys:
-        keys = parse_keys(os.fsdecode(keys))
+    text = sys.stdin.buffer.read(MAX_KEYS + 1) if found.text == "-" else os.fsencode(found.text)
     if found.if_prompt == "":  # as from a script that read no prompt
         raise Refused("--if-prompt needs the id of a prompt, from `watchrun status NAME --json`")
-    keys, paced = keys + b"\r" * found.enter, found.keys or found.enter
-    ask(run, Typed(keys, paced=paced, generation=found.if_generation, prompt=found.if_prompt or ""))
+    if found.choice and found.keys:
+        raise UserError("--choice and --keys exclude each other")
+    delivery = Delivery(run, found.if_generation, found.if_prompt or "")
+    if found.choice:
+        delivery.choose(os.fsdecode(text).strip())
+    elif found.keys:
+        delivery.press(parse_keys(os.fsdecode(text)) + ENTER * found.enter, paced=True)
+    elif not delivery.type(text, found.enter):
+        print(f'watchrun: sent to "{run.name}", {ONE_KEY}', file=sys.stderr)
     return 0
 
 

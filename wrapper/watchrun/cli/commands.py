@@ -168,6 +168,7 @@ def _build() -> tuple[FlagParser, dict[str, FlagParser]]:
     add("text", metavar="TEXT", help="typed as it is; - reads it from stdin")
     add("-e", "--enter", **switch, help="then press Enter")
     add("-k", "--keys", **switch, help="read <Esc>, <Enter>, <C-c> and \\r in TEXT as keys")
+    add("--choice", **switch, help="pick the prompt's choice whose label is TEXT")
     add("--if-prompt", metavar="ID", help="refuse unless this prompt is still waiting")
     add("--if-generation", metavar="N", type=int, help="refuse if the run has moved past N")
 

@@ -99,7 +99,8 @@ class Timeout(Struct, frozen=True):
 class Prompt(Struct, frozen=True):
     """A question that waits for a person. Each asking has a new `id`.
 
-    `keys` has what to type for each of the `choices`, in the notation of `send --keys`.
+    `keys` has what to type for each of the `choices`, in the notation of `send --keys`. It is
+    empty for a menu with separators or disabled rows.
     """
 
     id: str

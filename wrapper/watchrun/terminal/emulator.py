@@ -4,7 +4,7 @@ import msgspec
 
 from .dispatch import Dispatcher
 from .limits import DEFAULT_COLUMNS, DEFAULT_ROWS, MAX_COLUMNS, MAX_ROWS
-from .modes import APPLICATION_CURSOR_KEYS
+from .modes import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE
 from .parser import Parser
 from .picture import Picture, picture
 from .repaint import repaint
@@ -121,6 +121,10 @@ class Emulator:
     def application_keys(self) -> bool:
         """Whether the program wants its arrow keys as `ESC O A`, not `ESC [ A`."""
         return APPLICATION_CURSOR_KEYS in self._screen.host.private
+
+    @property
+    def takes_pastes(self) -> bool:
+        return BRACKETED_PASTE in self._screen.host.private
 
     @property
     def alternate(self) -> bool:

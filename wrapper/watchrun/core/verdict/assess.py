@@ -13,6 +13,7 @@ def assess(facts: Facts, policy: Policy) -> Assessment:
     decision = decide(facts, policy.stall_after)
     proof = decision.state is State.STALLED and is_proof(decision, facts)
     firm, doing = proof or decision.sure, explain.activity(decision, facts)
+    may_ask = doing is Activity.WAITING_INPUT or decision.state is State.PROGRESSING
     sureness = confidence(decision, firm)
     return Assessment(
         state=decision.state,
@@ -25,7 +26,7 @@ def assess(facts: Facts, policy: Policy) -> Assessment:
         timeout=explain.timeout(decision, facts, policy),
         actionable=proof,
         rule=row(decision, firm),
-        prompt=facts.prompt if doing is Activity.WAITING_INPUT else None,
+        prompt=facts.prompt if may_ask else None,
         said=facts.said,
         cost=facts.cost,
         obstacle=facts.obstacle,

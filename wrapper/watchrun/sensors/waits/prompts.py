@@ -1,6 +1,5 @@
 """Waits for a person: the program says so, the kernel does, or a still screen suggests it."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,13 +13,10 @@ from watchrun.sensors.content.words import ASKS_FOR_PERSON
 from watchrun.sensors.context import Context, Sensor
 from watchrun.sensors.screen.frames import essence
 from watchrun.sensors.waits.choices import read_choices
-from watchrun.sensors.waits.questions import Question, read_question
+from watchrun.sensors.waits.questions import MAX_QUESTION, Question, read_question
+from watchrun.sensors.waits.secrets import asks_for_a_secret, labels_a_secret, without_mask
 from watchrun.terminal.emulator import SignalKind
 
-# A program in raw mode hides what is typed by itself, so only its words tell.
-_SECRET = re.compile(
-    r"(?i)\b(?:pass(?:word|phrase|code|wort)|secret|api.key|token|pin)\b[^?]*[:>›]\W*$"
-)
 _AFTER = {
     Cue.ASKS: "a person",
     Cue.DONE: "its next task",
@@ -44,15 +40,18 @@ class PromptSensor(Sensor):
         super().__init__(context)
         self._question = Question()
         self._read_at: float | None = None
+        self._read_line = 0  # the id of the cursor's line at that reading
         self._reading_since: float | None = None
         self._call: tuple[SignalKind, float, str] | None = None  # a title, notification or bell
         self._asked: tuple[str, str] | None = None  # the prompt's id, and its essence
         self._typed_at: float | None = None
+        self._standing: tuple[Prompt, float | None] | None = None  # and when the screen changed
+        self._asked_in_line = ""  # the latest question after which the cursor waited
 
     def fold(self, sample: Sample) -> None:
         run, output = self.run, self.run.output
         if run.typed_at != self._typed_at:
-            self._typed_at, self._asked = run.typed_at, None
+            self._typed_at, self._asked, self._standing = run.typed_at, None, None
             self._call = self._call if self._call and self._call[0] is SignalKind.TITLE else None
             deaf = run.threads and not (run.waits_unread or run.blocked_on(On.TERMINAL, On.POLL))
             if self._reading_since is not None or self._raw or not deaf:
@@ -96,9 +95,11 @@ class PromptSensor(Sensor):
 
     def facts(self) -> Iterator[Fact]:
         run, output, said = self.run, self.run.output, self.run.said
-        if output.changed_at != self._read_at and run.age(run.progress_at) >= thresholds.TRIAL:
-            self._read_at = output.changed_at
-            self._question = read_question(output.emulator, run.screen)
+        shown = output.changed_at, output.emulator.cursor_line().id
+        is_unread = shown != (self._read_at, self._read_line)
+        if is_unread and run.age(run.progress_at) >= thresholds.TRIAL:
+            self._read_at, self._read_line = shown
+            self._question = self._read_question()
         question = self._question if output.changed_at == self._read_at else Question()
         text = question.text or output.bare_prompt
         asking = self._evident(question) or self._likely(question)
@@ -117,7 +118,10 @@ class PromptSensor(Sensor):
         elif said and not asking:
             asking = _Asking("an answer", run.said_at, sure=True, rank=Rank.PROMPT)
         if asking is None:
-            self._asked = None
+            if standing := self._still_standing():
+                yield standing
+            else:
+                self._asked = self._standing = None
             if self._may_be_asking(question):
                 yield Doubt(Ground.JUST_ASKED, "it may have just begun to ask something")
             return
@@ -135,13 +139,39 @@ class PromptSensor(Sensor):
         if not unread and not run.within(run.typed_at, thresholds.PROMPT_SETTLES):
             if self._asked is None or self._asked[1] != essence(text):
                 self._asked = f"{round(run.clock.mark * 1000):x}", essence(text)
-            secret = self._secret or bool(_SECRET.search(text))
+            is_field = self._raw and not said and not choices
+            secret = self._secret or labels_a_secret(text)
+            secret = secret or (is_field and asks_for_a_secret(text, run.screen))
+            text = without_mask(text) if secret else text
             if said and said.cue is Cue.ASKS and said.text not in text:
                 text = f"{text} ({said.text})"  # "Proceed?" alone does not say with what
             labels, keys = zip(*choices, strict=True) if choices else ((), ())
-            yield Prompt(self._asked[0], excerpt(text, 1000), labels, secret, keys)
+            text = excerpt(text, MAX_QUESTION)
+            prompt = Prompt(self._asked[0], text, labels, secret, keys * all(keys))
+            self._standing = (prompt, output.changed_at) if text and not said else None
+            yield prompt
         elif choices:
             yield Obstacle.QUESTION
+
+    def _read_question(self) -> Question:
+        """A bare Enter leaves a question looking unanswered. Only the cursor has moved on."""
+        emulator = self.run.output.emulator
+        question = read_question(emulator, self.run.screen)
+        if not emulator.cursor_visible or not question.text:
+            return question
+        if question.text in emulator.cursor_line().text:
+            self._asked_in_line = question.text
+        elif question.text == self._asked_in_line:
+            return Question(emulator.before_cursor().strip(), question.prompting)
+        return question
+
+    def _still_standing(self) -> Prompt | None:
+        """Work in the background ends the wait, but the question can still be answered."""
+        if self._standing is None or self._asked is None:
+            return None
+        prompt, changed_at = self._standing
+        listens = self._reading_since is not None or (self._raw and self.run.may_listen())
+        return prompt if listens and changed_at == self.run.output.changed_at else None
 
     def _may_be_asking(self, question: Question) -> bool:
         """A prompt takes a moment to be believed, and the stall window may run out meanwhile."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from watchrun.terminal.emulator import Emulator
 
+MAX_QUESTION = 1000
 LAST_ROWS = 16
 ROWS_UNDER_A_MENU = 3
 _FRAME = " \t│┃║|╭╮╰╯─━"
@@ -12,10 +13,12 @@ _PROMPT_END = re.compile(r"(?:[:?>»›❯$#%：？\])])\s*$")
 _YES_NO = re.compile(
     r"[\[(]\s*\w{1,3}\s*/\s*[^\W\d]{1,4}(?:\s*/\s*[\w\[\]]{1,12})*\s*[\])]|\(\w\)\w+/\(\w\)"
 )
-_QUESTION = re.compile(r"\w.*[?？]\s*(?:[\[(].{0,40}[\])])?\s*:?\s*$|^\?\s+(?!(?:for|to)\s)\w")
+_LIBRARYS = re.compile(r"^\?\s+(?!(?:for|to)\s)\w")  # as prompt libraries mark a question
+_QUESTION = re.compile(r"\w.*[?？]\s*(?:[\[(].{0,40}[\])])?\s*:?\s*$|" + _LIBRARYS.pattern)
 _INVITES = re.compile(r"(?i)\S(?:\?(?!\S)|？)|\b(?:press|hit)\W+(?:enter|return|any key)\b")
-_SELECTED = re.compile(r"[›❯>▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
+_SELECTED = re.compile(r"[›❯>»▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
 _POINTER = re.compile(r" *[›❯>▸▶➤→] +(?=\w)")
+_STEP = re.compile(r"(?m)^[◆▲]  (\S.*)\n(?:│.*\n)+└.*\s*\Z")  # clack's frame around an open one
 _OPTION = re.compile(r"(?:\d[.)]|[○◯])\s+\S")
 
 
@@ -44,17 +47,25 @@ def read_question(emulator: Emulator, screen: list[str]) -> Question:
     prompting = bool(_PROMPT_END.search(here)) and _cursor_awaits(emulator)
     if _YES_NO.search(here[-60:]) and re.search(r"[?？]", here):
         return Question(here, True, True)
+    if step := _STEP.search("\n".join(screen)):
+        return Question(step[1], True, "●" in step[0])
     asked = [n for n, row in enumerate(rows) if _QUESTION.search(row[-300:])]
-    if asked:
+    is_library = bool(_LIBRARYS.match(here)) and _cursor_awaits(emulator)
+    # A question stays on the screen once it is answered, above the prompt that follows it.
+    is_past = asked and asks_in_its_line(emulator) and here in rows[asked[-1] + 1 :]
+    if asked and not is_past:
         question, below = rows[asked[-1]], rows[asked[-1] + 1 :]
         selected = [found for row in below if (found := _SELECTED.match(row))]
         numbered = any(found[1] for found in selected) or any(map(_OPTION.match, below))
         pointed = any(not found[0].startswith("●") for found in selected)  # prose has bullets
-        listed = pointed and 1 < len(below) <= 8 and not emulator.cursor_visible
+        is_short = len(below) <= 8 or bool(_LIBRARYS.match(question))
+        listed = pointed and len(below) > 1 and is_short and not emulator.cursor_visible
         if (selected and (numbered or listed)) or (_YES_NO.search(question) and len(below) < 3):
             return Question(question, prompting, True)
         if len(below) < 2 and not re.search(r"\w{2}", here if prompting else ""):
-            return Question(question, prompting)
+            return Question(question, prompting or is_library)
+    if is_library:
+        return Question(here, True)
     if not prompting and (title := _menu_title(screen, emulator.columns)) is not None:
         return Question(title, True)
     return Question(here if prompting else "", prompting)
@@ -62,6 +73,13 @@ def read_question(emulator: Emulator, screen: list[str]) -> Question:
 
 def ends_as_a_prompt(row: str) -> bool:
     return bool(re.search(r"[:?>»›❯：？]\s*$", row) or _YES_NO.search(row[-60:]))
+
+
+def asks_in_its_line(emulator: Emulator) -> bool:
+    """Whether the cursor waits after words that end as a prompt does, as in `Name: `."""
+    before = emulator.before_cursor()
+    is_prompt = re.search(r"\w{2}", before) and _PROMPT_END.search(before)
+    return bool(is_prompt) and _cursor_awaits(emulator)
 
 
 def holds_a_question(row: str) -> bool:

@@ -1,29 +1,20 @@
 """Typing into a run from a live view. What is typed is in no message, event or file."""
 
-import time
-
 from msgspec import Struct
 
 from watchrun.core.errors import UserError
-from watchrun.core.messages import Typed
-from watchrun.core.model import Prompt
-from watchrun.core.words.keys import parse_keys
-from watchrun.core.words.text import excerpt, printable
-from watchrun.runs.control import Refused, ask
-from watchrun.runs.directory import Run
+from watchrun.core.words.text import printable
+from watchrun.runs.control import Refused
 from watchrun.runs.home import Home
-from watchrun.sensors.waits.choices import MAX_LABEL, read_choices
-from watchrun.views.fleet import own_report
 from watchrun.views.live.actions import ActionResult, Generation, failure
-from watchrun.views.live.mirror import ScreenMirror
-
-ECHO_WITHIN = 0.25
+from watchrun.views.live.delivery import ONE_KEY, Delivery
 
 
 class AnswerRequest(Struct, frozen=True, forbid_unknown_fields=True):
     """Either `text`, or the label of one of the prompt's choices.
 
-    Without a `prompt`, the text goes to whatever the run is doing.
+    Any key ends a prompt, so the keys that follow it in one menu carry its `question` instead.
+    With neither, the text goes to whatever the run is doing.
     """
 
     generation: Generation
@@ -31,6 +22,8 @@ class AnswerRequest(Struct, frozen=True, forbid_unknown_fields=True):
     enter: bool = False
     prompt: str | None = None
     choice: str | None = None
+    question: str | None = None
+    paste: bool = False
 
     def __post_init__(self) -> None:
         if self.choice is None and not (self.text or self.enter):
@@ -39,59 +32,38 @@ class AnswerRequest(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a choice comes with its prompt, and with no text")
         if self.prompt == "":
             raise ValueError("a prompt's id is never empty")
+        if (self.paste or self.question is not None) and (self.enter or self.choice is not None):
+            raise ValueError("`paste` and `question` come with text alone")
 
 
 def send(home: Home, number: int, answer: AnswerRequest) -> ActionResult:
     try:
         run = home.by_id(number)
-        whole = _type(run, answer)
+        whole = _deliver(Delivery(run, answer.generation, answer.prompt or ""), answer)
     except Refused as refusal:
         if not refusal.stale:
             return failure(refusal)
+        was_asked = answer.prompt or answer.question is not None
         name = printable(run.name)
-        moved = "that question no longer waits" if answer.prompt else f"{name} has moved on"
+        moved = "that question no longer waits" if was_asked else f"{name} has moved on"
         return ActionResult(
             False, f"Nothing was typed: {moved}. Look at its screen again.", stale=True
         )
     except UserError as error:
         return failure(error)
-    without = "" if whole else ", which went on without waiting for Enter"
-    return ActionResult(True, f"Sent to {printable(run.name)}{without}")
+    return ActionResult(True, f"Sent to {printable(run.name)}" + f", {ONE_KEY}" * (not whole))
 
 
-def _type(run: Run, answer: AnswerRequest) -> bool:
+def _deliver(delivery: Delivery, answer: AnswerRequest) -> bool:
     """Whether all of it was typed."""
-
-    def strike(keys: bytes, prompt: str) -> None:
-        paced = answer.enter or answer.choice is not None
-        ask(run, Typed(keys, paced=paced, generation=answer.generation, prompt=prompt))
-
-    prompt = own_report(run).prompt if answer.prompt else None
     if answer.choice is not None:
-        keys = _keys_for(run, prompt, answer)
+        delivery.choose(answer.choice)
+    elif answer.paste:
+        delivery.paste(answer.text)
+    elif answer.question is not None:
+        delivery.press_at(answer.question, answer.text.encode())
+    elif answer.enter or answer.prompt:
+        return delivery.type(answer.text.encode(), answer.enter)
     else:
-        keys = answer.text.encode() + b"\r" * answer.enter
-    if not (prompt and prompt.choices and len(keys) == 2 and keys.endswith(b"\r")):
-        strike(keys, answer.prompt or "")
-        return True
-    # Some programs take a letter without Enter, which would then accept the next default.
-    with ScreenMirror(run) as screen:
-        asked = screen.current().cursor_line()
-        strike(keys[:1], prompt.id)
-        time.sleep(ECHO_WITHIN)
-        line = screen.current().cursor_line()
-    echoed = line.text.removeprefix(asked.text).strip() == keys[:1].decode()
-    if waits := line == asked or (echoed and line.text.startswith(asked.text)):
-        strike(b"\r", "")
-    return waits
-
-
-def _keys_for(run: Run, prompt: Prompt | None, answer: AnswerRequest) -> bytes:
-    """From the screen as it is now, since a menu's pointer may have moved since the verdict."""
-    if prompt is None or prompt.id != answer.prompt:
-        raise Refused("the question has gone", stale=True)
-    with ScreenMirror(run) as screen:
-        choices = dict(read_choices(screen.current(), prompt.text))
-    if answer.choice not in choices:
-        raise Refused(f'"{excerpt(answer.choice or "", MAX_LABEL)}" is not on offer now')
-    return parse_keys(choices[answer.choice])
+        delivery.press(answer.text.encode())
+    return True

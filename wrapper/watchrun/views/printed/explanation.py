@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import zip_longest
 
 from watchrun.core.events import EventKind
 from watchrun.core.model import Evidence, Gate, State
@@ -102,10 +101,11 @@ def _truths(run: RunReport) -> Facts:
 def _prompt(run: RunReport) -> Facts:
     if prompt := run.prompt:
         yield "prompt", excerpt(prompt.text, 500) + " (the answer is secret)" * prompt.secret
-        for choice, keys in zip_longest(prompt.choices, prompt.keys[: len(prompt.choices)]):
-            yield "", f"- {excerpt(choice, 200)}" + (f"  [{keys}]" if keys else "")
+        for choice in prompt.choices:
+            yield "", f"- {excerpt(choice, 200)}"
         if run.takes_input:
-            how = "--keys KEYS" if prompt.keys else f"{'-' if prompt.secret else 'TEXT'} --enter"
+            text = "-" if prompt.secret else "TEXT"
+            how = "--choice LABEL" if prompt.choices else f"{text} --enter"
             yield "answer", f"watchrun send {run.id} {how} --if-prompt {shlex.quote(prompt.id)}"
 
 

@@ -14,7 +14,7 @@ from textual.widgets import Button, Input, OptionList, Static
 
 from watchrun.core.model import Prompt
 from watchrun.core.words.keys import parse_keys
-from watchrun.sensors.waits.choices import arrow_key
+from watchrun.sensors.waits.menus import arrow_key
 from watchrun.views.live.cards import Card
 from watchrun.views.live.typing_in import AnswerRequest
 from watchrun.views.top.pane import RunPane

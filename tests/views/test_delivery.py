@@ -1,0 +1,129 @@
+"""An answer arrives as it was given: `send` and the views' own call, at real prompt libraries."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from views import askers
+from views.askers import ask, prompt
+from watchrun.runs.home import Home
+from watchrun.views.live.typing_in import AnswerRequest, send
+
+MENUS = {
+    "questionary": "q.select('Where?', ['dev', q.Separator(), q.Choice('qa', disabled='down'),"
+    " 'staging', 'production']).ask()",
+    "questionary by number": "q.rawselect('Where?', ['dev', q.Separator(), 'staging',"
+    " 'production']).ask()",
+    "InquirerPy": "i.select('Where?', ['dev', Separator(), 'staging', 'production']).execute()",
+    "inquirer": "p.select({message: 'Where?', choices: ['dev', new p.Separator(),"
+    " {value: 'qa', disabled: true}, 'staging', new p.Separator('Live'), 'production']})",
+    "clack": "c.select({message: 'Where?', options: [{value: 'dev'}, {value: 'qa', disabled: true},"
+    " {value: 'staging', hint: 'nearly live'}, {value: 'production'}]})",
+}
+# Each is followed by a field, which would take whatever was left of the answer.
+CONFIRMS = {
+    "questionary": ("q.confirm('Go?', default=False).ask()", "q.text('Name').ask()"),
+    "InquirerPy": ("i.confirm('Go?').execute()", "i.text('Name').execute()"),
+    "inquirer": ("p.confirm({message: 'Go?', default: false})", "p.input({message: 'Name'})"),
+    "clack": ("c.confirm({message: 'Go?', initialValue: false})", "c.text({message: 'Name'})"),
+}
+PASSWORDS = {
+    "questionary": "q.password('パスワードを入力してください').ask()",
+    "InquirerPy": "i.secret('Quel est votre mot de passe ?').execute()",
+    "inquirer": "p.password({message: 'Say the word'})",
+    "clack": "c.password({message: 'Введите пароль'})",
+}
+
+
+def each_of(table):
+    return pytest.mark.parametrize("calls", table.values(), ids=table)
+
+
+def answer(box, asked, **fields):
+    run = box.status()
+    request = AnswerRequest(run["generation"], prompt=asked["id"], **fields)
+    return send(Home(box.home), run["id"], request)
+
+
+@each_of(MENUS)
+def test_a_choice_past_a_separator_or_a_disabled_row_is_the_one_that_arrives(box, calls):
+    ask(box, calls)
+    asked = prompt(box)
+    assert (asked["choices"], asked["keys"]) == (["dev", "staging", "production"], [])
+    assert "Where?" in asked["text"]
+    box.tell("send", "--choice", "staging", "--if-prompt", asked["id"])
+    assert box.until_lines("heard") == ["staging"]
+
+
+def test_a_row_that_the_pointer_skips_is_refused_and_a_label_may_be_typed(box):
+    ask(box, "q.select('Where?', ['dev', q.Separator('Live'), 'production', 'other']).ask()")
+    asked = prompt(box)
+    assert "not on offer" in answer(box, asked, choice="moon").message
+    outcome = answer(box, asked, choice="Live")
+    assert not outcome.done and "does not stop on" in outcome.message
+    assert answer(box, prompt(box, after=asked), text="Production", enter=True).done
+    assert box.until_lines("heard") == ["production"]
+
+
+def test_of_two_choices_at_once_one_arrives_and_the_other_is_refused(box):
+    menu = "q.select('Where?', ['dev', 'qa', 'staging', 'production', 'other']).ask()"
+    ask(box, menu, menu)
+    asked, labels = prompt(box), ["staging", "production"]
+    with ThreadPoolExecutor() as pool:
+        outcomes = list(pool.map(lambda label: answer(box, asked, choice=label), labels))
+    won = [label for label, outcome in zip(labels, outcomes, strict=True) if outcome.done]
+    assert len(won) == 1 and box.until_lines("heard") == won
+
+
+@each_of(CONFIRMS)
+def test_nothing_of_a_yes_is_left_for_the_next_question(box, calls):
+    ask(box, *calls)
+    asked = prompt(box)
+    assert asked["choices"] == ["Yes", "No"]
+    box.tell("send", "yes", "--enter")
+    following = prompt(box, after=asked)
+    assert following["text"].endswith("Name") and not following["secret"]
+    assert answer(box, following, text="x", enter=True).done
+    assert [line.lower() for line in box.until_lines("heard", 2)] == ["true", "x"]
+
+
+def test_a_shell_that_echoes_one_key_and_goes_on_in_silence_gets_no_more(box):
+    script = "read -n1 -p 'Go? ' a; cat fifo; read -p 'Name: ' b; echo $a,$b >heard"
+    box.detach('mkfifo fifo; exec bash -c "$SCRIPT"', SCRIPT=script)
+    asked = prompt(box)
+    assert b"only the first key" in box.watchrun("send", "job", "yes", "--enter").stderr
+    box.release()
+    assert answer(box, prompt(box, after=asked), text="Ada", enter=True).done
+    assert box.until_lines("heard") == ["y,Ada"]
+
+
+@each_of(PASSWORDS)
+def test_a_librarys_password_prompt_is_secret(box, calls):
+    ask(box, calls)
+    asked = prompt(box)
+    assert asked["secret"]
+    assert answer(box, asked, text=askers.SECRET, enter=True).done
+    assert box.until_lines("heard") == [askers.SECRET]
+
+
+def test_a_question_that_got_a_bare_enter_is_not_offered_again(box):
+    box.detach("input('Use the defaults? [Y/n] '); input()", python=True)
+    asked = prompt(box)
+    assert answer(box, asked, enter=True).done
+    following = prompt(box, after=asked)
+    assert (following["text"], following["choices"]) == ("", [])
+
+
+def test_a_long_line_arrives_whole_at_a_line_editor(box):
+    box.detach("import readline; print(input('Text: '), file=open('heard', 'a'))", python=True)
+    assert answer(box, prompt(box), text="ก" * 1500, enter=True).done
+    assert box.until_lines("heard") == ["ก" * 1500]
+
+
+def test_a_key_that_follows_another_is_refused_at_the_next_question(box):
+    box.detach(askers.ASKS_FOR_ONE_KEY, python=True)
+    asked = prompt(box)
+    assert answer(box, asked, text=" ").done
+    prompt(box, after=asked)
+    request = AnswerRequest(box.status()["generation"], " ", question=asked["text"])
+    assert send(Home(box.home), 1, request).stale
