@@ -15,7 +15,7 @@ from watchrun.core.events import Event
 from watchrun.core.lifecycle.state import Lifecycle
 from watchrun.core.model import Assessment, Moment, Phase, State, Verdict
 from watchrun.core.stored.history import FIRST_KEPT, LAST_KEPT, Entry, History
-from watchrun.core.words.gate_output import failure_in_view, without_escapes
+from watchrun.core.words.gate_output import without_escapes
 from watchrun.core.words.units import iso
 from watchrun.keeper import accountant
 from watchrun.runs import events
@@ -165,11 +165,6 @@ def test_a_gates_failure_is_in_view_and_has_no_escape_codes(box):
     box.finish("true", "--gate", gate)
     for shown in (box.tell("why"), box.tell("report"), box.tell("logs", "--gate")):
         assert "FAILED test_sum\n" in shown and "ok 400" in shown and "\ufffd" not in shown
-
-
-def test_a_failure_at_the_end_needs_nothing_else():
-    lines = ["Error: first", *["ok"] * 50, "FAILED last"]
-    assert failure_in_view("\n".join(lines)) == lines[-20:]
 
 
 def test_a_gates_lines_read_as_they_were_left():

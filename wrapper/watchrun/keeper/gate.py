@@ -1,4 +1,4 @@
-"""Running the gate command, keeping the end of its output, and ending its processes."""
+"""Running the gate command, keeping both ends of its output, and ending its processes."""
 
 import functools
 import os
@@ -19,10 +19,39 @@ from watchrun.system.debug import suppress
 if TYPE_CHECKING:
     from watchrun.keeper.tree import ProcessTree
 
-KEPT = 256 << 10
+KEPT, KEPT_OF_START, LONGEST_LINE = 256 << 10, 64 << 10, 4096
 STORE_EVERY = KILL_AGAIN = 1.0
 RETURNED = "gate-returned.log"
 MakeTree = Callable[[Callable[[], list[int]], Callable[[], int | None]], "ProcessTree"]
+
+
+class KeptOutput:
+    """A long output loses its middle: its start has the first failure, and its end sums up."""
+
+    def __init__(self) -> None:
+        self._start: bytes | None = None  # until something has to go
+        self._end, self._lines_lost = bytearray(), 0
+
+    def add(self, data: bytes) -> None:
+        end = self._end
+        end += data
+        if self._start is None and len(end) > KEPT:
+            self._start = bytes(end[: end.rfind(b"\n", 0, KEPT_OF_START) + 1])
+            del end[: len(self._start)]
+        if (excess := len(self._start or b"") + len(end) - KEPT) > 0:
+            cut = end.find(b"\n", excess - 1, excess + LONGEST_LINE) + 1 or excess
+            self._lines_lost += end.count(b"\n", 0, cut)
+            del end[:cut]
+
+    def __bytes__(self) -> bytes:
+        if self._start is None:
+            return bytes(self._end)
+        from watchrun.core.words.gate_output import not_kept  # few launches ever need it
+
+        return self._start + f"{not_kept(self._lines_lost)}\n".encode() + self._end
+
+    def text(self) -> str:
+        return bytes(self).decode("utf-8", "replace")
 
 
 class GateProcess:
@@ -32,7 +61,7 @@ class GateProcess:
         self._helpers, self._run, self._kill_after = helpers, helpers.run, kill_after
         self._make_tree, self._done, self._mark = make_tree, done, str(self._run.path.absolute())
         self._pid: int | None = None  # until it is reported done
-        self._output, self._handed_back = bytearray(), ""
+        self._output, self._handed_back = KeptOutput(), ""
         self._store_at: float | None = None
         self._kill_at: float | None = None
         self.source: int | None = None
@@ -57,7 +86,7 @@ class GateProcess:
                 self._finish(code)
 
         self._kill_at, self.has_run, self._is_fresh = None, True, True
-        self._output.clear()
+        self._output = KeptOutput()
         self._store()
         self.source, sink = os.pipe()
         os.set_blocking(self.source, False)
@@ -65,7 +94,7 @@ class GateProcess:
             argv, marked = (SHELL, "-c", command), {family.GATE_VARIABLE: self._mark}
             self._pid = pid = self._helpers.spawn(argv, exited, (None, sink, sink), **marked)
         except OSError as error:
-            self._output += f"{error}\n".encode()
+            self._output.add(f"{error}\n".encode())
             self._finish(NOT_EXECUTABLE)
         finally:
             os.close(sink)
@@ -92,7 +121,7 @@ class GateProcess:
         """Gives the output, and keeps it in a file that the next run of the gate leaves alone."""
         if self._is_fresh:
             self.returned = str(self._run.path.absolute() / RETURNED)
-            self._handed_back = self._output.decode("utf-8", "replace")
+            self._handed_back = self._output.text()
             with suppress(OSError):
                 self._run.replace(RETURNED, bytes(self._output))
         return self._handed_back
@@ -100,13 +129,13 @@ class GateProcess:
     def forget(self) -> None:
         """An earlier attempt's output says nothing of this one."""
         if self._is_fresh:
-            self._is_fresh, self._output = False, bytearray()
+            self._is_fresh, self._output = False, KeptOutput()
             self._store()
 
     def result(self, command: str, code: int) -> GateFinished:
         from watchrun.core.words.gate_failure import cannot_run, hidden_failure  # seldom needed
 
-        output = self._output.decode("utf-8", "replace")
+        output = self._output.text()
         if code == 0:
             return GateFinished(0, hidden=hidden_failure(output))
         return GateFinished(code, cannot_run(command, code, output) if code > 0 else "")
@@ -120,7 +149,7 @@ class GateProcess:
     def tail(self) -> str:
         from watchrun.core.words.gate_output import failure_in_view  # few launches ever need it
 
-        return "\n".join(failure_in_view(self._output.decode("utf-8", "replace")))
+        return "\n".join(failure_in_view(self._output.text()))
 
     def _read(self) -> None:
         for _ in range(16):
@@ -130,8 +159,7 @@ class GateProcess:
                 return
             if not data:
                 return self._close_pipe()
-            self._output += data
-            del self._output[:-KEPT]
+            self._output.add(data)
             self._store_at = self._store_at or now() + STORE_EVERY
 
     def _close_pipe(self) -> None:

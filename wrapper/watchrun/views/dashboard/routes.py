@@ -12,13 +12,14 @@ from prometheus_client.registry import CollectorRegistry
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket
 
 from watchrun.core.errors import UserError
 from watchrun.core.lifecycle.inputs import Verb
+from watchrun.core.words.gate_output import without_escapes
 from watchrun.runs.directory import Run
 from watchrun.runs.home import NoSuchRun
 from watchrun.views.dashboard.guard import ASSETS
@@ -79,6 +80,10 @@ def application(board: Board, streams: Feeds, token: str) -> Starlette:
     async def diff(request: Request) -> Response:
         return _json(await offload(partial(read_patch, await find(request))))
 
+    async def gate(request: Request) -> Response:
+        output = await offload((await find(request)).gate_output)
+        return PlainTextResponse("\n".join([*without_escapes(output), ""]))
+
     async def seen(request: Request) -> Response:
         outcome = await offload(partial(see, board.home, (await find(request)).id))
         streams.wake()
@@ -138,6 +143,7 @@ def application(board: Board, streams: Feeds, token: str) -> Starlette:
             Route("/api/runs/{id}/report", summary),
             Route("/api/runs/{id}/outline", report),
             Route("/api/runs/{id}/diff", diff),
+            Route("/api/runs/{id}/gate", gate),
             Route("/api/runs/{id}/seen", seen, methods=["POST"]),
             Route("/api/runs/{id}/send", answer, methods=["POST"]),
             Route("/api/runs/{id}/{verb}", act, methods=["POST"]),

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import time
 from collections.abc import Iterator
 from datetime import datetime
 from enum import StrEnum, auto
@@ -62,6 +63,13 @@ class Truth(Struct, frozen=True):
     tone: Tone
 
 
+class Zone(Struct, frozen=True):
+    """This machine's time zone. Reports and stored messages use it, so the page does too."""
+
+    name: str
+    offset: int  # seconds east of UTC
+
+
 class Meter(Struct, frozen=True):
     """The timeout that is being used up, in words. `share` is above 1 once it has passed."""
 
@@ -88,6 +96,7 @@ class Card(Struct, frozen=True):
     started: float
     ended: float | None
     ending: str
+    zone: Zone
     generation: int
     attempt: int
     pid: int | None
@@ -171,6 +180,7 @@ def card_of(run: RunReport, now: float) -> Card:
         started=_seconds(run.started_at),
         ended=_seconds(run.ended_at) if run.ended_at else None,
         ending="last seen" if run.process is Process.LOST else "ended",
+        zone=_zone(_seconds(run.ended_at) if run.ended_at else now),
         generation=run.generation,
         attempt=run.attempt,
         pid=run.pids.worker,
@@ -323,6 +333,11 @@ def _command(words: tuple[str, ...]) -> str:
 def _folder(path: str) -> str:
     home = os.path.expanduser("~")
     return printable("~" + path.removeprefix(home) if f"{path}/".startswith(f"{home}/") else path)
+
+
+def _zone(at: float) -> Zone:
+    local = time.localtime(at)
+    return Zone(local.tm_zone, local.tm_gmtoff)
 
 
 def _seconds(stamp: str) -> float:

@@ -3,31 +3,33 @@
 import threading
 import time
 from collections import deque
+from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from watchrun.core.events import Event, EventKind, Trait, having
-from watchrun.core.model import Evidence, Gate
+from watchrun.core.model import Evidence
 from watchrun.core.report import RunReport
 from watchrun.core.stored.files import KeptEvidence
-from watchrun.core.words.gate_output import LAST_LINES, failure_in_view
 from watchrun.core.words.labels import source_name
 from watchrun.core.words.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
 from watchrun.system import clock
 from watchrun.terminal.picture import Picture
-from watchrun.views.excerpts import coloured_lines, safe
+from watchrun.views.excerpts import safe
 from watchrun.views.fleet import own_report
 from watchrun.views.live.board import REFRESH
 from watchrun.views.live.cards import STATE_TONES, Tone, has_screen
+from watchrun.views.live.gate import GateOutput, gate_output_of, has_failed
 from watchrun.views.live.mirror import ScreenMirror
 from watchrun.views.live.timeline import Timeline, timeline
 from watchrun.views.printed.explanation import kept_lines
 from watchrun.views.printed.style import Style
 from watchrun.views.wording import event_word
 
+NO_GATE_OUTPUT = GateOutput()
 MAX_EVENTS = 200
 MAX_KEPT_LINES = 400
 MAX_KEPT_WIDTH = 1000
@@ -55,7 +57,7 @@ class EvidenceRow(Struct, frozen=True):
 
 
 class EventRow(Struct, frozen=True):
-    """An event. `time` is ISO 8601."""
+    """An event. `time` is ISO 8601, in this machine's zone."""
 
     time: str
     word: str
@@ -66,16 +68,16 @@ class EventRow(Struct, frozen=True):
 class Detail(Struct, frozen=True):
     """Events are newest first. `last_kill` is how things stood just before it.
 
-    `first_failure` is from the output of a gate that failed, if its last lines show no failure.
+    `is_final` says that the run was over when `screen` was read.
     """
 
     screen: Picture = ()
+    is_final: bool = False
     application_keys: bool = False
     evidence: tuple[EvidenceRow, ...] = ()
     events: tuple[EventRow, ...] = ()
     timeline: Timeline | None = None
-    gate_output: Picture = ()
-    first_failure: tuple[str, ...] = ()
+    gate: GateOutput = NO_GATE_OUTPUT
     last_kill: tuple[str, ...] = ()
 
 
@@ -100,10 +102,11 @@ class DetailReader:
 
     def read(self, span: float, cells: int) -> Detail:
         with self._turn:
+            run = own_report(self._run) if clock.now() >= self._due else None
             self._read_screen()
-            if clock.now() >= self._due:
+            if run:
                 self._due = clock.now() + 0.9 * REFRESH
-                run = own_report(self._run)
+                self._set(is_final=not run.live)
                 self._read_history(run)
                 self._read_timeline(run, span, cells)
         if self._closed:
@@ -139,11 +142,10 @@ class DetailReader:
             last_kill=tuple(line[:MAX_KEPT_WIDTH] for line in lines[1:MAX_KEPT_LINES]),
         )
         output = self._run.gate_output()
-        failed = run.gate is Gate.FAILED and run.review is not Gate.FAILED
+        failed = has_failed(self._run, run)
         if (output, failed) != self._gate:
             self._gate = output, failed
-            earlier = failure_in_view(output)[:-LAST_LINES] if failed else ()
-            self._set(gate_output=coloured_lines(output), first_failure=tuple(earlier))
+            self._set(gate=gate_output_of(output, failed))
 
     def _read_timeline(self, run: RunReport, span: float, cells: int) -> None:
         """A day of marks is slow to read, and moves by a cell only every few minutes."""
@@ -163,7 +165,14 @@ def _finding(item: Evidence) -> EvidenceRow:
     return EvidenceRow(source_name(item.source), standing, printable(item.detail))
 
 
+def _local(stamp: str) -> str:
+    try:
+        return datetime.fromisoformat(stamp).astimezone().isoformat(timespec="seconds")
+    except (ValueError, OverflowError):
+        return ""
+
+
 def _entry(event: Event) -> EventRow:
     word = event_word(event)
     message = "" if event.message == word else printable(event.message)
-    return EventRow(printable(event.time), word.replace("_", " "), _EVENT_TONES.get(word), message)
+    return EventRow(_local(event.time), word.replace("_", " "), _EVENT_TONES.get(word), message)

@@ -53,6 +53,7 @@ def render(stored: Run, run: RunReport, style: Style, now: float, is_kept: bool 
         lines += ["", style.paint("Evidence", BOLD), *_evidence(verdict.evidence, style)]
     if gate_output := failure_in_view(stored.gate_output()):
         lines += ["", style.paint("Gate output", BOLD), *_quoted(gate_output)]
+        lines.append(style.paint(f"  All of it: watchrun logs {run.id} --gate", DIM))
     if kept:
         lines += kept_lines(kept, style, now)
     return "\n".join(lines)

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from watchrun.core.events import EventKind
 from watchrun.core.stored.history import Entry
+from watchrun.core.words.gate_output import first_failure
 from watchrun.core.words.text import excerpt
 from watchrun.core.words.units import format_duration, plural
 from watchrun.views.report.markup import block, bullets, code, local, text
@@ -30,6 +31,7 @@ def gate(summary: Summary) -> Iterator[str]:
         results = summary.gate_results[-MAX_ROUNDS:]
         yield bullets(f"{local(each.time):%H:%M} {text(each.message)}" for each in results)
         yield block(summary.gate_output)
+        yield f"Its whole output: `watchrun logs {summary.id} --gate`" * bool(summary.gate_output)
 
 
 def _times(count: int) -> str:
@@ -37,7 +39,7 @@ def _times(count: int) -> str:
 
 
 def _rounds(summary: Summary) -> Iterator[str]:
-    """The failure that ended the run is shown in full, and earlier ones by their last lines."""
+    """The failure that ended the run is shown in full, and earlier ones in a few lines."""
     shown, last = summary.rounds[-MAX_ROUNDS:], summary.rounds[-1]
     lines: list[str] = []
     for each in shown:
@@ -49,11 +51,18 @@ def _rounds(summary: Summary) -> Iterator[str]:
         if news:
             yield bullets(lines)
             is_final = each.number in (last.number, last.same_as)
-            yield block(output if is_final else news[-EARLIER_LINES:])
+            yield block(output if is_final else _in_brief(news))
             lines = []
     yield bullets(lines)
     if len(summary.rounds) > len(shown) or not all(each.passed for each in shown):
         yield f"A round's whole output: `watchrun logs {summary.id} --round N`"
+
+
+def _in_brief(lines: list[str]) -> list[str]:
+    last, place = lines[-EARLIER_LINES:], first_failure(lines)
+    if place is None or place >= len(lines) - len(last):
+        return last
+    return [lines[place], "…", *last[1:]]
 
 
 def _adds_to(said: str, line: str) -> bool:

@@ -20,7 +20,7 @@ from watchrun.core.words.text import printable
 from watchrun.runs.home import Home
 from watchrun.views.live.actions import ActionResult, failure, perform, see
 from watchrun.views.live.board import REFRESH, Board, BoardReading
-from watchrun.views.live.cards import Card, as_of, in_order
+from watchrun.views.live.cards import Card, Tone, as_of, in_order
 from watchrun.views.live.offload import next_turn, offload
 from watchrun.views.live.search import matches
 from watchrun.views.live.typing_in import AnswerRequest, send
@@ -43,6 +43,10 @@ _THEME = Theme(
     background="#0d0f14",
     surface="#151820",
     panel="#1f232e",
+)
+_HELD = Text(
+    "The selected text is held, and is out of date. Click elsewhere to see what is new.",
+    drawing.COLOURS[Tone.ASKING],
 )
 _NO_RUNS = Text.assemble(
     ("No runs yet\n\n", "bold"),
@@ -130,12 +134,13 @@ class Overview(Screen[None]):
             return
         now, problems = self._reading.now(), self._reading.problems[:MAX_PROBLEMS]
         cards = [as_of(card, now) for card in self._reading.cards.values()]
+        if not cards and not problems:
+            self._runs.let_go()
         # The chosen run stays once it no longer matches, or the next key would hit another.
         query, kept = self._filter.value, self._runs.chosen and self._runs.chosen.id
         shown = in_order([c for c in cards if not query or c.id == kept or matches(c, query)])
         self.set_class(not shown, "-empty")
         self._runs.show(shown, now)
-        self._summary.draw(drawing.summary(cards), lambda text: text)
         self._heading.draw(self._runs.row_width, drawing.heading)
         self._empty.draw(bool(cards), lambda some: "No run matches." if some else _NO_RUNS)
         if shown and self._runs.chosen_is_gone and not self._pane.display:
@@ -143,6 +148,7 @@ class Overview(Screen[None]):
         self._problems.draw(problems, "\n".join)
         self._problems.display = bool(problems)
         self._draw_chosen()
+        self._summary.draw(_HELD if self._pane.is_held else drawing.summary(cards), lambda it: it)
 
     @on(RunList.Moved)
     def _draw_chosen(self) -> None:

@@ -21,6 +21,7 @@ from watchrun.terminal.picture import Picture
 from watchrun.views.live.board import REFRESH
 from watchrun.views.live.cards import Card
 from watchrun.views.live.detail import ECHO_EVERY, ECHO_FOR, SPANS, Detail, DetailReader
+from watchrun.views.live.gate import ALWAYS_IN_VIEW
 from watchrun.views.live.offload import next_turn, offload
 from watchrun.views.top import drawing
 
@@ -36,13 +37,18 @@ class Part(Static):
         self.border_title = title
         self._source: object = self
         self._shape: tuple[int, int] | None = None
+        self.is_held = False
 
     def draw(self, source: T, how: Callable[[T], Text | str]) -> None:
         """A layout redraws the whole screen, so it is skipped when the height cannot change.
 
-        Text that is selected stays as it is.
+        Text that is selected stays as it is, and `is_held` once that is out of date.
         """
-        if source == self._source or not self.is_attached or self.text_selection:
+        if not self.is_attached:
+            return
+        is_new = source != self._source
+        self.is_held = is_new and self.text_selection is not None
+        if self.is_held or not is_new:
             return
         content, width = how(source), self.content_size.width
         lines = str(content).split("\n")
@@ -74,6 +80,7 @@ class RunPane(VerticalScroll):
         self._first_failure = Part("first-failure", "The gate's first failure")
         self._gate_output = Part("gate-output")
         self._gate = VerticalScroll(self._gate_output, id="gate", classes="titled")
+        self._gate_hint = Part("gate-hint")
         self._events = Part("events", "Events")
         self._last_kill = Part("last-kill", "Just before the last kill")
         self._evidence = Part("evidence", "Evidence")
@@ -82,6 +89,7 @@ class RunPane(VerticalScroll):
         yield self._verdict
         yield self._first_failure
         yield self._gate
+        yield self._gate_hint
         yield self._terminal
         yield self._timeline
         with Container(id="columns"):
@@ -92,6 +100,10 @@ class RunPane(VerticalScroll):
     @property
     def application_keys(self) -> bool:
         return bool(self._detail and self._detail.application_keys)
+
+    @property
+    def is_held(self) -> bool:
+        return self.card is not None and any(part.is_held for part in self.query(Part))
 
     def show(self, card: Card | None, now: float) -> None:
         last, self.card = self.card, card
@@ -158,14 +170,20 @@ class RunPane(VerticalScroll):
         self._events.fold(detail.events[:MAX_EVENTS], drawing.events)
         self._terminal.draw((detail.screen, card.ended is None, card.has_screen), _screen)
         for part, lines in (
-            (self._first_failure, detail.first_failure),
+            (self._first_failure, detail.gate.failure),
             (self._last_kill, detail.last_kill),
         ):
             part.display = bool(lines)
             part.draw(lines, lambda lines: Text("\n".join(lines)))
         running = card.gate is Check.RUNNING
-        self._gate.display = bool(detail.gate_output) or running
-        self._gate_output.draw(detail.gate_output, drawing.screen)
+        self._gate.display = bool(detail.gate.end) or running
+        self._gate_output.draw(detail.gate.end, drawing.screen)
+        self._gate_hint.display = detail.gate.lines > ALWAYS_IN_VIEW
+        whole = f"All {detail.gate.lines:,} lines: watchrun logs {card.id} --gate"
+        self._gate_hint.draw(whole, lambda words: Text(words, drawing.FAINT))
+        if detail.gate.failure:
+            title = f"The gate's first failure, on line {detail.gate.failure_at:,}"
+            self._first_failure.border_title = title
         if self._gate.display:
             self._gate.border_title = Text(f"Gate{', running' * running}  {card.gate_command}")
 

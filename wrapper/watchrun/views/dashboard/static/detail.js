@@ -1,10 +1,10 @@
 // One run: its verdict, screen, timeline, evidence and events.
 
 import { paintCard } from "./card.js";
-import { element, fill, find, forceText, isHeld, letGo, setAttribute, setText } from "./dom.js";
-import { dateAndTime, duration } from "./format.js";
+import { element, fill, find, forceText, letGo, setAttribute, setText } from "./dom.js";
+import { asWritten, duration, foreignZone } from "./format.js";
 import { paintRows } from "./screen.js";
-import { subscribe } from "./server.js";
+import { linkTo, subscribe } from "./server.js";
 import { drawTimeline } from "./timeline.js";
 
 const SETTLE_MS = 80; // holding an arrow key opens no stream for the rows that it passes
@@ -46,8 +46,8 @@ export class Detail {
     this.#paintGate(card);
     const { evidence, events, timeline, last_kill: kept = NOTHING } = this.parts ?? {};
     fillList(find("#evidence"), card.outdated && evidence ? NOTHING : evidence, finding, "There is no current evidence.");
-    fillList(find("#events"), events, entry, "Nothing has happened yet.");
-    fill(find("#timeline"), timeline, () => (timeline ? drawTimeline(timeline) : [none("p", timeline, "Nothing is recorded yet.")]));
+    fillList(find("#events"), events, (event) => entry(event, foreignZone(card.zone, card.ended ?? now)), "Nothing has happened yet.");
+    fill(find("#timeline"), timeline, () => (timeline ? drawTimeline(timeline, card.zone, now) : [none("p", timeline, "Nothing is recorded yet.")]));
     find("#last-kill").hidden = !kept.length;
     setText(find("#last-kill pre"), kept.join("\n"));
   }
@@ -61,20 +61,26 @@ export class Detail {
     let note = this.current ? "live" : "not updating";
     if (!this.parts) note = "not loaded";
     else if (!seen) note = "";
-    else if (ended !== null && this.current) note = ending === "ended" ? "as it ended" : "as last seen";
-    else if (isHeld(screen)) note = "held while you select";
+    else if (screen.hasAttribute("data-held")) note = "held while you select";
+    else if (ended !== null && this.parts.is_final) note = ending === "ended" ? "as it ended" : "as last seen";
     forceText(find("#screen-note"), note);
   }
 
-  #paintGate({ gate, gate_command: command }) {
+  #paintGate({ id, gate, gate_command: command }) {
     const root = find("#gate-output");
-    const rows = this.parts?.gate_output ?? NOTHING;
-    root.hidden = !rows.length && !(command && gate === "running");
-    setAttribute(root, "data-gate", gate);
+    const { end = NOTHING, lines = 0, failure = NOTHING, failure_at: line } = this.parts?.gate ?? {};
+    root.hidden = !end.length && !(command && gate === "running");
+    setAttribute(root, "data-gate", failure.length ? "failed" : gate);
     forceText(find(".note", root), gate === "running" ? "running" : "");
     setText(find("code", root), command);
-    setText(find("#first-failure"), this.parts?.first_failure.join("\n") ?? "");
-    paintRows(find("#gate-end"), rows);
+    for (const caption of root.querySelectorAll("h4")) caption.hidden = !failure.length;
+    setText(find("h4", root), failure.length ? `Its first failure, on line ${line.toLocaleString()}` : "");
+    setText(find("#first-failure"), failure.join("\n"));
+    paintRows(find("#gate-end"), end);
+    const whole = find("a", root);
+    whole.hidden = lines < 2;
+    setAttribute(whole, "href", linkTo(id, "gate"));
+    forceText(whole, `Open all ${lines.toLocaleString()} lines`);
   }
 
   // A hidden tab follows nothing. A stream that died in silence is replaced with the fleet's.
@@ -103,9 +109,10 @@ export class Detail {
   }
 }
 
-function facts({ id, started, ended, attempt, generation, pid, cwd, outdated }, now) {
+function facts({ id, started, ended, attempt, generation, pid, cwd, outdated, zone }, now) {
   const length = ended === null ? `up ${duration(now - started)}` : `ran ${duration(ended - started)}`;
-  return [`run ${id}`, !outdated && length, `attempt ${attempt}`, `generation ${generation}`, pid && `pid ${pid}`, cwd]
+  const foreign = foreignZone(zone, ended ?? now);
+  return [`run ${id}`, !outdated && length, `attempt ${attempt}`, `generation ${generation}`, pid && `pid ${pid}`, cwd, foreign && `times in ${foreign}`]
     .filter(Boolean)
     .join("  ·  ");
 }
@@ -114,8 +121,8 @@ function finding({ source, standing, detail }) {
   return [element("span", "of", source), element("span", `standing ${standing}`, standing), element("span", "", detail)];
 }
 
-function entry({ time, word, tone, message }) {
-  const when = element("time", "", dateAndTime(new Date(time)));
+function entry({ time, word, tone, message }, zone) {
+  const when = element("time", "", `${asWritten(time)} ${zone}`.trim());
   when.dateTime = time;
   const what = element("span", "kind", word);
   if (tone) what.dataset.tone = tone;

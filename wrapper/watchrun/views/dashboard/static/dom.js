@@ -29,15 +29,29 @@ export function forceText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+// Whether `node` is to change now. One that has to wait for a selection is marked as held.
+function mayChange(node, outdated) {
+  const held = outdated && isHeld(node);
+  node.toggleAttribute("data-held", held && !getSelection().isCollapsed);
+  return outdated && !held;
+}
+
+// Takes the marks off, and says whether there were any. The next paint marks what is still held.
+export function forgetHeld() {
+  const marked = document.querySelectorAll("[data-held]");
+  for (const node of marked) node.removeAttribute("data-held");
+  return marked.length > 0;
+}
+
 export function setText(node, text) {
-  if (node.textContent !== text && !isHeld(node)) node.textContent = text;
+  if (mayChange(node, node.textContent !== text)) node.textContent = text;
 }
 
 const sources = new WeakMap();
 
 // Gives `node` the children that `draw` makes, unless it has those of this `source` already.
 export function fill(node, source, draw) {
-  if ((sources.has(node) && sources.get(node) === source) || isHeld(node)) return false;
+  if (!mayChange(node, !sources.has(node) || sources.get(node) !== source)) return false;
   sources.set(node, source);
   node.replaceChildren(...draw(source));
   return true;

@@ -50,9 +50,14 @@ export class RunList {
   }
 
   focus(id) {
-    const row = this.#rows.get(id);
-    row?.focus({ preventScroll: true });
-    row?.scrollIntoView({ block: "nearest" });
+    this.#rows.get(id)?.focus({ preventScroll: true });
+    this.reveal(id);
+  }
+
+  // Whether the run has a row.
+  reveal(id) {
+    this.#rows.get(id)?.scrollIntoView({ block: "nearest" });
+    return this.#rows.has(id);
   }
 }
 

@@ -3,7 +3,7 @@
 import { Actions } from "./actions.js";
 import { Answer } from "./answer.js";
 import { Detail } from "./detail.js";
-import { find, forceText } from "./dom.js";
+import { find, forceText, forgetHeld } from "./dom.js";
 import { asOf } from "./expiry.js";
 import { offerThemes, paintHeader } from "./header.js";
 import { RunList, inOrder } from "./list.js";
@@ -18,14 +18,11 @@ const STEPS = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, Home: -Infinity, End: In
 
 const filter = find("#filter");
 const narrow = matchMedia("(max-width: 899px)");
-const place = new Place(paint);
+const place = new Place(narrow, paint);
 const list = new RunList(paint);
 const detail = new Detail(paint);
 const answer = new Answer(paint);
-const report = new Report(() => {
-  place.asked = place.run;
-  paint();
-});
+const report = new Report((view) => place.show(view));
 const actions = new Actions();
 const notices = new Notices((id) => place.open(id));
 const fleet = new Fleet(paint);
@@ -38,6 +35,7 @@ function paint() {
   const cards = currentCards(now);
   const online = fleet.link === "live";
   if (online) notices.take(cards, now);
+  if (online && !cards.length && !fleet.problems.length) place.settle(null);
   // In a narrow window, a run that was opened takes the place of the list.
   const beside = place.opened || !narrow.matches;
   // The choice never follows the order or the filter's results by itself, or a button would change
@@ -51,10 +49,12 @@ function paint() {
   find("#gone").hidden = !gone;
   forceText(find("#gone-id"), String(place.run));
   if (!document.hidden) list.paint(found, place.run, now, filter.value);
+  if (place.arrived && list.reveal(place.run)) place.arrived = false;
   detail.paint(card, now, fleet);
   answer.paint(card, detail.current ? detail.parts : null);
-  report.paint(card, online);
+  report.paint(card, place.view, online);
   actions.paint(card, online);
+  find("#held").hidden = !find("[data-held]");
   if (online && card && !document.hidden) noteSeen(card);
 }
 
@@ -66,7 +66,7 @@ function noteSeen(card) {
 
 function onFilter() {
   const chosen = currentCards(fleet.clock.now()).find(({ id }) => id === place.run);
-  if (!chosen || !matches(chosen, filter.value)) place.settle(null);
+  if (!chosen || !matches(chosen, filter.value)) place.filterOut();
   paint();
 }
 
@@ -74,7 +74,7 @@ function step(by) {
   const { order } = list;
   const id = order[Math.max(0, Math.min(order.length - 1, order.indexOf(place.run) + by))];
   if (id === undefined) return;
-  place.step(id, !narrow.matches);
+  place.step(id);
   list.focus(id);
 }
 
@@ -119,6 +119,7 @@ for (const button of document.querySelectorAll(".back")) button.addEventListener
 filter.addEventListener("input", onFilter);
 narrow.addEventListener("change", paint);
 addEventListener("keydown", onKey);
+document.addEventListener("selectionchange", () => forgetHeld() && paint());
 // Timers are slowed in a hidden tab, and what it shows on its return must be current.
 document.addEventListener("visibilitychange", paint);
 setInterval(paint, TICK_MS);

@@ -10,29 +10,27 @@ const TAGS = new Set(["p", "ul", "li", "pre", "code", "strong"]);
 
 export class Report {
   #buttons = [...find("#views").children];
-  #view = "overview";
   #report = new Reading("#report", "outline", (nodes) => [nodes.map(draw), ""]);
   #diff = new Reading("#diff", "diff", drawDiff);
 
   constructor(onChoice) {
     for (const button of this.#buttons) {
       button.addEventListener("click", () => {
-        this.#view = button.dataset.view;
         this.#report.forget();
         this.#diff.forget();
-        onChoice();
+        onChoice(button.dataset.view);
       });
     }
   }
 
-  paint(card, online) {
-    for (const button of this.#buttons) setAttribute(button, "aria-pressed", button.dataset.view === this.#view);
+  paint(card, view, online) {
+    for (const button of this.#buttons) setAttribute(button, "aria-pressed", button.dataset.view === view);
     const deciding = Boolean(card?.awaits_decision);
-    const withDiff = this.#view === "diff" || (this.#view === "overview" && deciding);
-    setAttribute(find("#detail"), "data-view", this.#view);
+    const withDiff = view === "diff" || (view === "overview" && deciding);
+    setAttribute(find("#detail"), "data-view", view);
     find("#detail").classList.toggle("deciding", deciding);
     find("#diff").hidden = !withDiff;
-    this.#report.paint(this.#view === "report" && card, online);
+    this.#report.paint(view === "report" && card, online);
     this.#diff.paint(withDiff && card, online);
   }
 }
@@ -63,12 +61,12 @@ class Reading {
     if (subject && online) this.#load(card, subject);
   }
 
-  async #load({ id, ended }, subject) {
+  async #load({ id, ended, zone }, subject) {
     const found = await get(id, this.#part);
     if (subject !== this.#shown) return;
     if (found.done === false) return this.#show([], `Not loaded. ${found.message}`);
     const [nodes, note] = this.#draw(found);
-    const asOf = ended === null ? `As of ${dateAndTime(new Date())}. Press its tab again for a newer one.` : "";
+    const asOf = ended === null ? `As of ${dateAndTime(Date.now() / 1000, zone.offset)}. Press its tab again for a newer one.` : "";
     this.#show(nodes, `${note} ${asOf}`.trim());
   }
 

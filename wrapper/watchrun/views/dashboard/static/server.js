@@ -110,4 +110,6 @@ export function post(card, verb, fields) {
   return request(`api/runs/${card.id}/${verb}`, { method: "POST", body }, silence);
 }
 
+export const linkTo = (id, part) => `api/runs/${id}/${part}?${new URLSearchParams({ token })}`;
+
 export const get = (id, part) => request(`api/runs/${id}/${part}`, {}, "The server did not answer.");

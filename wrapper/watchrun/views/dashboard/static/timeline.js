@@ -1,13 +1,13 @@
 // The states over time, and under them a lane for each signal.
 
 import { element } from "./dom.js";
-import { dateAndTime, duration, percent, timeOfDay } from "./format.js";
+import { dateAndTime, day, duration, foreignZone, percent, timeOfDay } from "./format.js";
 
 const TONES = { progressing: "good", idle: "waiting", stalled: "bad", dead: "plain", unknown: "unknown" };
 
-export function drawTimeline({ start, end, states, lanes }) {
-  const today = new Date(start * 1000).toDateString() === new Date().toDateString();
-  const at = (share) => (today ? timeOfDay : dateAndTime)(new Date((start + share * (end - start)) * 1000));
+export function drawTimeline({ start, end, states, lanes }, zone, now) {
+  const today = now - start < 86400 && day(start, zone.offset) === day(now, zone.offset);
+  const at = (share) => (today ? timeOfDay : dateAndTime)(start + share * (end - start), zone.offset);
   const track = (cells, draw) => {
     const pieces = stretches(cells).map(({ value, from, to }) => {
       const piece = draw(value);
@@ -28,7 +28,7 @@ export function drawTimeline({ start, end, states, lanes }) {
     line("states", "verdict", track(states, statePiece), duration(end - start)),
     ...lanes.map(({ name, progress, share, cells }) =>
       line(progress ? "work" : "life", name, track(cells, () => element("span")), shareOf(share))),
-    line("", "", axis, ""),
+    line("times", foreignZone(zone, end), axis, ""),
   ];
 }
 
