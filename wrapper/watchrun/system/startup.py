@@ -9,7 +9,7 @@ from types import ModuleType
 
 # Python 3.11 has all the typing that we use; we make no archives, and no UUIDs from the time.
 _OPTIONAL = ("typing_extensions", "bz2", "lzma", "_uuid")
-_RARELY_USED = ("linecache", "textwrap", "msgspec.inspect")
+_RARELY_USED = ("linecache", "textwrap", "tokenize", "msgspec.inspect")
 
 
 @contextlib.contextmanager
