@@ -8,6 +8,7 @@ import os
 
 from watchrun.core.exits import describe_exit
 from watchrun.core.lifecycle.state import Lifecycle
+from watchrun.core.model import Phase
 from watchrun.core.standing import PUT_ASIDE, waits_for_a_person
 from watchrun.core.words.text import excerpt
 from watchrun.keeper.helpers import Helpers
@@ -36,6 +37,8 @@ class Awake:
         self.fault = ""
 
     def follow(self, life: Lifecycle, now: float, wall: float, is_sending: bool) -> None:
+        if life.phase is Phase.ENDED:  # the keeper's exit lets go, once it has tidied up
+            return
         if not waits_for_a_person(life, wall):
             self._waits_since = None
             if self._pipe is None and now >= self._tried_at + TRY_AGAIN_AFTER:
