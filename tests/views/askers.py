@@ -95,13 +95,19 @@ def prompt(box, after=None):
     return box.until(lambda run: run["prompt"] and run["prompt"]["id"] != passed)["prompt"]
 
 
-# It writes a file for each line that it is given through the fifo, while its question waits.
+# Once the file `go` exists, it keeps writing files while its question waits.
 ASKS_WHILE_IT_WORKS = """
-import getpass, os, threading
+import getpass, itertools, os, threading, time
 def work():
-    for n, line in enumerate(open("fifo")):
-        open(f"part{n}.txt", "w").write(line * 50)
-os.mkfifo("fifo")
+    for n in itertools.count():
+        time.sleep(0.3)
+        if os.path.exists("../go"):
+            open(f"part{n}.txt", "w").write(os.urandom(99).hex())
 threading.Thread(target=work, daemon=True).start()
 print(getpass.getpass("Password: "), file=open("heard", "a"), flush=True)
 """
+
+
+def set_to_work(box):
+    (box.root / "go").touch()
+    box.until_state("progressing")

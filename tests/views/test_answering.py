@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 
 from harness import until
 from views import askers
-from views.tools import DESKTOP, PHONE, Tunnel
+from views.askers import ask, prompt
+from views.tools import DESKTOP, PHONE, Tunnel, answer, button
 from watchrun.core.model import Activity, Prompt, State
 
 both_widths = pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])
@@ -38,8 +39,8 @@ def press(page, name):
     target.tap()
 
 
-def until_shown(page, prompt):
-    expect(page.locator("#answer")).to_have_attribute("data-prompt", prompt["id"])
+def until_shown(page, asked):
+    expect(page.locator("#answer")).to_have_attribute("data-prompt", asked["id"])
 
 
 def answer_elsewhere(box):
@@ -90,7 +91,10 @@ def test_a_half_typed_password_never_comes_into_view(box, dashboard, page):
     page.locator("#reply[type=password]").fill(askers.SECRET)
     box.tell("send", "another", "--enter")
     expect(page.locator("#asked")).to_contain_text("your name")
-    expect(page.locator("#reply")).to_have_value("")
+    expect(page.locator("#reply")).to_have_attribute("type", "password")
+    expect(page.get_by_role("button", name="Use it here")).to_be_hidden()
+    press(page, "Clear it")
+    expect(page.locator("#reply[type=text]")).to_have_value("")
 
 
 @pytest.mark.parametrize(
@@ -116,11 +120,14 @@ def test_text_that_was_begun_for_one_question_is_not_sent_to_the_next(box, dashb
     expect(page.get_by_role("button", name="Send")).to_be_enabled()
     page.locator("#reply").press_sequentially("y")
     until_shown(page, answer_elsewhere(box))
-    press(page, "Send")
-    expect(page.locator(".toast")).to_contain_text("question changed")
+    page.locator("#reply").press_sequentially("es")
+    page.get_by_role("button", name="Send").dblclick()
+    press(page, "Enter")
+    expect(page.locator(".toast")).to_contain_text(["nothing was sent"] * 3)
     assert box.lines("heard") == ["n"]
+    press(page, "Use it here")
     press(page, "Send")
-    assert box.until_lines("heard", 2) == ["n", "y"]
+    assert box.until_lines("heard", 2) == ["n", "yes"]
 
 
 def test_an_answer_that_is_held_up_on_its_way_is_refused(box, dashboard, page):
@@ -140,7 +147,10 @@ def test_the_enter_after_a_letter_does_not_answer_the_next_question(box, dashboa
     page.goto(dashboard.url)
     press(page, "Yes")
     expect(page.locator("#asked")).to_contain_text("Wipe the disk?")
-    press(page, "No")
+    page.locator("#reply").fill("no")
+    press(page, "Send")
+    expect(page.locator(".toast")).to_contain_text("only the first key")
+    expect(page.locator("#asked")).to_contain_text("Go on?")
     assert box.until_lines("heard", 2) == ["'y'", "'n'"]
 
 
@@ -152,15 +162,138 @@ def test_keys_reach_a_run_only_in_the_typing_mode(box, dashboard, page):
     page.keyboard.type("no")
     press(page, "Type freely")
     page.keyboard.type("j/ and more")
-    for key in ("Escape", "ArrowUp", "Tab", "Control+c", "Enter", "Control+]", "x"):
+    for key in ("Escape", "ArrowUp", "Tab", "Control+c", "Enter", "Control+]", "x", " ", "Enter"):
         page.keyboard.press(key)
     wanted = b"j/ and more\x1b\x1b[A\t\x03\r"
     until(lambda: keys.read_bytes() == wanted, what=keys.read_bytes)
     press(page, "Type freely")
+    press(page, "Stop typing")
+    page.keyboard.type(" \nx")
+    press(page, "Type freely")
     box.tell("pause")
     box.tell("resume")
     expect(page.get_by_role("button", name="Type freely")).to_be_visible()
+    page.keyboard.type("a/b")
+    expect(page.locator("#filter")).to_have_value("")
     assert keys.read_bytes() == wanted
+
+
+def test_the_choice_that_is_tapped_is_the_one_that_arrives(box, dashboard, window):
+    ask(box, "q.select('Where?', ['dev', q.Separator(), 'staging', 'production']).ask()")
+    page = window(**PHONE)
+    page.goto(f"{dashboard.url}#1")
+    expect(page.locator("#choices button")).to_have_text(["dev", "staging", "production"])
+    press(page, "staging")
+    assert box.until_lines("heard") == ["staging"]
+
+
+def test_the_enter_key_sends_the_text_and_each_question_gets_its_own_field(box, dashboard, window):
+    listed = "1. Fixed the totals\\n2. Added a test\\nCommit message: "
+    asks = f"input('Overwrite? [Y/n] '), input('Defaults? [Y/n] '), input('{listed}')"
+    box.detach(f"print([{asks}], file=open('heard', 'a'))", python=True)
+    page = window(**PHONE)
+    page.goto(f"{dashboard.url}#1")
+    page.locator("#reply").fill("nx")
+    press(page, "Backspace")
+    press(page, "Enter")
+    expect(page.locator("#asked")).to_have_text("Defaults? [Y/n]")
+    press(page, "Enter")
+    expect(page.locator("#asked")).to_have_text("Commit message:")
+    expect(page.locator("#choices button")).to_have_count(0)
+    page.locator("#reply").fill("ก" * 1500)
+    press(page, "Send")
+    expect(page.locator(".toast")).to_contain_text("the line has 4,500 bytes")
+    expect(page.locator("#reply")).to_have_value("ก" * 1500)
+    page.locator("#reply").fill("Totals")
+    page.keyboard.press("Enter")
+    assert box.until_lines("heard") == ["['n', '', 'Totals']"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "q.checkbox('Which?', ['red', 'green', 'blue']).ask()",
+        "c.multiselect({message: 'Which?', options: [{value: 'red'}, {value: 'green'},"
+        " {value: 'blue'}]})",
+    ],
+    ids=["questionary", "clack"],
+)
+def test_boxes_are_ticked_on_a_phone(box, dashboard, window, call):
+    ask(box, call)
+    page = window(**PHONE)
+    page.goto(f"{dashboard.url}#1")
+    for name in ("Space", "Down", "Down", "Space", "Enter"):
+        press(page, name)
+    assert box.until_lines("heard") in (["['red', 'blue']"], ["red,blue"])
+
+
+def test_a_librarys_password_stays_masked_and_whole_while_typing_freely(box, dashboard, page):
+    ask(box, "q.password('Mot de passe ?').ask()", "q.text('Name').ask()")
+    page.goto(dashboard.url)
+    field, asked = page.locator("#reply"), prompt(box)
+    until_shown(page, asked)
+    press(page, "Type freely")
+    page.keyboard.type("ab")
+    field.press_sequentially("c/")
+    expect(field).to_have_attribute("type", "password")
+    until_shown(page, prompt(box, after=asked))
+    page.keyboard.type("d")
+    expect(page.locator("#reply[type=password]")).to_have_value("c/d")
+    page.get_by_role("button", name="Send").dblclick()
+    expect(page.locator("#asked")).to_contain_text("Name")
+    assert box.lines("heard") == ["abc/d"]
+    expect(field).to_have_attribute("type", "text")
+    press(page, "Hide")
+    expect(field).to_have_attribute("type", "password")
+
+
+def test_a_paste_keeps_its_indentation_and_ctrl_c_arrives_after_it(box, dashboard, page):
+    keys, code = box.work / "keys", "if x:\n    y\x1b[201~\n"
+    box.detach("print(end='\\033[?2004h', flush=True)" + askers.TAKES_ANY_KEY, python=True)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(dashboard.url)
+    expect(page.locator("#screen")).to_contain_text("listening")
+    press(page, "Type freely")
+    page.evaluate("(text) => navigator.clipboard.writeText(text)", code)
+    for target in ("#screen", "#reply"):
+        page.locator(target).press("ControlOrMeta+v")
+        page.keyboard.press("Control+c")
+    wanted = b"\x1b[200~if x:\r    y[201~\r\x1b[201~\x03" * 2
+    until(lambda: keys.read_bytes() == wanted, what=keys.read_bytes)
+
+
+def test_a_question_and_its_draft_outlast_work_in_the_background(box, dashboard, page):
+    box.detach(askers.ASKS_WHILE_IT_WORKS, python=True)
+    page.goto(dashboard.url)
+    page.locator("#reply[type=password]").press_sequentially("one")
+    askers.set_to_work(box)
+    expect(page.locator("#detail .label")).to_have_text("progressing")
+    page.keyboard.type("/two")
+    expect(page.locator("#filter")).to_have_value("")
+    press(page, "Send")
+    assert box.until_lines("heard") == ["one/two"]
+
+
+def test_a_draft_and_the_focus_outlast_their_question(box, dashboard, page):
+    box.detach("printf 'Path: '; read -r it; sleep 300")
+    page.goto(dashboard.url)
+    page.locator("#reply").click()
+    page.keyboard.type("usr")
+    box.tell("send", "other", "--enter")
+    expect(page.locator("#asked")).to_have_text("No question waits now.")
+    page.keyboard.type("/bin")
+    expect(page.locator("#reply")).to_have_value("usr/bin")
+
+
+def test_approve_asks_first_while_the_worker_asks(box, dashboard, page):
+    box.detach(askers.ASKS, "--review")
+    page.goto(dashboard.url)
+    expect(page.locator("#asked")).to_contain_text("Delete it?")
+    button(page, "Approve").click()
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile("final review.*Delete it"))
+    assert box.status()["review"] == "pending"
+    answer(page, "Approve")
+    box.until(lambda run: run["review"] == "passed")
 
 
 def test_through_a_forwarded_port(box, dashboard, page):
@@ -204,19 +337,19 @@ def test_ten_tabs_work_at_once(box, dashboard, page):
 
 
 def test_a_hidden_tab_counts_and_notifies(stage, dashboard, page):
-    def ask(run, text):
+    def asks(run, text):
         run.judge(State.IDLE, activity=Activity.WAITING_INPUT, prompt=Prompt(text, text))
 
     old, job = stage.add("old"), stage.add("job").judge(State.PROGRESSING)
     stage.add("newer").end()
     page.add_init_script(HIDES_AND_RECORDS)
-    ask(old, "Asked before the page was opened?")
+    asks(old, "Asked before the page was opened?")
     page.goto(f"{dashboard.url}#3")
     expect(page).to_have_title("(1) watchrun")
     page.get_by_role("button", name=re.compile("Notify me")).click()
     expect(page.locator("#bell")).to_have_attribute("aria-pressed", "true")
     page.evaluate("window.concealed = true")
-    ask(job, "Delete it?")
+    asks(job, "Delete it?")
     expect(page).to_have_title("(2) watchrun")
     raised = until(lambda: page.evaluate("raised.map((it) => [it.title, it.body])"))
     assert raised == [["job: needs input", "Delete it?"]]

@@ -8,6 +8,7 @@ import threading
 import time
 
 import pytest
+from textual.events import Paste
 
 from harness import HANGS, PATIENCE, WATCHRUN, WORKS, tool, until
 from views import askers
@@ -266,6 +267,45 @@ def test_a_menu_and_a_password_are_answered(box):
     assert box.lines("heard") == ["nowhere", hashlib.sha256(b"sq-1").hexdigest()]
 
 
+def test_the_keys_tick_boxes_and_enter_sends_the_text_which_can_be_hidden(box):
+    def tap(top, key):
+        next(it for it in top.pilot.app.screen.query("Button") if it.name == key).press()
+
+    async def script(top):
+        await top.sees("i Answer")
+        await top.press("i")
+        await top.sees("job asks")
+        for key in ("space", "down", "down", "space", "enter"):
+            tap(top, key)
+            await top.pilot.pause()
+        await top.sees("Sent to job", "needs input.*\n.*Overwrite", "i Answer")
+        await top.press("i", "ctrl+t")
+        top.pilot.app.post_message(Paste("qz\nzq"))
+        await top.sees("│ ?•{5}")
+        assert "qz" not in top.text()
+        tap(top, "enter")
+        await top.sees("finished")
+
+    askers.ask(box, "q.checkbox('Which?', ['a1', 'b1', 'c1']).ask()", "input('Overwrite? [Y/n] ')")
+    drive(Board(Home(box.home)), script)
+    assert box.lines("heard") == ["['a1', 'c1']", "qz zq"]
+
+
+def test_approve_asks_first_and_an_answer_outlasts_work_in_the_background(box):
+    async def script(top):
+        await top.sees("i Answer")
+        await top.press("a")
+        await top.sees("final review", "does not answer the worker's question")
+        await top.press("n", "i", *"one")
+        askers.set_to_work(box)
+        await top.press(*"two", "enter")
+        await top.sees("Sent to job")
+
+    box.detach(askers.ASKS_WHILE_IT_WORKS, "--review", python=True)
+    drive(Board(Home(box.home)), script)
+    assert (box.until_lines("heard"), box.status()["review"]) == (["onetwo"], "pending")
+
+
 def test_neither_an_answer_nor_a_restart_outlives_its_prompt(box):
     async def script(top):
         for opening, closing, refusal in (
@@ -298,12 +338,12 @@ def test_one_key_types_freely_and_another_attaches_and_comes_back(box):
     terminal.shows("Attach")
     terminal.type("w")
     terminal.shows("Every key goes to job")
-    terminal.type("qs\x03\x11\x1b[A\r")
-    until(lambda: keys.read_bytes() == b"qs\x03\x11\x1b[A\r", what=keys.read_bytes)
+    terminal.type("qs\x1b[200~if x:\r    y\x1b[201~\x03\x11\x1b[A\r")
+    until(lambda: keys.read_bytes() == b"qsif x:\r    y\x03\x11\x1b[A\r", what=keys.read_bytes)
     terminal.type("\x1d")
     until(lambda: b"verdict         " in terminal.output.rpartition(b"Every key goes")[2])
     seen = len(terminal.output)
-    terminal.type("v")
+    terminal.type(" \rv")
     until(lambda: b"listening" in terminal.output[seen:].partition(b"\x1b[?1049l")[2])
     terminal.type("!\x1d")
     terminal.shows("runs on")

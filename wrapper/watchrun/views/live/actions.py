@@ -52,11 +52,15 @@ _MOVES = {
 
 
 class ActionResult(Struct, frozen=True):
-    """`stale` means that the run had moved on from what the view showed."""
+    """`stale` means that the run had moved on from what the view showed.
+
+    `partly` means that of a typed answer, the worker took only the first key.
+    """
 
     done: bool
     message: str
     stale: bool = False
+    partly: bool = False
 
 
 def offered(run: RunReport) -> tuple[Verb, ...]:

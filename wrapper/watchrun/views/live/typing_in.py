@@ -51,7 +51,8 @@ def send(home: Home, number: int, answer: AnswerRequest) -> ActionResult:
         )
     except UserError as error:
         return failure(error)
-    return ActionResult(True, f"Sent to {printable(run.name)}" + f", {ONE_KEY}" * (not whole))
+    sent = f"Sent to {printable(run.name)}"
+    return ActionResult(True, sent if whole else f"{sent}, {ONE_KEY}", partly=not whole)
 
 
 def _deliver(delivery: Delivery, answer: AnswerRequest) -> bool:

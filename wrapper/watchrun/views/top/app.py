@@ -27,7 +27,7 @@ from watchrun.views.live.typing_in import AnswerRequest, send
 from watchrun.views.top import drawing
 from watchrun.views.top.answering import AnswerBox, FreeTyping
 from watchrun.views.top.pane import Part, RunPane
-from watchrun.views.top.question import CONSEQUENCES, ConfirmDialog
+from watchrun.views.top.question import ConfirmDialog, asks_first
 from watchrun.views.top.runlist import RunList
 
 REFUSAL_SHOWN = 15.0
@@ -218,7 +218,7 @@ class Overview(Screen[None]):
     async def _act(self, card: Card, verb: Verb) -> None:
         """`card` is what was on screen at the key press, however long the question stays open."""
         reason: str | None = ""
-        if verb in CONSEQUENCES:
+        if asks_first(verb, card):
             reason = await self.app.push_screen_wait(ConfirmDialog(verb, card))
         if reason is None:
             return
@@ -266,9 +266,9 @@ class Overview(Screen[None]):
             if not outcome.done:
                 # What was typed after a key that did not arrive would mean something else.
                 self._answers = asyncio.Queue()
-                if isinstance(self.app.screen, FreeTyping):
+                if isinstance(self.app.screen, AnswerBox | FreeTyping):
                     self.app.screen.refuse()
-            if not outcome.done or (answer.prompt and not typing):
+            if not outcome.done or outcome.partly or (answer.prompt and not typing):
                 self._tell(outcome)
 
     @work(group="report", exclusive=True)

@@ -12,12 +12,19 @@ from watchrun.core.lifecycle.inputs import Verb
 from watchrun.views.live.actions import MAX_REASON
 from watchrun.views.live.cards import Card
 
-CONSEQUENCES = {
+_CONSEQUENCES = {
     Verb.STOP: "The worker and everything it started get TERM, then KILL. It is not restarted.",
     Verb.RESTART: "The worker and everything it started are ended, and the command runs again.",
+    Verb.APPROVE: (
+        "This passes the run's final review now, before its work is finished and can be seen."
+    ),
     Verb.REJECT: "The run's gate fails, and the reason goes into its history.",
 }
 _UNWATCH = "Stop watching", "The process gets no signal, and runs on."
+
+
+def asks_first(verb: Verb, card: Card) -> bool:
+    return verb in _CONSEQUENCES and not (verb is Verb.APPROVE and card.awaits_decision)
 
 
 class ConfirmDialog(ModalScreen[str | None]):
@@ -35,11 +42,14 @@ class ConfirmDialog(ModalScreen[str | None]):
         self._verb, self._card = verb, card
 
     def compose(self) -> ComposeResult:
-        typing, usual = self._verb is Verb.REJECT, CONSEQUENCES[self._verb]
+        typing, usual = self._verb is Verb.REJECT, _CONSEQUENCES[self._verb]
         title, consequence = _UNWATCH if self._card.adopted else (self._verb.capitalize(), usual)
         with Vertical():
             yield Static(f"{title} {self._card.name}?", id="question", markup=False)
             yield Static(consequence, markup=False)
+            if (prompt := self._card.prompt) and self._verb in (Verb.APPROVE, Verb.REJECT):
+                aside = f"It does not answer the worker's question: {prompt.text}"
+                yield Static(aside, markup=False)
             if typing:
                 yield Input(placeholder="Reason (optional)", max_length=MAX_REASON, compact=True)
             with Horizontal():

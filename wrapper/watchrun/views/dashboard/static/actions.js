@@ -8,6 +8,7 @@ import { toast } from "./toast.js";
 const QUESTIONS = {
   stop: ["Stop", "The worker and everything it started get TERM, then KILL. It is not restarted."],
   restart: ["Restart", "The worker and everything it started are ended, and the command runs again."],
+  approve: ["Approve", "This passes the run's final review now, before its work is finished and can be seen."],
   reject: ["Reject", "The run's gate fails, and the reason goes into its history."],
 };
 const UNWATCH = ["Stop watching", "The process gets no signal, and runs on."];
@@ -45,7 +46,8 @@ export class Actions {
   async #press(card, verb) {
     const key = `${card.id} ${verb}`;
     if (this.#pending.has(key)) return;
-    const reason = verb in QUESTIONS ? await ask(card, verb) : "";
+    const asksFirst = verb in QUESTIONS && !(verb === "approve" && card.awaits_decision);
+    const reason = asksFirst ? await ask(card, verb) : "";
     if (reason === null) return;
     this.#pending.add(key);
     this.paint(this.#card, this.#online);
@@ -64,7 +66,9 @@ function ask(card, verb) {
   const dialog = find("#confirm");
   const why = find("#why");
   forceText(find("#question"), `${title} ${card.name}?`);
-  forceText(find("#consequence"), consequence);
+  const mistakable = card.prompt && (verb === "approve" || verb === "reject");
+  const aside = mistakable ? ` It does not answer the worker's question: ${card.prompt.text}` : "";
+  forceText(find("#consequence"), consequence + aside);
   forceText(find("#proceed"), title);
   why.hidden = verb !== "reject";
   why.value = dialog.returnValue = "";

@@ -5,103 +5,101 @@
 // down as the question changes, and text that was begun for the one before.
 
 import { element, find, forceText, isHeld, setAttribute } from "./dom.js";
+import { Draft } from "./draft.js";
 import { sequence } from "./keys.js";
-import { post } from "./server.js";
+import { Outbox } from "./outbox.js";
 import { toast } from "./toast.js";
 
 const READING_MS = 600; // nobody has read a new question sooner
-const STEERING_MS = 4000; // any key ends a prompt, and the same menu then comes back with a new id
-const CHANGED = "The question changed while you typed, so nothing was sent. Read it, and send again if your answer still fits.";
+const STEERING_MS = 6000; // any key ends a prompt, and the same menu then comes back with a new id
+const MOVES = /^(Arrow|Tab)/;
+const EDITS = /^( |Backspace)$/;
+const CHANGED = "The question changed while you typed, so nothing was sent.";
 
 export class Answer {
   #root = find("#answer");
-  #field = find("#reply");
   #card = null;
   #applicationKeys = false;
   #typing = null; // the run and generation for which the mode was turned on
-  #asked = ""; // the run and prompt on show
+  #cutOff = false; // the mode has ended by itself, and its person may still be typing
+  #asked = { key: "", secret: false }; // the run and prompt on show
   #askedAt = 0;
-  #draftFor = "";
   #answered = "";
+  #textSentAt = -Infinity;
   #steering = null; // the prompt in which a pointer is being moved, and until when
   #prompt = null;
   #choices = "";
-  #queue = [];
+  #draft;
+  #outbox = new Outbox((outcome) => this.#refused(outcome));
   #onChange;
 
   constructor(onChange) {
     this.#onChange = onChange;
-    find("#type").addEventListener("click", () => this.#setTyping(!this.#typing));
+    this.#draft = new Draft(onChange);
+    find("#type").addEventListener("click", ({ detail: clicks }) => {
+      if (clicks < 2) this.#setTyping(!this.#typing);
+    });
     find("#reply-form").addEventListener("submit", (event) => {
       event.preventDefault();
       this.#submit();
     });
-    this.#field.addEventListener("beforeinput", () => {
-      if (!this.#field.value) this.#draftFor = this.#asked;
-    });
     find("#keypad").addEventListener("click", ({ target }) => {
       const { key, ctrl } = target.closest("button")?.dataset ?? {};
-      if (!key) return;
-      const text = sequence({ key, ctrlKey: ctrl !== undefined }, this.#applicationKeys);
-      if (!this.#typing && (key.startsWith("Arrow") || key === "Tab")) this.#steer(text);
-      else this.#send({ text });
+      if (key) this.#press(key, ctrl !== undefined);
     });
-    find("#screen").addEventListener("keydown", (event) => this.#onKey(event));
-    document.addEventListener("paste", (event) => {
-      if (!this.#typing || document.activeElement !== find("#screen")) return;
-      // Into the field, where it can be read before a line break in it runs anything.
-      event.preventDefault();
-      this.#field.value += event.clipboardData.getData("text").replace(/\s*\n\s*/g, " ").trim();
-      this.#draftFor = this.#asked;
-      this.#field.focus();
-    });
+    find("#screen").addEventListener("keydown", (event) => this.#onScreenKey(event));
+    find("#screen").addEventListener("blur", () => (this.#cutOff = false));
+    this.#root.addEventListener("keydown", (event) => this.#onPanelKey(event));
+    document.addEventListener("paste", (event) => this.#onPaste(event));
   }
 
   // `parts` are the detail's. No answer is taken unless the screen on show is current.
   paint(card, parts) {
     const open = Boolean(card?.takes_input);
-    if (!open || document.hidden || this.#typing !== `${card.id} ${card.generation}`) this.#typing = null;
-    const steered = this.#steering;
-    const current = open ? card.prompt : null;
-    const back = current && current.id !== steered?.prompt.id;
-    if (!open || back || card.id !== this.#card?.id || performance.now() > steered?.until) this.#steering = null;
-    const prompt = this.#steering?.prompt ?? current;
-    this.#prompt = prompt;
-    this.#notice(card, prompt);
-    if (back && current.text === steered?.prompt.text) this.#askedAt = -Infinity;
-    this.#card = card;
+    if (!open || document.hidden || this.#typing !== `${card.id} ${card.generation}`) this.#cutTyping();
+    this.#follow(card, open);
     this.#applicationKeys = parts?.application_keys ?? false;
 
+    const prompt = this.#prompt;
     const typing = Boolean(this.#typing);
-    this.#root.hidden = !prompt && !typing;
+    // Hiding the field would send the rest of what is being typed to the page's shortcuts.
+    const inUse = Boolean(this.#draft.text) || (this.#draft.focused && card?.ended === null);
+    this.#root.hidden = !prompt && !typing && !inUse;
+    if (this.#root.hidden) this.#asked = { ...this.#asked, secret: false };
     find("#detail").classList.toggle("asking", !this.#root.hidden);
     find("#detail").classList.toggle("typing", typing);
     find("#type").hidden = !open;
     setAttribute(find("#type"), "aria-pressed", typing);
     forceText(find("#type"), typing ? "Stop typing" : "Type freely");
     find("#typing").hidden = !typing;
-    forceText(find("#asked"), prompt ? prompt.text || "It waits for input." : "");
-    setAttribute(this.#field, "type", prompt?.secret ? "password" : "text");
-    // Browsers offer to save what was typed into a password field, unless it was a one-time code.
-    setAttribute(this.#field, "autocomplete", prompt?.secret ? "one-time-code" : "off");
-    setAttribute(this.#field, "placeholder", prompt?.secret ? "Hidden, and never stored" : "Type an answer");
+    const otherwise = typing ? "" : "No question waits now.";
+    forceText(find("#asked"), prompt ? prompt.text || "It waits for input." : otherwise);
+    this.#draft.paint(this.#asked, Boolean(prompt), !typing);
     this.#paintChoices(prompt?.choices ?? []);
-    const wait = !typing && (!parts || this.#answered === this.#asked || performance.now() < this.#askedAt + READING_MS);
-    for (const button of this.#root.querySelectorAll("button")) {
-      const steers = /^(Arrow|Tab)/.test(button.dataset.key ?? "");
-      button.disabled = this.#steering ? !steers : wait;
+    const unread = performance.now() < this.#askedAt + READING_MS;
+    const wait = !typing && (!parts || !prompt || unread || this.#answered === this.#asked.key);
+    for (const button of this.#root.querySelectorAll("#choices button, #send, #keypad button")) {
+      const { key = "" } = button.dataset;
+      button.disabled = this.#steering ? !MOVES.test(key) && !EDITS.test(key) : wait;
     }
   }
 
-  #notice(card, prompt) {
-    const asked = `${card?.id} ${prompt?.id}`;
-    if (asked === this.#asked) return;
+  // Takes in the card's prompt. One in which a pointer is being moved stays until it comes back.
+  #follow(card, open) {
     const sameRun = card?.id === this.#card?.id;
-    // A secret must not come into view when its field turns back into a plain one.
-    if (!sameRun || this.#field.type === "password" || prompt?.secret) this.#field.value = "";
-    this.#asked = asked;
+    const steered = this.#steering;
+    const current = open ? card.prompt : null;
+    const back = current && current.id !== steered?.prompt.id;
+    if (!open || back || !sameRun || this.#typing || performance.now() > steered?.until) this.#steering = null;
+    const prompt = this.#steering?.prompt ?? current;
+    [this.#card, this.#prompt] = [card, prompt];
+    if (!sameRun) this.#draft.reset();
+    const key = `${card?.id} ${prompt?.id}`;
+    if (key === this.#asked.key) return;
+    // A password prompt is gone for a moment after each key, and the field must stay masked.
+    this.#asked = { key, secret: prompt ? prompt.secret : sameRun && this.#asked.secret };
     this.#root.dataset.prompt = prompt?.id ?? "";
-    this.#askedAt = performance.now();
+    this.#askedAt = back && current.text === steered?.prompt.text ? -Infinity : performance.now();
     setTimeout(this.#onChange, READING_MS + 10);
   }
 
@@ -113,82 +111,101 @@ export class Answer {
     root.replaceChildren(...choices.map((choice) => {
       const button = element("button", "", choice);
       button.addEventListener("click", ({ detail: clicks }) => {
-        if (clicks < 2) this.#send({ choice });
+        if (clicks < 2) this.#answer({ choice });
       });
       return button;
     }));
   }
 
+  // The focus does not go back to the button, where a space or Enter would turn the mode on again.
   #setTyping(on) {
     this.#typing = on ? `${this.#card.id} ${this.#card.generation}` : null;
     this.#onChange();
-    find(on ? "#screen" : "#type").focus();
+    find(on ? "#screen" : "#detail").focus({ preventScroll: !on });
   }
 
-  #onKey(event) {
+  #cutTyping() {
+    if (this.#typing) this.#cutOff = document.activeElement === find("#screen");
+    this.#typing = null;
+  }
+
+  #onScreenKey(event) {
+    if (this.#cutOff && event.key.length === 1) event.stopPropagation();
     if (!this.#typing || event.isComposing) return;
     const copying = event.ctrlKey && event.key === "c" && isHeld(event.target);
     const text = copying ? "" : sequence(event, this.#applicationKeys);
     if (event.ctrlKey && event.key === "]") this.#setTyping(false);
-    else if (text) this.#type(text);
+    else if (text) this.#outbox.type(this.#card, text);
     else return;
     event.preventDefault();
     event.stopPropagation();
   }
 
-  // Letters that pile up behind a slow link go as one request.
-  #type(text) {
-    const waiting = this.#queue.slice(1).at(-1);
-    const letters = /^\P{Cc}+$/u.test(text);
-    if (letters && waiting?.letters) waiting.body.text += text;
-    else this.#enqueue({ text }, letters);
+  // The mode's two control keys also work from the field and from the page's own keys.
+  #onPanelKey(event) {
+    if (!this.#typing || !event.ctrlKey || event.shiftKey) return;
+    const { selectionStart, selectionEnd } = event.target;
+    if (event.key === "]") this.#setTyping(false);
+    else if (event.key === "c" && selectionStart === selectionEnd) this.#outbox.type(this.#card, "\x03");
+    else return;
+    event.preventDefault();
+  }
+
+  // The field holds one line, and on a phone it is the only place to paste into.
+  #onPaste(event) {
+    const text = event.clipboardData.getData("text");
+    const overflows = this.#draft.focused && !this.#draft.masked && /\n/.test(text.trim());
+    if (!this.#typing || !text || !(overflows || document.activeElement === find("#screen"))) return;
+    event.preventDefault();
+    this.#outbox.send(this.#card, { text: (overflows ? this.#draft.text : "") + text, paste: true });
+    if (overflows) this.#draft.take();
+  }
+
+  // While the field holds text, Enter, Space and Backspace do what a keyboard's would.
+  #press(key, ctrlKey) {
+    const text = sequence({ key, ctrlKey }, this.#applicationKeys);
+    if (key === "Enter") this.#submit();
+    else if (EDITS.test(key) && this.#draft.text) this.#draft.edit(key);
+    else if (!this.#typing && (MOVES.test(key) || EDITS.test(key))) this.#steer(text, MOVES.test(key));
+    else this.#answer({ text });
+    this.#onChange();
   }
 
   async #submit() {
-    const text = this.#field.value;
-    const meantFor = this.#draftFor;
-    this.#draftFor = this.#asked;
-    if (text && meantFor !== this.#asked && !this.#typing) return toast({ done: false, message: CHANGED });
-    const secret = this.#field.type === "password";
+    const { text, outdated } = this.#draft;
+    if (outdated && !this.#typing) return toast({ done: false, message: CHANGED });
+    if (!text && performance.now() < this.#textSentAt + READING_MS) return; // half of a double tap
+    if (text) this.#textSentAt = performance.now();
     const { id } = this.#card;
-    this.#field.value = "";
-    const done = await this.#send({ text, enter: true });
-    if (!done && !secret && id === this.#card?.id && !this.#field.value) this.#field.value = text;
+    const putBack = this.#draft.take();
+    const { done, partly, message } = await this.#answer({ text, enter: true });
+    if (partly) toast({ done, message });
+    if (!done && id === this.#card?.id) putBack();
+    this.#onChange();
   }
 
-  // These keys answer nothing, so only the first has to find its question still waiting.
-  #steer(text) {
-    const prompt = this.#steering ? undefined : this.#prompt.id;
-    this.#steering = { prompt: this.#prompt, until: performance.now() + STEERING_MS };
-    this.#enqueue({ text, prompt });
+  // The first key has to find its prompt still waiting. A later one that could answer something,
+  // such as a space, has to find the same question on the screen.
+  #steer(text, onlyMoves) {
+    const prompt = this.#prompt;
+    const later = onlyMoves ? {} : { question: prompt.text };
+    this.#outbox.send(this.#card, { text, ...(this.#steering ? later : { prompt: prompt.id }) });
+    this.#steering = { prompt, until: performance.now() + STEERING_MS };
   }
 
-  #send(body) {
-    if (this.#typing) return this.#enqueue(body);
-    this.#answered = this.#asked;
-    return this.#enqueue({ ...body, prompt: this.#prompt.id });
+  #answer(body) {
+    const fenced = !this.#typing || "choice" in body;
+    if (fenced) this.#answered = this.#asked.key;
+    const outcome = this.#outbox.send(this.#card, fenced ? { ...body, prompt: this.#prompt.id } : body);
+    this.#onChange();
+    return outcome;
   }
 
-  // Keys go one request at a time, so that they arrive in order. Resolves to whether they did.
-  #enqueue(body, letters = false) {
-    const card = this.#card;
-    return new Promise((resolve) => {
-      if (this.#queue.push({ card, body, letters, resolve }) === 1) this.#drain();
-      if (!this.#typing) this.#onChange();
-    });
-  }
-
-  async #drain() {
-    while (this.#queue.length) {
-      const { card, body } = this.#queue[0];
-      const outcome = await post(card, "send", body);
-      // What was typed after a key that did not arrive would mean something else without it.
-      for (const { resolve } of this.#queue.splice(0, outcome.done ? 1 : Infinity)) resolve(outcome.done);
-      if (outcome.done) continue;
-      this.#answered = "";
-      this.#typing = this.#steering = null;
-      toast(outcome);
-      this.#onChange();
-    }
+  #refused(outcome) {
+    this.#answered = "";
+    this.#steering = null;
+    this.#cutTyping();
+    toast(outcome);
+    this.#onChange();
   }
 }
