@@ -12,6 +12,7 @@ from typing import Any
 from watchrun.cli import flags
 from watchrun.cli.flags import FlagParser, UsageError, add_launch_flags, add_verdict_flags, checked
 from watchrun.cli.options import GROUPS, OPTIONS
+from watchrun.cli.overview import overview
 from watchrun.cli.values import parse_age, parse_kind, parse_word, positive_duration
 from watchrun.core.errors import UserError, did_you_mean
 from watchrun.core.model import State
@@ -20,16 +21,7 @@ from watchrun.core.words.urls import parse_public_url
 from watchrun.runs.home import Home
 
 USAGE = "watchrun [OPTIONS] -- COMMAND [ARG ...]\n       watchrun SUBCOMMAND [ARG ...]"
-ABOUT = "Run any command, and learn whether it is really making progress."
-EXAMPLES = """\
-examples:
-  watchrun -- agent.py                        watch a script; it runs as it would bare
-  watchrun status                             how every run is doing
-  watchrun why agent                          the verdict and its evidence
-  watchrun --notify --timeout remote=20m -- codex
-  watchrun --detach --restart on-stall --gate 'pytest -q' -- agent.py
-
-Durations are written 0.2s, 30s, 5m or 1h30m. State is kept under $WATCHRUN_HOME."""
+NOTES = "Durations are written 0.2s, 30s, 5m or 1h30m. State is kept under $WATCHRUN_HOME."
 
 # Of each pair the subcommand would heed only one.
 _CLASHES = {
@@ -71,9 +63,9 @@ def add_options(parser: FlagParser, keys: Iterable[str], title: str) -> None:
 
 
 def _build() -> tuple[FlagParser, dict[str, FlagParser]]:
-    top = FlagParser(prog="watchrun", usage=USAGE, description=ABOUT, epilog=EXAMPLES)
+    top = FlagParser(prog="watchrun", usage=USAGE, epilog=NOTES)
     top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    subparsers = top.add_subparsers(title="subcommands", metavar="", prog="watchrun")
+    subparsers = top.add_subparsers(help=argparse.SUPPRESS, prog="watchrun")
     made: dict[str, FlagParser] = {}
 
     def command(
@@ -237,6 +229,7 @@ def _build() -> tuple[FlagParser, dict[str, FlagParser]]:
     add = command("session", "telling.session", "in a worker: name its conversation", '"$id"', None)
     add("id", help="what a later attempt resumes")
     add_launch_flags(top)
+    top.description = overview({word: parser.description or "" for word, parser in made.items()})
     return top, made
 
 
@@ -274,7 +267,9 @@ def run(words: list[str]) -> int:
     if "_ARGCOMPLETE" in os.environ:
         return _complete(top)
     _prepare_streams()
-    if not words or words == ["help"]:
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
+    if not words:
         top.print_help()
         return 0
     if words[0] not in commands:
