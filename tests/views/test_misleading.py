@@ -89,6 +89,7 @@ def test_a_gate_that_fails_on_line_6_of_607(box, dashboard, window):
     for said in (box.tell("why"), box.tell("report")):
         assert re.search(r"(?s)3 lines left out.*Error: off by 3\n.*575 lines left out", said)
         assert "watchrun logs 1 --" in said
+    assert "failed (exited 1): AssertionError: off by 3" in said
 
 
 def test_an_event_has_one_time_in_a_browser_of_another_zone(stage, serve, window):
@@ -155,6 +156,26 @@ def test_the_ages_in_a_row_agree(box, stage, dashboard, page):
     expect(page.locator(".row .age")).to_have_text("last progress 40s ago")
     expect(page.locator(".row .used")).to_have_text("stall limit: 40s, past 30s")
     assert re.search(r"40s ago +no progress for 40s", box.watchrun("status").stdout.decode())
+
+
+def test_times_and_reasons_can_be_read_in_320_pixels(stage, dashboard, window):
+    stage.add("old").end(0, 1.5 * DAY, note="finished its turn, and passed its gate", cost=1234.5)
+    found = {"progress_age": 750.0, "timeout": Timeout("announced", 750, 600)}
+    reason = "past its timeout of 10m, waiting 12m30s for a reply from api.example.com:443"
+    job = stage.spinner()
+    page = window(**PHONE)
+    page.goto(dashboard.url)
+    job.judge(State.STALLED, reason, **found)
+    is_whole = "it => it.scrollWidth <= it.clientWidth && it.scrollHeight <= it.clientHeight"
+    expect(page.locator(".row .reason").first).to_have_text(reason)
+    for part in page.locator(".row :is(.reason, .used):visible").all():
+        assert part.evaluate(is_whole), part.inner_text()
+    row(page, "spinner").tap()
+    times = page.locator(".axis > :visible")
+    expect(times).to_have_count(2)
+    first, last = times.evaluate_all("all => all.map(it => it.getBoundingClientRect().toJSON())")
+    assert last["left"] - first["right"] >= 8 and last["right"] <= 320
+    assert page.locator("#detail .used").evaluate(is_whole)
 
 
 def test_a_reload_keeps_the_run_and_its_view(stage, dashboard, page):

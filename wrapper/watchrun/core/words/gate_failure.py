@@ -2,10 +2,10 @@
 
 import re
 
-from watchrun.core.words.gate_output import without_escapes
+from watchrun.core.words.gate_output import first_failure, without_escapes
 from watchrun.core.words.text import excerpt
 
-MAX_OUTPUT, MAX_LINE, WIDTH = 200_000, 500, 200
+MAX_OUTPUT, MAX_LINE, WIDTH = 300_000, 500, 200
 _BY_STATUS = {126: "a program in it cannot be executed", 127: "a program in it was not found"}
 _NOT_FOUND = (
     r"^(?:\S+: )(?:(?:line )?\d+: )?(?:exec: )?(?P<name>[^\s:]+): "
@@ -76,13 +76,15 @@ def hidden_failure(output: str) -> str:
     return excerpt(last, WIDTH) if re.search(f"{_SOME_FAILED}|{_NOT_BUILT}", last) else ""
 
 
-def summary(output: str) -> str:
-    """The line or two in which a runner sums up, or else the last line."""
+def summary(output: str, has_failed: bool = False) -> str:
+    """The line or two in which a runner sums up, or else the first failure, or the last line."""
     lines = _lines(output)
     place, tests = _last(_TESTS_RAN, lines)
     checks = _last(_CHECKS_RAN, lines[place + 1 :])[1]
     failed = [line for line in tests if line.startswith("FAIL ")]  # Go sums up each package
     told = [line.strip("= ") for line in (*(failed or tests)[-2:], *checks[-1:])]
+    if not told and has_failed and (failure := first_failure(lines)) is not None:
+        told = [lines[failure]]
     return excerpt("; ".join(told or lines[-1:]), WIDTH)
 
 

@@ -36,7 +36,7 @@ def round_reports(run: Run) -> list[RoundReport]:
             first = first_with.setdefault(_TIMING.sub("", output), first)
         same_as = None if first == each.number else first
         shown = [] if passed or same_as else failure_in_view(output)
-        said = summary(output) or None
+        said = summary(output, not passed) or None
         reports.append(
             RoundReport(each.number, iso(each.time), passed, each.how, said, shown, same_as)
         )
