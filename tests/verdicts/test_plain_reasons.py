@@ -21,13 +21,9 @@ def test_a_declared_phase(kind):
         assert "declared phase" in reason and "_" not in reason
 
 
-@pytest.mark.parametrize(
-    ("function", "words"),
-    [("__ia32_sys_pause", "waits for a signal"), ("do_msgrcv", "is blocked in the kernel")],
-)
-def test_a_kernel_function(function, words):
-    verdict = Scene().blocked_on(On.OTHER, detail=f"in {function}").wait(20).verdict
-    assert words in verdict.reason and function not in repr(verdict)
+def test_a_kernel_function():
+    verdict = Scene().blocked_on(On.OTHER, detail="in __ia32_sys_pause").wait(20).verdict
+    assert "is blocked in a system call" in verdict.reason and "ia32" not in repr(verdict)
 
 
 def test_an_age_reads_the_same_once_it_is_stored_in_tenths():

@@ -45,9 +45,8 @@ def doing(thread: ThreadWait) -> str:
 
 def _plainly(thread: ThreadWait) -> str:
     """A kernel function's name means nothing to most, so only the list kept at a kill has it."""
-    if thread.on is not On.OTHER or not thread.detail.startswith("in "):
-        return doing(thread)
-    return "waits for a signal" if thread.detail.endswith("pause") else "is blocked in the kernel"
+    names_a_function = thread.on is On.OTHER and thread.detail.startswith("in ")
+    return "is blocked in a system call" if names_a_function else doing(thread)
 
 
 class ProcessSensor(Sensor):
