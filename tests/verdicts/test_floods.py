@@ -16,12 +16,12 @@ from watchrun.core.stored.samples import Sample
 from watchrun.formats import cast
 from watchrun.relay.journal import Journal
 from watchrun.runs.home import Home
+from watchrun.runs.mirror import ScreenMirror
 from watchrun.sensors.observer import Observer
 from watchrun.supervisor import capture
 from watchrun.supervisor.follower import Follower
 from watchrun.supervisor.main import _take_over
 from watchrun.system.clock import now
-from watchrun.views.live.mirror import ScreenMirror
 
 WIDE = "w" * 140
 BLOCKS = [40, 4096, 65536]

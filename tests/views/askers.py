@@ -77,16 +77,16 @@ const heard = (answer) => appendFileSync("heard", `${answer}\\n`);
 NODE_FOLDER = Path(__file__).with_name("node")
 
 
-def ask(box, *questions, name="job"):
+def ask(box, *questions, flags=()):
     """Starts a worker that makes these calls: of `q` or `i` in Python, or of `p` or `c` in Node."""
     if questions[0][0] in "qi":
         source = _PYTHON + "".join(f"heard({call})\n" for call in questions)
-        return box.detach(source, name=name, python=True)
+        return box.detach(source, *flags, python=True)
     installed = NODE_FOLDER / "node_modules"
     required(installed if installed.is_dir() else None, f"run `npm install` in {NODE_FOLDER}")
     source = _NODE + "".join(f"heard(await {call});\n" for call in questions)
     script = shlex.join(["exec", tool("node"), "--input-type=module", "-e", source])
-    box.detach(script, name=name, PROMPTS=str(NODE_FOLDER), LANG="C.UTF-8")
+    box.detach(script, *flags, PROMPTS=str(NODE_FOLDER), LANG="C.UTF-8")
 
 
 def prompt(box, after=None):

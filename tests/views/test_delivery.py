@@ -87,6 +87,15 @@ def test_nothing_of_a_yes_is_left_for_the_next_question(box, calls):
     assert [line.lower() for line in box.until_lines("heard", 2)] == ["true", "x"]
 
 
+@pytest.mark.parametrize("library", ["questionary", "inquirer"])
+def test_a_known_answer_has_its_enter_only_where_that_is_needed(box, library):
+    ask(box, *CONFIRMS[library], flags=("--answer", r"Go\?.*\)$=y<Enter>"))
+    asked = box.until(lambda run: "Name" in (run["prompt"] or {}).get("text", ""))["prompt"]
+    assert answer(box, asked, text="Ada", enter=True).done
+    assert [line.lower() for line in box.until_lines("heard", 2)] == ["true", "ada"]
+    assert box.kinds().count("answered") == 1
+
+
 def test_a_shell_that_echoes_one_key_and_goes_on_in_silence_gets_no_more(box):
     script = "read -n1 -p 'Go? ' a; cat fifo; read -p 'Name: ' b; echo $a,$b >heard"
     box.detach('mkfifo fifo; exec bash -c "$SCRIPT"', SCRIPT=script)

@@ -68,7 +68,7 @@ class Relay:
         self._job = Job(handover, wiring, keeper, inbox, journal)
         outlet = Outlet(wiring.screen, inbox, self._job.keyboard, self._attachment)
         self.outputs = Outputs(wiring, master, outlet, journal)
-        self._typist = Typist(keeper, inbox, journal, outlet.modes)
+        self._typist = Typist(handover.run, keeper, inbox, journal, outlet.modes)
         self._heartbeat = Heartbeat(keeper, watchdog, journal, self.outputs)
         self._frozen = Frozen(())
         self._has_spoken = False

@@ -1,6 +1,7 @@
 """Typing the keys that come as messages: from `send` or `attach`, or the keeper's own."""
 
 from collections import deque
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -22,9 +23,13 @@ from watchrun.relay.inbox import Inbox
 from watchrun.relay.journal import Journal
 from watchrun.relay.keyboard import SUSPEND_KEY, is_typing, signal_of
 from watchrun.relay.link import KeeperLink
+from watchrun.runs.directory import Run
 from watchrun.system import terminal
 from watchrun.system.clock import now
 from watchrun.system.escapes import ModeTracker
+
+if TYPE_CHECKING:
+    from watchrun.relay.short_answer import ShortAnswer
 
 STROKE_PAUSE = 0.15
 LONG_PAUSE = 0.5  # for a program to take in a paste, or to finish being interrupted
@@ -46,10 +51,11 @@ class _Own(Struct):
     flow: Flow = Flow.GO
     pending: tuple[bytes, ...] = ()  # the strokes since the terminal was last seen empty
     is_flushed: bool = False
+    short: "ShortAnswer | None" = None  # until it is known whether its rest is wanted
 
     @property
     def is_written(self) -> bool:
-        return not self.strokes and not self.text
+        return not self.strokes and not self.text and not self.short
 
 
 class Typist:
@@ -59,9 +65,10 @@ class Typist:
     """
 
     def __init__(
-        self, keeper: KeeperLink, inbox: Inbox, journal: Journal, modes: ModeTracker
+        self, run: Run, keeper: KeeperLink, inbox: Inbox, journal: Journal, modes: ModeTracker
     ) -> None:
         self._keeper, self._inbox, self._journal, self._modes = keeper, inbox, journal, modes
+        self._run = run
         self._sent: deque[bytes] = deque()
         self._own: _Own | None = None
         self._struck_at, self._last = 0.0, b""
@@ -101,7 +108,17 @@ class Typist:
         if not order.is_answer:  # which may be a secret
             words = [order.text.encode()] if order.text else filter(is_text, strokes(order.keys))
             self._journal.note(Kind.MESSAGE, max(words, key=len, default=b""))
-        self._own = _Own(order, deque(self._strokes(order.keys)), order.text, not self._unread())
+        short = self._short_answer(order.keys) if order.is_answer else None
+        first = deque(self._strokes(short.first if short else order.keys))
+        self._own = _Own(order, first, order.text, not self._unread(), short=short)
+
+    def _short_answer(self, keys: bytes) -> "ShortAnswer | None":
+        modes = terminal.modes(self._inbox.master)
+        if len(keys) > LONG_TEXT or not modes or terminal.canonical(modes):
+            return None
+        from watchrun.relay.short_answer import short_answer  # it loads the emulator
+
+        return short_answer(self._run, keys)
 
     def steer(self, flow: Flow) -> None:
         if flow is Flow.DROP:
@@ -127,6 +144,11 @@ class Typist:
         if own.is_flushed:
             own.strokes.extendleft(reversed(own.pending))
             own.is_flushed, own.pending, self._struck_at = False, (), now() + WAKES_WITHIN
+        if own.short and not own.strokes:
+            if (wanted := own.short.wants_rest(by_line)) is None:
+                return
+            own.strokes += self._strokes(own.short.rest) if wanted else ()
+            own.short = None
         awaits_reading = own.is_written or (own.order.text and not own.text)
         if awaits_reading and self._unread():
             if now() - self._struck_at > (LINE_READ_WITHIN if by_line else READ_WITHIN):
@@ -164,6 +186,7 @@ class Typist:
         own, self._own = self._own, None
         if own is None:
             return
+        own.short = None  # its first key may have been all of the answer
         is_unread = self._unread()
         if is_unread and own.is_alone:
             self._inbox.discard()

@@ -20,12 +20,12 @@ from watchrun.core.messages import (
 from watchrun.runs import sockets
 from watchrun.runs.channel import Channel
 from watchrun.runs.directory import Run
+from watchrun.runs.mirror import ScreenMirror
 from watchrun.system import terminal, waiting
 from watchrun.system.debug import suppress
 from watchrun.system.escapes import ModeTracker
 from watchrun.system.wakeup import SignalPipe
 from watchrun.terminal.playback import play
-from watchrun.views.live.mirror import ScreenMirror
 
 TYPING_BACKLOG = 1 << 20
 

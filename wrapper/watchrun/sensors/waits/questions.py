@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from watchrun.core.words.text import excerpt
 from watchrun.terminal.emulator import Emulator
 
 MAX_QUESTION = 1000
@@ -69,6 +70,17 @@ def read_question(emulator: Emulator, screen: list[str]) -> Question:
     if not prompting and (title := _menu_title(screen, emulator.columns)) is not None:
         return Question(title, True)
     return Question(here if prompting else "", prompting)
+
+
+def question_on(emulator: Emulator) -> str:
+    """The words of the question, as a prompt would have them."""
+    return excerpt(read_question(emulator, emulator.display()).text, MAX_QUESTION)
+
+
+def is_same_question(one: str, other: str) -> bool:
+    """A question's line includes what has been typed after it."""
+    shorter, longer = sorted((one, other), key=len)
+    return shorter == longer or (bool(shorter) and longer.startswith(shorter))
 
 
 def ends_as_a_prompt(row: str) -> bool:

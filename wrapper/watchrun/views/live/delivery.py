@@ -13,26 +13,22 @@ from collections.abc import Callable, Iterator
 from watchrun.core.messages import Typed
 from watchrun.core.model import Prompt
 from watchrun.core.words.keys import ENTER, as_paste, is_text, parse_keys
-from watchrun.core.words.text import excerpt, quote
+from watchrun.core.words.text import quote
 from watchrun.runs.control import Refused, ask
 from watchrun.runs.directory import Run
+from watchrun.runs.mirror import ScreenMirror
 from watchrun.sensors.waits.choices import read_choices, read_offer
-from watchrun.sensors.waits.menus import FRAME, Menu, arrow_key
-from watchrun.sensors.waits.questions import MAX_QUESTION, read_question
+from watchrun.sensors.waits.first_key import SHORT_ANSWER, SHOWS_WITHIN, Fate, FirstKey
+from watchrun.sensors.waits.menus import Menu, arrow_key
+from watchrun.sensors.waits.questions import is_same_question, question_on
 from watchrun.system.line_mode import LONGEST_LINE, in_line_mode, terminal_of
-from watchrun.terminal.emulator import Emulator
 from watchrun.views.fleet import own_report
-from watchrun.views.live.mirror import ScreenMirror
 
-SHOWS_WITHIN = 2.0  # for a key to have its effect on the screen
 FRAME_TAKES = 0.06  # a program may draw one frame in several writes
-MOVES_ON_WITHIN = 0.25  # for a program that echoes a key and then acts on it
 TURN_WITHIN = 10.0
 ONE_KEY = "which got only the first key, since it showed no sign of waiting for more"
 _POLL = 0.02
-_SHORT_ANSWER = re.compile(r"(?i).|yes|no")
 _NO_ARROWS = re.compile(r"\(Use shortcuts\)")  # questionary's, where a digit moves the pointer
-_CURSOR_MARKS = " █_"
 
 
 class Delivery:
@@ -59,8 +55,8 @@ class Delivery:
     def press_at(self, question: str, keys: bytes) -> None:
         """For keys that follow others at one question, and so have no prompt's id to carry."""
         with ScreenMirror(self._run) as screen:
-            shown = _question(screen.current())
-        if not _is_edited(question, shown):
+            shown = question_on(screen.current())
+        if not is_same_question(question, shown):
             raise Refused("that question has gone from the screen", stale=True)
         self.press(keys)
 
@@ -106,13 +102,13 @@ class Delivery:
 
     def _key_prompt(self, words: str) -> Prompt | None:
         """The question that waits, if it might act on the first key of these words."""
-        prompt, is_short = self._prompt, _SHORT_ANSWER.fullmatch(words.strip())
+        prompt, is_short = self._prompt, SHORT_ANSWER.fullmatch(words.strip())
         if in_line_mode(self._device):
             return None
         if prompt or self._meant_for or not is_short:
             return prompt if prompt and (prompt.choices or is_short) else None
         with ScreenMirror(self._run) as screen:  # a script may answer before a verdict has it
-            question = _question(screen.current())
+            question = question_on(screen.current())
             labels = tuple(dict(read_choices(screen.emulator, question)))
         return Prompt("", question, labels) if labels else None
 
@@ -135,41 +131,28 @@ class Delivery:
 
     def _spell(self, screen: ScreenMirror, prompt: Prompt, keys: str) -> bool:
         """The first key, and the rest if the program shows that it is collecting a line."""
-        before, drawn = _fields(screen.current()), screen.emulator.display()
-        is_line, question = (
-            screen.emulator.cursor_visible and any(before),
-            _question(screen.emulator),
-        )
-        if len(keys) == 1 or not (prompt.choices or is_line):
+        first = FirstKey(screen.current(), keys[0], time.monotonic())
+        if len(keys) == 1 or not (prompt.choices or first.is_in_a_line):
             self.press(keys.encode(), paced=len(keys) > 1)
             return True
-
-        def has_acted() -> bool:
-            now = screen.current()
-            return in_line_mode(self._device) or now.display() != drawn or _fields(now) != before
-
-        def is_echoed() -> bool:
-            now = screen.current()
-            stays = now.cursor_visible if is_line else _is_edited(question, _question(now))
-            return stays and any(_echoes(keys[0], field, before) for field in _fields(now))
-
         self.press(keys[0].encode())
-        if _soon(has_acted, SHOWS_WITHIN):
-            time.sleep(MOVES_ON_WITHIN)
-            wants_more = is_echoed() and not in_line_mode(self._device)
-        else:
-            wants_more = not prompt.choices  # only a field of text may take keys unseen
+        fate = None
+        while fate is None:
+            time.sleep(_POLL)
+            fate = first.fate(screen.current(), in_line_mode(self._device), time.monotonic())
+        # Only a field of text may take keys without showing them.
+        wants_more = fate is Fate.ECHOED or (fate is Fate.UNSEEN and not prompt.choices)
         if wants_more:
             self.press(keys[1:].encode(), paced=True)
         return wants_more
 
     def _pick(self, screen: ScreenMirror, menu: Menu, prompt: Prompt, label: str) -> None:
         """Move one step at a time, and press Enter once the pointer is seen on the choice."""
-        question, known = _question(screen.emulator), {item.label for item in menu.items}
+        question, known = question_on(screen.emulator), {item.label for item in menu.items}
 
         def look() -> Menu | None:
             offer = read_offer(screen.current(), prompt.text)
-            is_same = isinstance(offer, Menu) and _question(screen.emulator) == question
+            is_same = isinstance(offer, Menu) and question_on(screen.emulator) == question
             return offer if is_same and isinstance(offer, Menu) else None
 
         def step(key: bytes, start: Menu) -> Menu | None:
@@ -203,29 +186,6 @@ def _soon(holds: Callable[[], object], seconds: float) -> bool:
             return False
         time.sleep(_POLL)
     return True
-
-
-def _question(emulator: Emulator) -> str:
-    return excerpt(read_question(emulator, emulator.display()).text, MAX_QUESTION)
-
-
-def _is_edited(question: str, shown: str) -> bool:
-    """A question's line includes what has been typed after it."""
-    shorter, longer = sorted((question, shown), key=len)
-    return shorter == longer or (bool(shorter) and longer.startswith(shorter))
-
-
-def _fields(emulator: Emulator) -> list[str]:
-    """Where a typed key could show: before the cursor, or anywhere if that is hidden."""
-    rows = [emulator.before_cursor()] if emulator.cursor_visible else emulator.display()
-    return [row.translate(FRAME).rstrip(_CURSOR_MARKS) for row in rows]
-
-
-def _echoes(key: str, field: str, before: list[str]) -> bool:
-    """The key may have taken the place of a placeholder, and a mask may stand for it."""
-    stem = field[:-1].rstrip()
-    is_new = field not in before and field.endswith((key, "*", "•", "▪"))
-    return is_new and any(old.startswith(stem) and (stem or not old) for old in before)
 
 
 def _pointed(menu: Menu) -> str:

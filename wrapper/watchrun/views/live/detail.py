@@ -16,6 +16,7 @@ from watchrun.core.words.labels import source_name
 from watchrun.core.words.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
+from watchrun.runs.mirror import ScreenMirror
 from watchrun.system import clock
 from watchrun.terminal.picture import Picture
 from watchrun.views.excerpts import safe
@@ -23,7 +24,6 @@ from watchrun.views.fleet import own_report
 from watchrun.views.live.board import REFRESH
 from watchrun.views.live.cards import STATE_TONES, Tone, has_screen
 from watchrun.views.live.gate import GateOutput, gate_output_of, has_failed
-from watchrun.views.live.mirror import ScreenMirror
 from watchrun.views.live.timeline import Timeline, timeline
 from watchrun.views.printed.explanation import kept_lines
 from watchrun.views.printed.style import Style
