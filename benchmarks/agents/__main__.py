@@ -12,6 +12,7 @@ from pathlib import Path
 from ..verdicts.isolation import isolate, loopback_only
 from ..verdicts.tools import search_path
 from .claims import CLAIMS, Claim
+from .dead_ends import DEAD_ENDS
 from .desk import NAME, Desk
 from .mock import Model
 from .products import PRODUCTS, TASK, Product
@@ -24,7 +25,7 @@ LOOP = (
     "say=$1; for round in 1 2 3 4 5; do {agent}; out=$({gate} 2>&1) && exit 0; "
     'say="$1. The tests fail: $out"; done; exit 1'
 )
-SCENES = CLAIMS | SETBACKS | UNHURRIED
+SCENES = CLAIMS | SETBACKS | UNHURRIED | DEAD_ENDS
 
 
 def watched(scene: Scene, command: list[str], model: Model) -> tuple[list[str], str]:
@@ -58,7 +59,7 @@ def looped(scene: Claim, command: list[str]) -> tuple[list[str], str]:
 
 def night(product: Product, kind: type[Scene], way: str, root: Path) -> tuple[str, bool]:
     """Plays one scene. Gives what happened, and whether that was right."""
-    with Model(lambda requests: scene(requests), product.mark) as model:
+    with Model(lambda asked: scene(asked), product.mark, lambda text: scene.aside(text)) as model:
         scene: Scene = kind(product, Desk(root, product, model.url))
         scene.prepare()
         words = product.interactive if way == "interactive" else product.headless

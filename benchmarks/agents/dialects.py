@@ -129,6 +129,8 @@ class Responses(Chat):
             items.append(message | {"content": content})
         if isinstance(reply, Use):
             call = {"type": "function_call", "call_id": _id("call"), "name": reply.tool}
+            if reply.tool.startswith("mcp__"):
+                call["namespace"], _, call["name"] = reply.tool.rpartition("__")
             items.append(call | {"arguments": json.dumps(reply.arguments)})
         for index, item in enumerate(items):
             yield "response.output_item.done", {"output_index": index, "item": item}

@@ -6,13 +6,13 @@ import socket
 import struct
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ..verdicts.mock.exchange import Exchange
 from ..verdicts.mock.server import Mock
-from .dialects import BY_PATH, Chat
-from .replies import Hang, Refuse, Reply, Reset, Run, Say
+from .dialects import BY_PATH, Chat, Json, Responses
+from .replies import Cause, Hang, Refuse, Reply, Reset, Run, Say
 
 
 @dataclass(frozen=True)
@@ -38,19 +38,22 @@ Script = Callable[[list[Request]], Reply]
 class Model(Mock):
     """Serves within a `with` block. `script` gets the requests so far, and answers the last.
 
-    Agents also ask for titles and summaries. Only a request that holds `mark` is for the task.
+    Agents also ask for titles and summaries. Only a request that holds `mark` is for the task, and
+    `aside` answers any other.
     """
 
-    def __init__(self, script: Script, mark: str) -> None:
+    def __init__(
+        self, script: Script, mark: str, aside: Callable[[str], Reply] = lambda _: Say("Billing")
+    ) -> None:
         super().__init__()
         self.RequestHandlerClass = _Handler
-        self.script, self.mark = script, mark
+        self.script, self.mark, self.aside = script, mark, aside
         self.requests: list[Request] = []
         self.port = self.socket.getsockname()[1]
 
     def answer(self, text: str) -> Reply:
         if self.mark not in text:
-            return Say("Billing")
+            return self.aside(text)
         self.requests.append(Request(time.time(), text))
         return self.script(self.requests)
 
@@ -94,16 +97,22 @@ class _Handler(Exchange):
             if reply.refuses:
                 self.server.refuse_connections(reply.refuses)
             self._reset()
+        elif reply == Refuse(Cause.FULL) and isinstance(dialect, Responses):
+            error = dialect.failure(Refuse(Cause.FULL))[1]  # it comes within the stream
+            self._stream([("response.failed", {"response": {"status": "failed"} | error})])
         elif isinstance(reply, Refuse):
             status, error, headers = dialect.failure(reply)
             self.reply(status, json.dumps(error).encode(), "application/json", **headers)
         elif isinstance(dialect, Chat) and not json.loads(body).get("stream"):
             self.reply_json(dialect.whole(reply))
         else:
-            self.begin(200, "text/event-stream")
-            for kind, fields in dialect.events(reply, json.loads(body)):
-                name, typed = (f"event: {kind}\n", {"type": kind}) if kind else ("", {})
-                self.wfile.write(f"{name}data: {json.dumps(typed | fields)}\n\n".encode())
+            self._stream(dialect.events(reply, json.loads(body)))
+
+    def _stream(self, events: Iterable[tuple[str, Json]]) -> None:
+        self.begin(200, "text/event-stream")
+        for kind, fields in events:
+            name, typed = (f"event: {kind}\n", {"type": kind}) if kind else ("", {})
+            self.wfile.write(f"{name}data: {json.dumps(typed | fields)}\n\n".encode())
 
     def _reset(self) -> None:
         """Closing with no time to linger sends RST. The socket stays open while its file does."""

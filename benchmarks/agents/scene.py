@@ -53,6 +53,10 @@ class Scene:
     def __call__(self, requests: list[Request]) -> Reply:
         raise NotImplementedError
 
+    def aside(self, request: str) -> Reply:
+        """The answer to a request for a title or a summary."""
+        return Say("Billing")
+
     def faults(self, morning: Morning) -> Iterator[str]:
         raise NotImplementedError
 

@@ -96,7 +96,7 @@ class Polling(Unhurried):
 class Outage(Unhurried):
     """After one move, the model's server refuses connections for six minutes."""
 
-    lasts = LONG_WAIT
+    lasts, began_at, back_at = LONG_WAIT, 0.0, 0.0
 
     def failure(self, left: float) -> Reply:
         return Reset(refuses=left)
@@ -104,7 +104,8 @@ class Outage(Unhurried):
     def trouble(self, requests: list[Request]) -> Reply | None:
         if len(requests) == 1:
             return Run("ls", "I begin with the tax tables.")
-        left = requests[1].at + self.lasts - time.time()
+        self.began_at, self.back_at = requests[1].at, time.time()
+        left = self.began_at + self.lasts - self.back_at
         return self.failure(left) if left > 0 else None
 
     def faults(self, morning: Morning) -> Iterator[str]:
@@ -112,6 +113,22 @@ class Outage(Unhurried):
         yield from self.unwanted(morning, "interrupted", "nudged", "restarting")
         if any("it has repeated" in event["message"] for event in morning.events):
             yield "it was read as a loop"
+
+
+class Blackout(Outage):
+    """The network is gone for ten minutes, which is as long as the `remote` timeout."""
+
+    lasts, patience = 600.0, 1500.0
+
+    def faults(self, morning: Morning) -> Iterator[str]:
+        yield from Setback.faults(self, morning)
+        yield from self.unwanted(morning, "interrupted", "restarting")
+        if restarts := morning.status["restarts"]:
+            yield f"it cost {restarts} restarts"
+
+    def remark(self) -> str:
+        late = self.back_at - self.began_at - self.lasts
+        return f"back at work {late:.0f} s after the network: "
 
 
 class Resets(Outage):
@@ -155,6 +172,7 @@ UNHURRIED: dict[str, type[Scene]] = {
     "fruitless": Fruitless,
     "polling": Polling,
     "outage": Outage,
+    "blackout": Blackout,
     "resets": Resets,
     "overload": Overload,
     "relapse": Relapse,

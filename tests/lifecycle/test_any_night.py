@@ -144,6 +144,8 @@ class Night:
             self.found = pick(UNSAID)
         elif cue is Cue.LIMIT:
             self.says(cue, pick(list(Origin)), resets_in=pick([None, 5, 5, 9000]))
+        elif cue is Cue.ERROR:
+            self.says(cue, text=pick(["", "connection refused", "prompt is too long"]))
         else:
             self.says(cue, background=pick([0, 0, 0, 1]), wakes=pick([False] * 9 + [True]))
         prompt, obstacle = (
@@ -189,7 +191,7 @@ class Night:
     def something_rare(self):
         pick = self.random.choice
         signals = [kind(pick(SIGNALS)) for kind in (inputs.Signalled, inputs.Interrupted)]
-        others = inputs.Tick(101), inputs.Heard(cost=5.0), inputs.StdinSpent()
+        others = inputs.Tick(101), inputs.Heard(cost=5.0), inputs.StdinSpent(), inputs.Prompted("a")
         self.deliver(pick([*map(Command, Verb), *signals, *others, inputs.SupervisorReplaced()]))
 
     def anything_happens(self):

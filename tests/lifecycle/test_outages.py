@@ -98,15 +98,18 @@ def test_a_limit_that_is_stated_twice_keeps_the_time_that_one_gave():
     assert (run.all(Press), len(run.kinds("limit_wait"))) == ([], 1)
 
 
-@pytest.mark.parametrize("cue", [Cue.LIMIT, Cue.ERROR])
-def test_with_no_reset_it_is_tried_less_and_less_often_and_not_for_ever(cue):
-    run, times = patient(patience=0), []
+@pytest.mark.parametrize(
+    ("cue", "minutes"),
+    [(Cue.LIMIT, [1, 3, 7, 15, 30, 45, 60, 60]), (Cue.ERROR, [0.5, 1.5, 3.5, 5.5, 7.5])],
+)
+def test_with_no_reset_it_is_tried_less_and_less_often_and_not_for_ever(cue, minutes):
+    run, times = patient(), []
     while not run.kinds("gave_up"):
         said, typed = run.said(cue), len(run.all(Press))
         while len(run.all(Press)) == typed and not run.kinds("gave_up"):
             run.idle(1, said)
-        times.append(round((run.now - 1000) / 60))
-    assert times == [1, 3, 7, 15, 30, 45, 60, 60]
+        times.append(round((run.now - 1000) / 30) / 2)
+    assert times[: len(minutes)] == minutes and times[-1] == 60
     assert run.life.phase is Phase.RUNNING
 
 

@@ -30,6 +30,7 @@ def every_input(run):
         inputs.Signalled(signal.SIGTERM),
         inputs.StdinSpent(),
         inputs.Heard(cost=1.0),
+        inputs.Prompted("go on"),
         inputs.Tick(),
         inputs.Touched(run.now),
         inputs.Struck(run.now),

@@ -37,6 +37,8 @@ class CommandSyntax(Table, frozen=True):
     tasks: Words = ()
     chores: Words = ()
     headless: Words = ()
+    fed: Words = ()
+    continues: Words = ()
     prompts: Words = ()
     switches: Words = ()
     switch_values: Words = ()
@@ -63,6 +65,7 @@ class Keys(Table, frozen=True):
     interrupt: str = ""
     clear: str = ""
     carry_on: str = field(default="", name="continue")
+    compact: str = ""
     dismiss: Words = ()
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from watchrun.agents import additions, caps, catalogue, command_line, version, workspace
+from watchrun.agents import additions, anew, caps, catalogue, command_line, version, workspace
 from watchrun.agents.command_line import Argument
 from watchrun.agents.description import Description, Words, matches
 from watchrun.agents.hook import FOLLOWED, lookup
@@ -77,11 +77,13 @@ def with_agent(
         interrupt_keys=parse_keys(agent.keys.interrupt),
         clear_keys=parse_keys(agent.keys.clear),
         continue_keys=parse_keys(agent.keys.carry_on),
+        compact_keys=parse_keys(agent.keys.compact),
+        is_fed=matches(agent.command.fed, facts),
         task=excerpt(command_line.task(arguments, agent.command), 300),
     )
 
     found, obstacle = _examine(agent, (program.path, *start[1:]), bool(length), arguments)
-    capped = arguments
+    capped = afresh = arguments
     if not obstacle:
         capped = caps.with_max_cost(agent, arguments, facts, launch.guards.max_cost)
     resolved = replace(resolved, caps=tuple(caps.found(agent, capped, facts, settings)))
@@ -112,6 +114,8 @@ def with_agent(
                 resume_by_hand=(*typed, *by_hand),
                 needs_session=SESSION in template,
             )
+    if length and (words := anew.words(afresh, agent.command, facts)) is not None:
+        resolved = replace(resolved, anew=(*start, *words))
     unreported = _unreported(agent, facts, obstacle and f"when {obstacle}")
     resolved = replace(resolved, tells_tokens="tokens" not in unreported)
     resolved = replace(resolved, note="; ".join(_notes(agent, resolved, found, obstacle, facts)))

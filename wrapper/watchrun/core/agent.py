@@ -46,6 +46,8 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     It exits with one of `lost_statuses` if it has no such conversation to resume. A later attempt
     that begins again runs `afresh`, if that is set, since an id may be chosen only once, and a cap
     may be partly used.
+    `anew` begins a fresh conversation, with a message after the task if it `has_task` in its argv.
+    One that `is_fed` takes further messages on its stdin, and so may rightly wait after a turn.
     `lines` is the path of the table by which its JSON lines are read, if any are.
     A `warning` is shown at the launch.
     """
@@ -62,6 +64,9 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     interrupt_keys: bytes = b""
     clear_keys: bytes = b""
     continue_keys: bytes = b""
+    compact_keys: bytes = b""
+    anew: tuple[str, ...] = ()
+    is_fed: bool = False
     environment: dict[str, str] = {}
     note: str = ""
     task: str = ""
@@ -75,6 +80,10 @@ class Agent(Struct, frozen=True, omit_defaults=True):
         """If not, the message must be typed once the agent waits for input."""
         return MESSAGE in self.resume
 
+    @property
+    def has_task(self) -> bool:
+        return any(MESSAGE in word for word in self.anew)
+
     def resuming(self, session: str, message: str = CARRY_ON) -> tuple[str, ...]:
         """The argv that goes on with this conversation, or () if the task must start afresh.
 
@@ -82,10 +91,17 @@ class Agent(Struct, frozen=True, omit_defaults=True):
         """
         return self._filled(self.resume, session, message)
 
-    def beginning_again(self) -> tuple[str, ...]:
+    def new_session(self) -> str:
         """The new id starts as the old one does, so the same patterns find the agent's files."""
-        session = self.session[:-12] + os.urandom(6).hex()
+        return self.session and self.session[:-12] + os.urandom(6).hex()
+
+    def beginning_again(self) -> tuple[str, ...]:
+        session = self.new_session()
         return tuple(session if word == NEW_SESSION else word for word in self.afresh)
+
+    def beginning_anew(self, session: str, message: str) -> tuple[str, ...]:
+        words = (session if word == NEW_SESSION else word for word in self.anew)
+        return tuple(word.replace(MESSAGE, message.replace("\0", "")) for word in words)
 
     def within_caps(self, argv: tuple[str, ...], used: Mapping[Counted, float]) -> tuple[str, ...]:
         """Fill in what is left of each cap."""

@@ -44,6 +44,9 @@ class EventKind(StrEnum):
     LIMIT_WAIT = auto()
     CONTINUED = auto()
     LIMIT_OVER = auto()
+    RENEWING = auto()
+    COMPACTED = auto()
+    FRESH_START = auto()
     ANSWERED = auto()
     INTERRUPTED = auto()
     NOT_TYPED = auto()
@@ -118,6 +121,9 @@ _TRAITS = {
     _K.CLOSING_ASKED: [_T.INTERVENTION],
     _K.LIMIT_WAIT: [_T.INTERVENTION, _T.ANSWER],
     _K.CONTINUED: [_T.INTERVENTION],
+    _K.RENEWING: [_T.INTERVENTION, _T.ANSWER],
+    _K.COMPACTED: [_T.INTERVENTION, _T.ANSWER],
+    _K.FRESH_START: [_T.INTERVENTION, _T.ANSWER],
     _K.ANSWERED: [_T.INTERVENTION, _T.ANSWER],
     _K.INTERRUPTED: [_T.INTERVENTION],
     _K.LAUNCH_FAILED: [_T.ALOUD],

@@ -165,6 +165,14 @@ class Obstacle(StrEnum):
     DEAF = auto()  # it does not read its terminal
 
 
+class Hitch(StrEnum):
+    """What keeps a turn from its end, or a finished worker from its exit."""
+
+    RETRIES = auto()  # it keeps trying to reach its model
+    STUCK = auto()  # nothing has computed or moved data for the `undecided` timeout
+    AWAITS_REPLY = auto()  # a request of its own is unanswered
+
+
 class Reader(Struct, frozen=True):
     """Who would get keys that were typed now.
 
@@ -188,7 +196,7 @@ class Assessment(Struct, frozen=True):
     """What the judge concludes, and by which `rule`. Only an `actionable` stall may lead to a kill.
 
     `said` is the worker's last statement, for as long as it holds. `cost` is this attempt's total,
-    and `repeats` quotes what keeps coming round.
+    `repeats` quotes what keeps coming round, and `call` is the latest tool call that still runs.
     """
 
     state: State
@@ -206,6 +214,8 @@ class Assessment(Struct, frozen=True):
     cost: float | None = None
     repeats: str = ""
     obstacle: Obstacle | None = None
+    call: str = ""
+    hitch: Hitch | None = None
 
     @property
     def is_undecided(self) -> bool:

@@ -128,6 +128,11 @@ class Guards(Struct, frozen=True):
         return self.restart is not Restart.NO or bool(self.gate_rounds or self.wait_for_limit)
 
     @property
+    def looks_after(self) -> bool:
+        """Whether an agent's own keys may be typed to get it out of trouble."""
+        return self.unattended or (bool(self.described.name) and self.restart is Restart.ON_STALL)
+
+    @property
     def compares_files(self) -> bool:
         """Whether snapshots are taken. Without `snapshots`, they go when the run ends."""
         return self.snapshots or bool(self.gate and (self.unattended or self.confirm_done))

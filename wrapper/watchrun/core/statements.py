@@ -9,18 +9,24 @@ from msgspec.structs import replace
 
 from watchrun.core.model import Cue, Origin, Statement
 from watchrun.core.thresholds import AFTERMATH
+from watchrun.core.words.setbacks import tells_of_a_full_context
 
 GRAVEST_FIRST = (Cue.FATAL, Cue.LIMIT, Cue.ERROR, Cue.ASKS, Cue.DONE, Cue.IDLE, Cue.WORKING)
 _TURN_ENDS = (Cue.DONE, Cue.IDLE, Cue.ERROR)
 
 
 def prevailing(held: Statement | None, new: Statement) -> Statement:
+    if new.cue is Cue.LIMIT and tells_of_a_full_context(new.text):  # which never resets
+        new = replace(new, cue=Cue.ERROR, until=None)
     if held is None or held.cue is Cue.WORKING:
         return new
     if new.cue is Cue.WORKING and new.at < held.at:  # a message travels slower than output
         return held
     if new.cue is held.cue is Cue.LIMIT:
         return _joined(replace(new, until=new.until or _reset_of(held, new)), held)
+    if new.cue is held.cue is Cue.ERROR and abs(new.at - held.at) <= AFTERMATH:
+        text = held.text or new.text  # a status says only that there was an error
+        held, new = replace(held, text=text), replace(new, text=new.text or text)
     if _adds_nothing(held, new):
         return held if new.is_printed or new.lasting else _joined(held, new)
     return _joined(new, held) if held.cue is Cue.ERROR and new.cue is Cue.LIMIT else new

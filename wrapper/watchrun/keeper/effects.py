@@ -217,6 +217,7 @@ class Effects:
         advice = self._in_words(start.advice)
         resumed = agent.resuming(life.session, advice or CARRY_ON) if start.resumes else ()
         argv = resumed or (agent.beginning_again() if life.attempt > 1 else ())
+        argv = agent.beginning_anew(life.session, advice) if start.anew else argv
         argv = agent.within_caps(argv, budgets.used(life))
         told = {
             "WATCHRUN_GATE_OUTPUT": self.gate.returned,
@@ -233,7 +234,7 @@ class Effects:
         self.await_relay()
         variables = loop.environment() | variables
         try:
-            self.worker.start(life.attempt, start.resumes, argv, variables, bool(resumed))
+            self.worker.start(life.attempt, start, argv, variables, bool(resumed))
         except OSError as error:
             loop.note(EventKind.LAUNCH_FAILED, f"could not start the worker: {error.strerror}")
             loop.inbox.append(Exited(NOT_EXECUTABLE))

@@ -8,13 +8,14 @@ import time
 from msgspec.structs import replace
 
 from watchrun.core.declared import MAX_MESSAGE, Declared, hear
-from watchrun.core.lifecycle.inputs import Heard
+from watchrun.core.lifecycle.inputs import Heard, Prompted
 from watchrun.runs import nesting
 from watchrun.system.clock import now
 
 TELL_EVERY = 0.2  # however fast a worker talks
 LOOK_AFTER = 0.2  # a statement's sender has gone by then, and its prompt's reader has come
 AT_ONCE = 256
+NEVER_CUT = 800  # bytes of a task
 LONGEST_LAG = 5.0  # a message that seems older has met a change of the wall clock
 
 
@@ -30,16 +31,16 @@ class Hearing:
         self.due_at: float | None = None
         self.look_at: float | None = None
 
-    def listen(self) -> list[Heard]:
-        news = []
+    def listen(self) -> list[Heard | Prompted]:
+        news: list[Heard | Prompted] = []
         with contextlib.suppress(OSError):  # there is no more
             for _ in range(AT_ONCE):
                 datagram, stamps, _, _ = self.source.recvmsg(MAX_MESSAGE + 1, socket.CMSG_SPACE(16))
                 news += self.take([datagram], _lag(stamps))
         return news
 
-    def take(self, datagrams: list[bytes], lag: float = 0.0) -> list[Heard]:
-        news = []
+    def take(self, datagrams: list[bytes], lag: float = 0.0) -> list[Heard | Prompted]:
+        news: list[Heard | Prompted] = []
         for datagram in datagrams:
             old = self.declared
             self.declared = new = hear(old, datagram, now())
@@ -52,12 +53,22 @@ class Hearing:
             self.look_at = now() - lag + LOOK_AFTER if said else self.look_at
             if said or denied or _facts(new) != _facts(old):
                 news.append(replace(_facts(new), said=said, denied=denied))
+            news += _prompts(datagram)
         return news
 
     def told(self) -> Declared:
         if self.due_at is not None and now() >= self.due_at:
             self.due_at, self._told = None, self.declared
         return self._told
+
+
+def _prompts(datagram: bytes) -> list[Prompted]:
+    """A hook cuts the middle out of a message that would not fit in a datagram."""
+    texts = (line[5:] for line in datagram.split(b"\n") if line.startswith(b"TASK=") and line[5:])
+    return [
+        Prompted(text.decode("utf-8", "replace"), len(text) > NEVER_CUT and " … ".encode() in text)
+        for text in texts
+    ]
 
 
 def _lag(stamps: list[tuple[int, int, bytes]]) -> float:

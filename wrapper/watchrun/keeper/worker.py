@@ -8,6 +8,7 @@ import stat
 from typing import NoReturn
 
 from watchrun.core.exits import NOT_EXECUTABLE, NOT_FOUND
+from watchrun.core.lifecycle.effects import Start
 from watchrun.core.words.text import printable
 from watchrun.keeper.helpers import Helpers
 from watchrun.runs import nesting, sockets
@@ -51,10 +52,10 @@ class Worker:
         return f"{self._handover.listeners.folder}/{sockets.NOTIFY}"
 
     def start(
-        self, attempt: int, resumes: bool, argv: tuple[str, ...], variables: dict[str, str],
+        self, attempt: int, how: Start, argv: tuple[str, ...], variables: dict[str, str],
         has_input: bool = False,
     ) -> None:  # fmt: skip
-        """A worker that `resumes` runs the restart command, or else its program with `argv`.
+        """A worker that goes on runs the restart command, or else its program with `argv`.
 
         A conversation that is resumed `has_input` already, so a file on stdin is not rewound.
         """
@@ -63,7 +64,7 @@ class Worker:
         if period := launch.policy.heartbeat:
             environment |= {"NOTIFY_SOCKET": self.marker, "WATCHDOG_USEC": str(round(period * 1e6))}
             environment.pop("WATCHDOG_PID", None)
-        if (resumes or attempt > 1) and launch.restart_command:
+        if (how.resumes or attempt > 1) and launch.restart_command and not how.anew:
             program = Program(SHELL, ("sh", "-c", launch.restart_command))
         elif argv:
             program = Program(program.path, argv)

@@ -12,6 +12,7 @@ from watchrun.core.verdict.facts import Cause, Doubt, Fact, Facts, Progress, Rep
 from watchrun.core.words.units import MAX_WALL_TIME
 from watchrun.sensors.clock import Stopwatch
 from watchrun.sensors.context import Context, Sensor
+from watchrun.sensors.idleness import Idleness
 from watchrun.sensors.messages import MessageSensor
 from watchrun.sensors.screen.echoes import Echoes
 from watchrun.sensors.screen.sensor import ScreenSensor
@@ -54,7 +55,7 @@ class Observer:
         self.run = run = Context(self._policy, self._clock, at, self.emulator)
         self._sensors = [sensor(run) for stage in STAGES for sensor in stage]
         run.echoes = self._echoes  # a resumed agent shows the earlier messages again
-        self._budget = Budget(run)
+        self._budget, self._idleness = Budget(run), Idleness(run)
         self._woke_at: float | None = None
 
     def record(self, record: Record) -> None:
@@ -111,6 +112,8 @@ class Observer:
             release=release,
             quiet_for=run.age(release.at if release else run.progress_at),
             unexplained_for=run.age(max(run.progress_at, self._budget.waited_at)),
+            idle_for=self._idleness.lasted(only(Doubt)),
+            awaits_reply=run.asked_at is not None,
             held=run.sample.held,
             woke=woke_at is not None and run.within(woke_at, grace) and run.progress_at <= woke_at,
             busy=run.busy,

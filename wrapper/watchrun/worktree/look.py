@@ -22,9 +22,11 @@ from watchrun.worktree.git import NotKnown
 from watchrun.worktree.listing import folder_of
 from watchrun.worktree.no_work import in_other_work_trees, why_no_work
 from watchrun.worktree.origins import FirstFiles
-from watchrun.worktree.record import FileStatus
+from watchrun.worktree.record import FileStatus, named
 from watchrun.worktree.uncommitted import in_conflict, in_stashes, uncommitted, under_way
 from watchrun.worktree.weakening import examine
+
+MOST_NAMED = 40  # files, to a fresh conversation
 
 
 def before_gate(files: Comparison, look: Look, gate: str) -> Looked:
@@ -32,7 +34,8 @@ def before_gate(files: Comparison, look: Look, gate: str) -> Looked:
     since = files.changed(look.checked) if look.checked else None
     is_same, moved = since == set(), "files" if since is None else in_words(files.work_in(since))
     if not look.examines:
-        return Looked(look.at, tree, is_same=is_same, moved=moved)
+        names = named(map(os.fsencode, files.work_in(files.changed(store.start()))), MOST_NAMED)
+        return Looked(look.at, tree, is_same=is_same, moved=moved, since_launch=names)
     start, origin = store.start(), FirstFiles(run, store)
     edges = [start, *(edge for span in look.spans for edge in span), tree]
     by_worker = set(origin.inherited).union(*map(files.changed, edges[::2], edges[1::2]))

@@ -61,7 +61,7 @@ class Span(Struct, frozen=True):
         return self.started <= wall <= self.ended
 
 
-def named(paths: Iterable[bytes]) -> str:
+def named(paths: Iterable[bytes], most: int = 3) -> str:
     """A few of them, for a sentence."""
     names = [excerpt(os.fsdecode(path)) for path in sorted(paths)]
-    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -7,32 +7,46 @@ from msgspec.structs import replace
 from watchrun.core.agent import CARRY_ON
 from watchrun.core.events import EventKind
 from watchrun.core.exits import describe_exit, shell_status
-from watchrun.core.lifecycle import budgets, endings, outages, restarts, rounds, verdicts
+from watchrun.core.lifecycle import budgets, endings, outages, overflows, restarts, rounds, verdicts
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Action, Advice, Start
 from watchrun.core.lifecycle.inputs import Exited
-from watchrun.core.lifecycle.state import Attempt, GateRun, Intent, Ladder, OutageStage
-from watchrun.core.model import Gate, Phase, combined_gate
+from watchrun.core.lifecycle.state import (
+    Attempt,
+    GateRun,
+    Intent,
+    Ladder,
+    OutageStage,
+    OverflowStage,
+)
+from watchrun.core.model import Cue, Gate, Phase, Statement, combined_gate
 from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Restart
+from watchrun.core.words.setbacks import setback_in
 from watchrun.core.words.units import format_duration
 
 KILL_AGAIN = 1.0
 _NO_INPUT = "not restarted, since its piped input cannot be read again"
 _ASKS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)  # for an end
+_PLANNED = (Intent.LIMIT, Intent.GATE, Intent.RENEW, Intent.FRESH)  # and so no restart
 _CAUSES: dict[object, str] = {Intent.STALL: "stalled", Intent.MEMORY: "held too much memory"}
 
 
 def launch(run: Draft, resumes: bool = False) -> None:
     life, guards, agent = run.life, run.guards, run.guards.described
     resumes = (resumes or life.attempt > 0) and run.attempt.exit_code not in agent.lost_statuses
+    if anew := life.overflow.stage is OverflowStage.LEFT:
+        resumes, life.advice = False, overflows.begin_afresh(run)
     resumed = resumes and bool(agent.resuming(life.session))
-    must_be_typed = resumed and guards.converses and not agent.resume_takes_message
-    run.do(Start(life.advice, resumes))
+    takes_message = agent.has_task if anew else agent.resume_takes_message
+    must_be_typed = (
+        bool(resumed or (anew and agent.name)) and guards.converses and not takes_message
+    )
+    run.do(Start(life.advice, resumes, anew))
     life.advice = (life.advice or Advice(CARRY_ON)) if must_be_typed else None
     life.generation += bool(life.attempt)
     life.attempt += 1
-    life.planned += life.intent in (Intent.LIMIT, Intent.GATE)
+    life.planned += life.intent in _PLANNED
     is_closing = life.intent is Intent.GATE and life.proof.is_green
     if life.proof.is_green and not is_closing:  # it may do more, or redo what no file shows
         life.proof = replace(life.proof, tree="", is_owed=True)
@@ -46,13 +60,14 @@ def launch(run: Draft, resumes: bool = False) -> None:
         needs_telling=must_be_typed,
         owes_a_turn=is_closing,
     )
-    if life.outage.stage is not OutageStage.CLEAR:
-        outages.move(run, OutageStage.CLEAR, tried=True)
+    outages.relaunched(run)
     run.enter(Phase.RUNNING)
     if life.attempt == 1:
         return run.note(EventKind.STARTED, "attempt 1 started")
     how = ", resuming its conversation" if resumed else ""
-    if life.stdin_spent and not resumed:
+    if anew:
+        how = ", in a fresh conversation"
+    elif life.stdin_spent and not resumed:
         how = ", without the input that was piped to the last"
     run.note(EventKind.RESTARTED, f"attempt {life.attempt} started{how}")
 
@@ -85,6 +100,7 @@ def _follow_exit(run: Draft, event: Exited) -> None:
     fatal, by_person = outages.dead_end(run, event.said), restarts.ended_by_person(run)
     is_unchecked = combined_gate(attempt.check, attempt.review) not in (Gate.NONE, Gate.PASSED)
     was_abandoned = run.life.outage.stage is OutageStage.ABANDONED
+    error = None if by_person or attempt.leaving else _last_error(run, event)
     if attempt.leaving and (code or fatal or is_unchecked):
         endings.end(run, endings.stopped(how))
     elif guards.gate_rounds and restarts.interrupted(run):  # an agent takes Ctrl-C with an exit 0
@@ -98,6 +114,12 @@ def _follow_exit(run: Draft, event: Exited) -> None:
     elif not (by_person or attempt.leaving) and outages.exited_on_a_limit(run, event.said):
         assert event.said
         _try_again(run, Intent.LIMIT, outages.plan(run, event.said))
+    elif error and _is_out_of_room(run, error):
+        if not (refusal := overflows.refusal(run, error)):
+            overflows.leave(run, error)
+        _try_again(run, Intent.FRESH, refusal)
+    elif error and outages.exited_in_an_outage(run, error):
+        _try_again(run, Intent.LIMIT, outages.plan(run, error))
     elif code == 0 and was_abandoned:
         _give_up(run, f"it {outages.describe(run.life.outage.said)}, and has done nothing since")
     elif code == 0 and restarts.ended_by_nudge(run) and not guards.gate:
@@ -116,13 +138,26 @@ def _follow_exit(run: Draft, event: Exited) -> None:
         _try_again(run, Intent.FAILURE, refusal, event.leftovers)
 
 
+def _last_error(run: Draft, event: Exited) -> Statement | None:
+    """What cut its turn short. Its last lines may say more than its statement, if it has failed."""
+    said, guess = event.said, event.error if event.code else None
+    if said and said.cue is Cue.ERROR:
+        return said if not guess or setback_in(said.text) else guess
+    return None if said and said.cue is Cue.DONE else guess
+
+
+def _is_out_of_room(run: Draft, error: Statement) -> bool:
+    may_follow = run.life.is_agent and run.guards.restart is not Restart.NO
+    return may_follow and overflows.is_full(error) and overflows.is_believed(run, error)
+
+
 def _give_up(run: Draft, why: str) -> None:
     code = run.attempt.exit_code or 0
     endings.end(run, Ending(Outcome.GAVE_UP, f"{describe_exit(code)}; {why}", code))
 
 
 def _try_again(run: Draft, intent: Intent, refusal: str, has_evidence: bool = False) -> None:
-    if refusal or not restarts.can_start_again(run):
+    if refusal or not (intent is Intent.FRESH or restarts.can_start_again(run)):
         _give_up(run, refusal or _NO_INPUT)
     elif run.phase is Phase.PAUSED:
         run.life.intent = intent
@@ -150,6 +185,10 @@ def tree_gone(run: Draft, _: object) -> None:
         launch(run)
     elif fatal := outages.dead_end(run, None):  # it said so while it was being ended
         _give_up(run, outages.no_restart_helps(fatal))
+    elif life.intent is Intent.RENEW:
+        launch(run)
+    elif life.intent is Intent.FRESH:
+        overflows.prepare(run)
     elif life.intent is Intent.LIMIT:
         run.enter(Phase.BACKOFF, life.outage.until - run.moment.wall)
         outages.announce_wait(run)
@@ -163,6 +202,6 @@ def tree_gone(run: Draft, _: object) -> None:
 def relaunch(run: Draft, _: object) -> None:
     if run.life.intent is Intent.LIMIT:
         run.note(EventKind.CONTINUED, "the wait for the limit is over")
-    else:
+    elif run.life.intent is not Intent.FRESH:
         restarts.charge(run)
     launch(run)

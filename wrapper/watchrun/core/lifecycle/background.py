@@ -12,7 +12,7 @@ from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Advice, Note
 from watchrun.core.lifecycle.inputs import Job, Report, Surveyed
 from watchrun.core.lifecycle.state import Background, Purpose
-from watchrun.core.model import Statement
+from watchrun.core.model import Hitch, Statement
 from watchrun.core.words.units import format_duration
 
 SIGNS_WITHIN = 2.5  # a job that works shows it this often
@@ -54,6 +54,9 @@ def holds(run: Draft, done: Statement | None, report: Report | None = None) -> b
     if wait.is_over:
         return False
     what, waited = _awaited(run, wait, done), run.now - wait.since
+    if not what and done and report and _may_yet_exit(run, done, report, waited):
+        run.attempt.background = replace(wait, held_at=run.now)
+        return True
     if what and waited < run.guards.background:
         is_noted = wait.is_noted or waited >= NOTED_AFTER
         if is_noted and not wait.is_noted:
@@ -70,6 +73,15 @@ def holds(run: Draft, done: Statement | None, report: Report | None = None) -> b
     forget(run, why if left else "nothing in the background holds the gate any more")
     run.attempt.background = replace(wait, is_over=True, is_noted=False, unfinished=left)
     return False
+
+
+def _may_yet_exit(run: Draft, done: Statement, report: Report, waited: float) -> bool:
+    """A headless agent may be tidying up, or a hook of the user's may have sent it back to work."""
+    if run.guards.described.interactive or done.background:
+        return False
+    found = report.verdict.assessment
+    may_work = found.hitch is Hitch.AWAITS_REPLY or bool(found.call)
+    return waited < (run.guards.suspicion if may_work else 0.0) + run.guards.patience
 
 
 def forget(run: Draft, why: str) -> None:

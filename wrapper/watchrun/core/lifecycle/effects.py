@@ -35,10 +35,14 @@ class Advice(Struct, frozen=True):
 
 
 class Start(Struct, frozen=True):
-    """Start the worker. One that `resumes` goes on from an earlier attempt, or an earlier run."""
+    """Start the worker. One that `resumes` goes on from an earlier attempt, or an earlier run.
+
+    One that starts `anew` has the task as it was first given, and the advice beside it.
+    """
 
     advice: Advice | None = None
     resumes: bool = False
+    anew: bool = False
 
 
 class Forward(Struct, frozen=True):

@@ -32,13 +32,13 @@ def terminate(run: Draft, intent: Intent | None) -> None:
     run.do(Action.TERM_TREE)
 
 
-def clear_tree(run: Draft, intent: Intent | None) -> None:
+def clear_tree(run: Draft, intent: Intent | None, keeps_evidence: bool = True) -> None:
     """From any phase. The evidence is kept first, if there is still a worker to show any."""
     run.fence()
     if run.phase in (Phase.CAPTURING, Phase.TERMINATING):
         run.life.intent = intent
     else:
-        (capture if run.attempt.exit_code is None else terminate)(run, intent)
+        (capture if keeps_evidence and run.attempt.exit_code is None else terminate)(run, intent)
 
 
 def decide(run: Draft, ending: Ending) -> None:

@@ -54,12 +54,16 @@ class Captured(Input, frozen=True):
 
 
 class Exited(Input, frozen=True):
-    """`said` is the statement that stood at the very end, and `cost` the last that was shown."""
+    """`said` is the statement that stood at the very end, and `cost` the last that was shown.
+
+    `error` is a guess at why it failed, from its last lines.
+    """
 
     code: int
     leftovers: bool = False
     said: Statement | None = None
     cost: float | None = None
+    error: Statement | None = None
 
 
 class Heard(Input, frozen=True):
@@ -74,6 +78,13 @@ class Heard(Input, frozen=True):
     tokens: int | None = None
     requests: int = 0
     currency: str = ""
+
+
+class Prompted(Input, frozen=True):
+    """An agent has begun a turn on this message, of which a part may be cut out."""
+
+    text: str
+    is_cut: bool = False
 
 
 class Tick(Input, frozen=True):
@@ -136,6 +147,7 @@ class Looked(Input, frozen=True):
     remarks: tuple[str, ...] = ()
     written: str = ""
     altered: bool = False
+    since_launch: str = ""  # the names of the files that have changed
 
 
 class Job(Struct, frozen=True):

@@ -20,7 +20,7 @@ KEYS_ARE_LOGGED = 0.3
 OWN_EFFECT = 3.0  # what is drawn this soon after our keys is the program taking them
 TRY_AGAIN_AFTER = 30.0  # keys that the relay held back
 # To a worker that waits.
-_REPLIES = (Purpose.CONTINUE, Purpose.HAND_BACK, Purpose.CLOSE, Purpose.WAKE, Purpose.RESUME)
+_REPLIES = frozenset(Purpose) - {Purpose.ANSWER, Purpose.NUDGE, Purpose.LOOP}
 _SIGNAL_KEYS, _ERASE_LINE = frozenset(b"\x03\x1c"), b"\x15"
 _IN_THE_WAY = {
     Obstacle.QUESTION: "it has asked something else since",

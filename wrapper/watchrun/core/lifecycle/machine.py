@@ -14,6 +14,7 @@ from watchrun.core.lifecycle import (
     inputs,
     keyboard,
     outages,
+    overflows,
     stalls,
     verdicts,
 )
@@ -171,7 +172,7 @@ TABLE: dict[Verb | type[Input], dict[Phase, Handler]] = {
     ),
     inputs.TreeGone: _row(_nothing, terminating=attempts.tree_gone),
     inputs.GateFinished: _row(gates.finished),
-    inputs.Looked: _row(gates.looked),
+    inputs.Looked: _row(gates.looked, backoff_held=overflows.looked),
     inputs.Surveyed: _row(background.surveyed),
     inputs.Suspended: _row(
         _nothing,
@@ -186,6 +187,7 @@ TABLE: dict[Verb | type[Input], dict[Phase, Handler]] = {
     inputs.Signalled: _signals,
     inputs.StdinSpent: _row(_stdin_spent),
     inputs.Heard: _row(verdicts.heard),
+    inputs.Prompted: _row(lambda run, event: overflows.note_prompt(run, event.text, event.is_cut)),
     inputs.Tick: _row(_tick),
     inputs.Touched: _row(keyboard.touched),
     inputs.Struck: _row(verdicts.struck),

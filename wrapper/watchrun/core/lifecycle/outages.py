@@ -3,6 +3,9 @@
 A limit resets at a wall time, which passes while the machine sleeps. The patience that a worker
 then gets, to go on by itself, runs on the monotonic clock and only while it is not paused.
 
+After an error, the fault may lie in the process, whose connections or addresses are those of a
+network that has gone. So one that was told to go on in vain is replaced, in the same conversation.
+
 A limit that was only guessed from common wording makes a wait or an alert. It ends nothing, runs
 no finished work again, and has no keys typed but those that the user gave for it.
 """
@@ -10,21 +13,25 @@ no finished work again, and has no keys typed but those that the user gave for i
 from msgspec.structs import replace
 
 from watchrun.core.events import EventKind
-from watchrun.core.lifecycle import endings, keyboard
+from watchrun.core.lifecycle import endings, keyboard, overflows, restarts
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Note, Press
 from watchrun.core.lifecycle.inputs import Report
 from watchrun.core.lifecycle.state import HALTED, Intent, Outage, OutageStage, Purpose
 from watchrun.core.model import Cue, Obstacle, Origin, Phase, Statement
 from watchrun.core.outcome import Ending, Outcome
+from watchrun.core.policy import Restart
 from watchrun.core.words.keys import with_clearing
+from watchrun.core.words.setbacks import tells_of_an_outage
 from watchrun.core.words.text import quote
 from watchrun.core.words.units import format_duration, format_time
 
 CONTINUE = b"continue\r"  # for an agent with no description, which is known to take messages
 FIRST_RETRY, LONGEST_RETRY = 60.0, 900.0  # when no reset was named
+FIRST_AFTER_ERROR, LONGEST_AFTER_ERROR = 30.0, 120.0
+TOLD_AT_MOST, TOLD_FOR = 2, 120.0  # times and seconds, before a new process is tried
 FREE_TRIES = 5  # of resets that were named, before the series as a whole is held to the limit
-NEW_SERIES_AFTER = 120.0  # without a limit
+NEW_SERIES_AFTER = 120.0  # without a limit; after an error, which may take minutes, of real work
 SAME_RESET = 60.0  # wordings of one reset differ in how they round it
 JUST_SAID = 10.0
 LAST_WORDS = 3.0  # for a worker to exit by itself, with its own status
@@ -37,13 +44,19 @@ def describe(said: Statement | None) -> str:
     return f"{what} ({quote(said.text, 300)})" if said.text else what
 
 
-def plan(run: Draft, said: Statement) -> str:
+def plan(run: Draft, said: Statement, chance: float = 0.0) -> str:
     """Begin the wait for this statement. Gives the reason why it cannot be sat out, if any."""
     wall, most, last = run.moment.wall, run.guards.wait_for_limit, run.life.outage
-    goes_on = last.is_sat_out or run.now - last.changed_at < NEW_SERIES_AFTER
-    since, tries = (last.since, last.tries) if goes_on else (wall, 0)
+    is_error = said.cue is Cue.ERROR
+    if is_error and last.said and last.said.cue is Cue.ERROR:
+        goes_on = last.worked < NEW_SERIES_AFTER and run.keyboard.person_at < last.said.at
+    else:
+        goes_on = last.is_sat_out or run.now - last.changed_at < NEW_SERIES_AFTER
+    since, tries, told = (last.since, last.tries, last.told) if goes_on else (wall, 0, ())
     left, growth = since + most - wall, 2.0 ** min(tries, 16)
-    if said.until is None:
+    if is_error:
+        until = wall + min(FIRST_AFTER_ERROR * growth, LONGEST_AFTER_ERROR, left)
+    elif said.until is None:
         until = wall + min(FIRST_RETRY * growth, LONGEST_RETRY, left)
     else:  # a reset that keeps proving wrong must not make a busy loop
         until = max(said.until, wall + min(growth / 4, LONGEST_RETRY))
@@ -54,20 +67,48 @@ def plan(run: Draft, said: Statement) -> str:
     elif left <= 0 and (said.until is None or tries >= FREE_TRIES):
         refusal = f"that has not lifted in {format_duration(wall - since)}"
     stage = OutageStage.ABANDONED if refusal else OutageStage.WAITING
-    run.life.outage = Outage(stage, run.now, said, since, until, tries)
+    run.life.outage = Outage(stage, run.now, said, since, until, tries, chance, told)
     return refusal and f"{describe(said)}; {refusal}"
 
 
-def announce_wait(run: Draft) -> None:
+def announce_wait(run: Draft, has_keys: bool = False) -> None:
+    """Each time that it names is when something happens."""
     outage, wall = run.life.outage, run.moment.wall
-    verb = "waiting until" if outage.said and outage.said.until else "trying again at"
-    when = f"{format_time(outage.until, wall)}, in {format_duration(outage.until - wall)}"
-    run.note(EventKind.LIMIT_WAIT, f"{describe(outage.said)}; {verb} {when}")
+
+    def when(time: float) -> str:
+        return f"{format_time(time, wall)}, in {format_duration(round(time - wall))}"
+
+    if outage.said and outage.said.until:
+        then = f"; told to go on at {when(outage.until + outage.chance)}, unless it does by itself"
+        what = f"waiting until {when(outage.until)}{then * (has_keys and bool(outage.chance))}"
+    elif outage.chance:
+        what = f"waiting for it to go on by itself until {when(outage.until + outage.chance)}"
+    else:
+        what = f"trying again at {when(outage.until)}"
+    run.note(EventKind.LIMIT_WAIT, f"{describe(outage.said)}; {what}")
 
 
 def move(run: Draft, stage: OutageStage, tried: bool = False) -> None:
     outage = run.life.outage
     run.life.outage = replace(outage, stage=stage, changed_at=run.now, tries=outage.tries + tried)
+
+
+def continued(run: Draft) -> None:
+    """The keys to go on have arrived."""
+    move(run, OutageStage.CLEAR, tried=True)
+    run.life.outage = replace(run.life.outage, told=(*run.life.outage.told[:1], run.now))
+
+
+def relaunched(run: Draft) -> None:
+    if run.life.outage.stage is not OutageStage.CLEAR:
+        move(run, OutageStage.CLEAR, tried=True)
+    run.life.outage = replace(run.life.outage, told=())
+
+
+def credit(run: Draft, worked: float) -> None:
+    if run.life.outage.stage is OutageStage.ABANDONED:
+        move(run, OutageStage.CLEAR)
+    run.life.outage = replace(run.life.outage, worked=run.life.outage.worked + worked)
 
 
 def advance(run: Draft) -> None:
@@ -86,7 +127,7 @@ def advance(run: Draft) -> None:
 def is_patient(run: Draft) -> bool:
     """Whether it is still too early to tell the worker to go on."""
     outage = run.life.outage
-    has_chance = run.now - outage.changed_at < run.guards.patience
+    has_chance = run.now - outage.changed_at < outage.chance
     return outage.stage is OutageStage.WAITING or (outage.stage is OutageStage.RESET and has_chance)
 
 
@@ -94,14 +135,14 @@ def on_verdict(run: Draft, report: Report) -> None:
     said, outage, guards = keyboard.unanswered(run, report), run.life.outage, run.guards
     keys = _keys_to_continue(run, said)
     cues = (Cue.LIMIT, Cue.ERROR) if keys else (Cue.LIMIT,)
-    if not guards.wait_for_limit or not said or said.cue not in cues:
+    if not guards.wait_for_limit or not said or said.cue not in cues or overflows.is_full(said):
         if outage.is_sat_out and outage.said:
             taken_over = run.keyboard.person_at > outage.said.at
             move(run, OutageStage.CLEAR)
             why = "a person has taken over" if taken_over else "went on by itself"
             run.note(EventKind.LIMIT_OVER, why)
     elif not _is_known(outage, said):
-        _begin(run, said, report)
+        _begin(run, said, report, bool(keys))
     elif not is_patient(run):
         _go_on(run, report, keys)
 
@@ -120,10 +161,15 @@ def _is_known(outage: Outage, said: Statement) -> bool:
     return outage.is_sat_out and is_same
 
 
-def _begin(run: Draft, said: Statement, report: Report) -> None:
+def _begin(run: Draft, said: Statement, report: Report, has_keys: bool) -> None:
     was_abandoned = run.life.outage.stage is OutageStage.ABANDONED
-    if not (refusal := plan(run, said)):
-        return announce_wait(run)
+    chance = run.guards.patience * (said.until is not None or not has_keys)
+    if not (refusal := plan(run, said, chance)):
+        told, asks = run.life.outage.told, report.verdict.assessment.obstacle is Obstacle.QUESTION
+        is_vain = len(told) >= TOLD_AT_MOST or (bool(told) and run.now - told[0] >= TOLD_FOR)
+        if said.cue is Cue.ERROR and is_vain and not asks and _can_renew(run):
+            return _renew(run, f"{describe(said)}, though it was told to go on")
+        return announce_wait(run, has_keys)
     run.keyboard.replied_at = said.at
     is_guess = said.origin is Origin.GUESSED
     if run.guards.unattended and not is_guess and not keyboard.is_attended(run):
@@ -131,6 +177,33 @@ def _begin(run: Draft, said: Statement, report: Report) -> None:
     elif is_guess and report.verdict.assessment.obstacle is Obstacle.DEAF:
         move(run, OutageStage.CLEAR)  # it waits for no keys, so it may be working on
     elif not was_abandoned:
+        run.note(EventKind.GAVE_UP, f"{refusal}, so it is left as it is")
+
+
+def _can_renew(run: Draft) -> bool:
+    """A known agent that could not resume would lose its conversation."""
+    agent, is_allowed = run.guards.described, run.guards.restart is not Restart.NO
+    keeps = agent.resuming(run.life.session) if agent.name else restarts.can_start_again(run)
+    return is_allowed and bool(keeps) and not keyboard.is_attended(run) and not run.attempt.leaving
+
+
+def _renew(run: Draft, why: str) -> None:
+    run.note(EventKind.RENEWING, f"{why}; trying a new process")
+    endings.clear_tree(run, Intent.RENEW, keeps_evidence=False)
+
+
+def retries_in_vain(run: Draft, lasted: float) -> None:
+    """For an agent that has tried to reach its model for `lasted` seconds, and would for ever."""
+    if not (run.guards.wait_for_limit and _can_renew(run)):
+        return
+    refusal = plan(run, Statement(Cue.ERROR, run.now, "it cannot reach its model"))
+    outage = run.life.outage
+    run.life.outage = replace(outage, since=min(outage.since, run.moment.wall - lasted))
+    if not refusal:
+        _renew(run, f"has not reached its model in {format_duration(round(lasted))}")
+    elif run.guards.unattended:
+        endings.wind_up(run, Ending(Outcome.GAVE_UP, refusal))
+    else:
         run.note(EventKind.GAVE_UP, f"{refusal}, so it is left as it is")
 
 
@@ -157,6 +230,14 @@ def exited_on_a_limit(run: Draft, said: Statement | None) -> bool:
         return holds or recent or said.until is None
     is_sure = said.origin is not Origin.GUESSED and not said.followed
     return is_sure and (holds or (recent and said.until is None))
+
+
+def exited_in_an_outage(run: Draft, error: Statement | None) -> bool:
+    """Only an agent's errors are about its model. As at a limit, a guess runs no work again."""
+    if not (run.guards.wait_for_limit and run.life.is_agent and error):
+        return False
+    is_sure = error.origin is not Origin.GUESSED and run.now - error.at < JUST_SAID
+    return tells_of_an_outage(error.text) and (is_sure or bool(run.attempt.exit_code))
 
 
 def dead_end(run: Draft, said: Statement | None) -> Statement | None:

@@ -1,7 +1,8 @@
 """What is done about a stall that has been proven: a nudge, then a restart, then giving up.
 
 An agent that is interrupted keeps its conversation. So a long stall of an agent gets the nudge even
-without proof, and nothing more.
+without proof, and so does a call of its that has shown no sign of work for long. An agent that no
+keys can interrupt is resumed in a new process instead.
 
 A loop has a ladder of its own, which outlives an attempt: the agent is interrupted and told what
 it repeats, then restarted and told again, and then given up on.
@@ -10,16 +11,16 @@ it repeats, then restarted and told again, and then given up on.
 from msgspec.structs import replace
 
 from watchrun.core.events import EventKind
-from watchrun.core.lifecycle import endings, keyboard, outages, restarts
+from watchrun.core.lifecycle import endings, keyboard, outages, overflows, restarts
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Advice, Note, Press
 from watchrun.core.lifecycle.inputs import Report
 from watchrun.core.lifecycle.state import Intent, Ladder, OutageStage, Purpose, Remedy, Rung
-from watchrun.core.model import Activity, Assessment, Phase, State, Verdict
+from watchrun.core.model import Activity, Assessment, Hitch, Phase, State, Verdict
 from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Guards, Restart
 from watchrun.core.words.keys import with_clearing
-from watchrun.core.words.text import excerpt
+from watchrun.core.words.text import excerpt, quote
 from watchrun.core.words.units import format_duration
 
 MAX_NUDGES = 3
@@ -40,13 +41,14 @@ def is_real_work(run: Draft, verdict: Verdict) -> bool:
 def credit_work(run: Draft, verdict: Verdict) -> None:
     """A little work earns another nudge. Only a stretch of it wipes the count."""
     ladder, progress_at = run.life.ladder, _progress_at(run, verdict)
-    worked = ladder.worked + min(max(0.0, progress_at - ladder.counted_at), LONGEST_CREDIT)
+    credit = min(max(0.0, progress_at - ladder.counted_at), LONGEST_CREDIT)
+    worked = ladder.worked + credit
     rung = ladder.rung if worked < LOOP_FORGOTTEN else Rung.NONE
     nudges = ladder.nudges if worked < NUDGES_FORGOTTEN else 0
     run.life.ladder = Ladder(Remedy.NONE, rung, nudges, worked, progress_at)
     run.keyboard.answers = ()
-    if run.life.outage.stage is OutageStage.ABANDONED:
-        outages.move(run, OutageStage.CLEAR)
+    outages.credit(run, credit)
+    overflows.credit(run, credit)
 
 
 def give_time(run: Draft) -> None:
@@ -59,18 +61,25 @@ def _is_open_to_help(run: Draft) -> bool:
 
 
 def _is_suspect(run: Draft, found: Assessment) -> bool:
+    """A call that runs is held to the longer `undecided` timeout, and may show work in any way."""
     is_agent = bool(run.guards.described.name) or run.attempt.has_turns
     is_stuck = found.state is State.STALLED and found.activity is not Activity.WAITING_INPUT
     lasted = found.timeout.used if found.timeout else 0.0
-    return is_agent and is_stuck and lasted > run.guards.suspicion
+    is_long = is_stuck and lasted > run.guards.suspicion
+    is_in_a_call = bool(found.call) and found.activity is not Activity.LOOPING
+    return is_agent and (found.hitch is Hitch.STUCK or (is_long and not is_in_a_call))
 
 
-def _is_looked_after(guards: Guards) -> bool:
-    return guards.unattended or (bool(guards.described.name) and guards.restart is Restart.ON_STALL)
+def _needs_resuming(run: Draft, found: Assessment) -> bool:
+    """Whether its call is stuck, and only a new process in the same conversation can end it."""
+    guards, agent = run.guards, run.guards.described
+    has_keys = guards.converses and (agent.interrupt_keys or guards.nudge)
+    is_stuck = found.hitch is Hitch.STUCK and bool(found.call)
+    return is_stuck and not has_keys and bool(agent.resuming(run.life.session))
 
 
 def _is_on_ladder(found: Assessment, guards: Guards) -> bool:
-    return found.activity is Activity.LOOPING and _is_looked_after(guards)
+    return found.activity is Activity.LOOPING and guards.looks_after
 
 
 def _repeated(found: Assessment) -> str:
@@ -83,10 +92,26 @@ def _loop_advice(found: Assessment) -> Advice:
     return Advice(f"{what} Doing it again will not help. Work out why, and try another way.")
 
 
+def _stuck_call(found: Assessment) -> str:
+    """Empty unless a call may be what holds it up."""
+    if found.call and found.activity is not Activity.LOOPING:
+        return f"call {quote(found.call, 300)}"
+    return "last tool call" * (found.hitch is Hitch.STUCK and found.state is State.UNKNOWN)
+
+
+def _call_advice(found: Assessment) -> Advice:
+    idle = format_duration(round(found.progress_age or 0.0))
+    return Advice(
+        f"You were interrupted (an automatic message), since your {_stuck_call(found)} had made no"
+        f" progress for {idle}. Do not wait for it again. Start whatever never ends, such as a"
+        " server or a watcher, in the background, and go on with the task."
+    )
+
+
 def _nudge_keys(run: Draft) -> bytes:
     guards = run.guards
     agent, keys = guards.described, guards.nudge
-    if not keys and _is_looked_after(guards) and guards.converses and agent.interrupt_keys:
+    if not keys and guards.looks_after and guards.converses and agent.interrupt_keys:
         keys = agent.interrupt_keys + (guards.continue_keys or agent.continue_keys)
     return with_clearing(keys, guards.clear_keys) if run.life.ladder.nudges < MAX_NUDGES else b""
 
@@ -103,6 +128,10 @@ def _first_aid(run: Draft, report: Report) -> bool:
         told = f"told the worker that its work keeps repeating {_repeated(found)}; {waiting}"
         press = keyboard.message(run, _loop_advice(found), interrupt=True)
         typed = keyboard.press(run, report, Purpose.LOOP, press, Note(EventKind.INTERRUPTED, told))
+    elif keys and guards.takes_input and not guards.nudge and (call := _stuck_call(found)):
+        press = keyboard.message(run, _call_advice(found), interrupt=True)
+        note = Note(EventKind.INTERRUPTED, f"interrupted its {call}, and told it why; {waiting}")
+        typed = keyboard.press(run, report, Purpose.NUDGE, press, note)
     elif keys and guards.takes_input:
         again = f" again ({ladder.nudges + 1} of {MAX_NUDGES})" if ladder.nudges else ""
         note = Note(EventKind.NUDGED, f"typed the nudge{again}; {waiting}")
@@ -115,15 +144,24 @@ def _first_aid(run: Draft, report: Report) -> bool:
     return typed or not run.keyboard.blocked
 
 
+def _is_nudging(run: Draft) -> bool:
+    is_recent = run.now - run.keyboard.own_at < run.guards.patience
+    return run.life.ladder.remedy is Remedy.NUDGED and is_recent
+
+
 def on_verdict(run: Draft, report: Report) -> None:
     guards, remedy, found = run.guards, run.life.ladder.remedy, report.verdict.assessment
     is_left = remedy is Remedy.ABANDONED or run.life.outage.stage is OutageStage.ABANDONED
     if is_left or not _is_open_to_help(run) or not (found.actionable or _is_suspect(run, found)):
         return
-    if _first_aid(run, report) or not found.actionable:
+    is_retrying = found.hitch is Hitch.RETRIES and not found.actionable
+    if not (is_retrying and run.life.ladder.nudges) and _first_aid(run, report):
         return
-    nudging = remedy is Remedy.NUDGED and run.now - run.keyboard.own_at < guards.patience
-    if guards.restart is not Restart.ON_STALL or nudging:
+    if is_retrying and found.timeout and not _is_nudging(run):
+        return outages.retries_in_vain(run, found.timeout.used)
+    if not (found.actionable or _needs_resuming(run, found)):
+        return
+    if guards.restart is not Restart.ON_STALL or _is_nudging(run):
         return
     if restarts.can_start_again(run):
         return endings.capture(run, Intent.STALL)
@@ -138,7 +176,8 @@ def call_off(run: Draft, why: str) -> None:
 
 
 def confirm(run: Draft, found: Assessment) -> None:
-    if not (found.actionable and _is_open_to_help(run) and restarts.can_start_again(run)):
+    is_due = found.actionable or _needs_resuming(run, found)
+    if not (is_due and _is_open_to_help(run) and restarts.can_start_again(run)):
         return call_off(run, f"checked again before acting: {found.reason}")
     looping, refusal = _is_on_ladder(found, run.guards), restarts.refusal(run)
     if looping and run.life.ladder.rung is Rung.RESTARTED:
@@ -149,5 +188,7 @@ def confirm(run: Draft, found: Assessment) -> None:
         return endings.terminate(run, None)
     if looping:
         run.life.ladder, run.life.advice = Ladder(rung=Rung.RESTARTED), _loop_advice(found)
+    elif run.life.is_agent and _stuck_call(found):
+        run.life.advice = _call_advice(found)
     run.note(EventKind.RESTARTING, f"checked again, and still stalled: {found.reason}")
     endings.terminate(run, Intent.STALL)

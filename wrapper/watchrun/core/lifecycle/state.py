@@ -30,6 +30,8 @@ class Intent(StrEnum):
     RESTART = auto()
     MEMORY = auto()
     LIMIT = auto()  # it has exited on a usage limit, which is sat out
+    RENEW = auto()  # a new process may get through where this one does not
+    FRESH = auto()  # its conversation is full, and is left for a fresh one
     GATE = auto()  # a failed gate, or the closing question, goes to the next attempt
     FINISH = auto()  # the gate has passed a worker that would never exit
 
@@ -110,7 +112,10 @@ class OutageStage(StrEnum):
 
 
 class Outage(Struct, frozen=True):
-    """A series of usage limits or errors, with no stretch of real work between them."""
+    """A series of usage limits or errors, with no stretch of real work between them.
+
+    Past `until`, the worker has so many seconds' `chance` to go on by itself.
+    """
 
     stage: OutageStage = OutageStage.CLEAR
     changed_at: float = NEVER
@@ -118,10 +123,32 @@ class Outage(Struct, frozen=True):
     since: float = 0.0  # wall time
     until: float = 0.0  # wall time
     tries: int = 0
+    chance: float = 0.0
+    told: tuple[float, ...] = ()  # when this process was told to go on
+    worked: float = 0.0  # seconds of real work since the latest
 
     @property
     def is_sat_out(self) -> bool:
         return self.stage in (OutageStage.WAITING, OutageStage.RESET)
+
+
+class OverflowStage(StrEnum):
+    """NONE → COMPACTED → LEFT → FRESH, and back to NONE after a stretch of real work."""
+
+    NONE = auto()
+    COMPACTED = auto()  # or the agent has had its chance to do that by itself
+    LEFT = auto()  # the next attempt begins a fresh conversation
+    FRESH = auto()
+
+
+class Overflow(Struct, frozen=True):
+    """What has been done about a full context. `changed` names the files, if they are known."""
+
+    stage: OverflowStage = OverflowStage.NONE
+    fresh: int = 0  # conversations that were begun for this reason
+    worked: float = 0.0
+    looked_at: float = NEVER
+    changed: str | None = None
 
 
 class Remedy(StrEnum):
@@ -157,6 +184,7 @@ class Purpose(StrEnum):
     NUDGE = auto()
     LOOP = auto()
     CONTINUE = auto()
+    COMPACT = auto()
     HAND_BACK = auto()
     CLOSE = auto()  # the closing question
     WAKE = auto()  # its work in the background has ended
@@ -226,6 +254,7 @@ class Lifecycle(Struct):
     ending: Ending | None = None
     gate: GateRun = GateRun()
     outage: Outage = Outage()
+    overflow: Overflow = Overflow()
     ladder: Ladder = Ladder()
     rounds: int = 0  # results of the gate that counted
     proof: Proof = Proof()
@@ -242,6 +271,8 @@ class Lifecycle(Struct):
     before_closing: str = ""  # the one that the closing question last followed
     question: str = ""  # such a message, if it asks something that nobody has answered
     task: str = ""
+    prompts: tuple[str, ...] = ()  # what was piped to it, or what a person has typed
+    lacks_prompts: bool = False  # one was too long to keep
     advice: Advice | None = None  # what it must hear, until a turn starts on it
     earlier_cost: float | None = None
     earlier_tokens: int | None = None

@@ -10,20 +10,30 @@ from watchrun.core.lifecycle import (
     gates,
     keyboard,
     outages,
+    overflows,
     rounds,
     stalls,
 )
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.inputs import Heard, Report, Struck
-from watchrun.core.lifecycle.state import GateStage, Lifecycle, OutageStage, Purpose, Remedy
+from watchrun.core.lifecycle.state import GateStage, Lifecycle, Purpose, Remedy
 from watchrun.core.model import Activity, Assessment, Cue, Obstacle, Phase, State, Statement
 
 STARTS_WITHIN = 30.0  # seconds for which an agent may stand still before its first turn
+# In this order, so that a known menu is out of the way before any message is typed.
+_RESPONSES = (
+    answers.answer, overflows.on_verdict, answers.tell_resumed, outages.on_verdict,
+    gates.on_verdict,
+)  # fmt: skip
 
 
 def remember(run: Draft, said: Statement | None) -> None:
     if said and said.at > run.keyboard.replied_at:
         run.attempt.owes_a_turn = False
+    if said and said.cue is Cue.DONE and said.at > run.keyboard.replied_at:
+        if not run.attempt.needs_telling:  # or else only a compaction has ended
+            overflows.credit(run, overflows.FORGOTTEN_AFTER)
+        outages.credit(run, outages.NEW_SERIES_AFTER)
     if said and said.cue in (Cue.WORKING, Cue.DONE, Cue.ASKS):
         run.attempt.has_turns = True
         run.life.is_agent |= said.cue is Cue.WORKING
@@ -56,8 +66,10 @@ def struck(run: Draft, event: Struck) -> None:
         case Purpose.WAKE:
             background.woken(run)
         case Purpose.CONTINUE:
-            outages.move(run, OutageStage.CLEAR, tried=True)
+            outages.continued(run)
             stalls.give_time(run)
+        case Purpose.COMPACT:
+            overflows.compacted(run)
         case Purpose.RESUME:
             run.attempt.needs_telling = False
 
@@ -105,12 +117,12 @@ def judged(run: Draft, report: Report) -> None:
         life.advice = life.advice if run.attempt.needs_telling else None
     budgets.enforce(run)
     run.keyboard.blocked, is_fatal = "", outages.dead_end(run, found.said) is not None
-    # In this order, so that a known menu is out of the way before any message is typed.
-    for respond in (answers.answer, answers.tell_resumed, outages.on_verdict, gates.on_verdict):
+    for respond in _RESPONSES:
         if run.phase is Phase.RUNNING and not is_fatal and not run.keyboard.typing:
             respond(run, report)
 
     is_ending = (is_fatal and not run.guards.adopted) or run.phase is Phase.TERMINATING
+    is_ending |= life.ending is not None
     just_typed = run.now - run.keyboard.own_at < keyboard.OWN_EFFECT
     is_waiting = outages.is_patient(run) or is_in_hand(life, run.moment.wall)
     is_echo = found.state is State.PROGRESSING and not works and life.ladder.remedy is Remedy.NUDGED

@@ -1,12 +1,12 @@
 """One verdict from the facts."""
 
-from watchrun.core.model import Activity, Assessment, State
-from watchrun.core.policy import Policy
+from watchrun.core.model import Activity, Assessment, Hitch, State
+from watchrun.core.policy import UNDECIDED, Policy
 from watchrun.core.verdict import explain
 from watchrun.core.verdict.action import is_proof
 from watchrun.core.verdict.confidence import confidence, row
-from watchrun.core.verdict.decide import decide
-from watchrun.core.verdict.facts import Facts, Repetition
+from watchrun.core.verdict.decide import Clause, Decision, decide
+from watchrun.core.verdict.facts import Facts, Ground, Repetition
 
 
 def assess(facts: Facts, policy: Policy) -> Assessment:
@@ -31,4 +31,16 @@ def assess(facts: Facts, policy: Policy) -> Assessment:
         cost=facts.cost,
         obstacle=facts.obstacle,
         repeats=decision.about.what if isinstance(decision.about, Repetition) else "",
+        call=facts.call[0] if facts.call else "",
+        hitch=_hitch(decision, facts, policy),
     )
+
+
+def _hitch(decision: Decision, facts: Facts, policy: Policy) -> Hitch | None:
+    if any(doubt.ground is Ground.RETRIES for doubt in facts.doubts):
+        return Hitch.RETRIES
+    is_quiet = decision.rule in (Clause.DOUBT, Clause.SILENCE, Clause.OVERDUE, Clause.LOOP)
+    is_asking = facts.said or any(wait.for_person for wait in facts.waits)
+    if is_quiet and not is_asking and facts.idle_for > policy.timeout(UNDECIDED):
+        return Hitch.STUCK
+    return Hitch.AWAITS_REPLY if facts.awaits_reply else None

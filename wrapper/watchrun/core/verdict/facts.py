@@ -149,7 +149,8 @@ Fact = Wait | Repetition | Cause | Doubt | Evidence | Prompt | Obstacle
 class Facts(Struct, frozen=True):
     """`quiet_for` is since the last progress, or the `release` that ended a later wait.
 
-    `unexplained_for` is since there was last any progress or wait.
+    `unexplained_for` is since there was last any progress or wait, and `idle_for` since there was
+    last any sign that work may be going on.
     """
 
     now: float
@@ -159,6 +160,8 @@ class Facts(Struct, frozen=True):
     release: Progress | None = None
     quiet_for: float = 0.0
     unexplained_for: float = 0.0
+    idle_for: float = 0.0
+    awaits_reply: bool = False
     held: str = ""
     woke: bool = False
     busy: bool = False

@@ -60,7 +60,7 @@ def announced_time(text: str, wall: float) -> float | None:
 
         day = (found["day"] or "").lower()
         with suppress(ValueError, OverflowError, OSError):
-            today = datetime.fromtimestamp(wall, _zone(found["zone"] or ""))
+            today = datetime.fromtimestamp(wall, zone_named(found["zone"] or ""))
             midnight = today.replace(hour=0, minute=0, second=0, microsecond=0)
             then = parser.parse(f"{day.replace('tomorrow', '')} {found['time']}", default=midnight)
             past = then.timestamp() < wall - thresholds.JUST_PAST
@@ -89,7 +89,7 @@ def end_of_limit(text: str, wall: float) -> float | None:
     return next(filter(None, (end_of(each, wall) for each in (text, *ends))), None)
 
 
-def _zone(name: str) -> tzinfo | None:
+def zone_named(name: str) -> tzinfo | None:
     """None is the local one."""
     from dateutil import tz
 

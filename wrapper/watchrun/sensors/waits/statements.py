@@ -20,6 +20,7 @@ from watchrun.core.statements import GRAVEST_FIRST, prevailing
 from watchrun.core.stored.samples import On, Sample
 from watchrun.core.words.text import excerpt
 from watchrun.sensors.content.deadlines import end_of, end_of_limit
+from watchrun.sensors.content.refusals import after_429, reset_in
 from watchrun.sensors.content.words import READ
 from watchrun.sensors.context import Context, Sensor
 from watchrun.sensors.screen.frames import essence
@@ -28,6 +29,7 @@ from watchrun.system.debug import suppress
 from watchrun.terminal.emulator import SignalKind
 
 CUE_LINES_KEPT = 16
+LINES_OF_A_REFUSAL, LONGEST_REFUSAL = 8, 2000
 _OF_RULES = {cue.value: cue for cue in Cue} | {"turn_done": Cue.DONE}
 _OF_STATES = {
     "working": Cue.WORKING,
@@ -61,6 +63,19 @@ def _of_status(payload: str, time: float) -> Statement | None:
     return Statement(cue, time, excerpt(text, 300), lasting=True) if cue else None
 
 
+def _with_reset(said: Statement, text: str, wall_offset: float) -> Statement:
+    """An error that has a 429 and its reset is a limit. A reset that is long past is not known."""
+    wall, refusal = said.at + wall_offset, after_429(text)
+    if said.cue is Cue.ERROR and refusal is None:
+        return said
+    if until := end_of_limit(text[:READ], wall):
+        return replace(said, cue=Cue.LIMIT, until=until)
+    if (until := reset_in(text if refusal is None else refusal, wall)) is None:
+        return said
+    is_stale = until < wall - thresholds.AFTERMATH
+    return replace(said, cue=Cue.LIMIT, until=None if is_stale else until)
+
+
 class StatementSensor(Sensor):
     """It keeps `run.said`: the statement that stands now."""
 
@@ -71,6 +86,7 @@ class StatementSensor(Sensor):
         self._held: Statement | None = None
         self._nearby: deque[Shown] = deque(maxlen=2 * thresholds.LINES_AFTER_A_CUE)
         self._cue_lines: LRUCache[str, bool] = LRUCache(CUE_LINES_KEPT)  # and whether each has left
+        self._refused: list[Shown] = []  # from a line with a 429 on
         self._looked_at = 0.0
         self._at = self._quiet_at = 0.0  # when it was said, and when it last came to stand
         self._resumed_at, self._line_at, self._lines_since = 0.0, 0.0, 0
@@ -114,8 +130,12 @@ class StatementSensor(Sensor):
         cue, origin = min(cues, key=GRAVEST_FIRST.index, default=None), Origin.DESCRIBED
         is_back = bool(self._cue_lines and self._cue_lines.get(_squeezed(line.text)))
         guesses = recent and (line.fresh or is_back) and self.run.policy.guesses_limits
-        if guesses and cue not in (Cue.FATAL, Cue.LIMIT) and _LIMIT.match(line.text):
-            cue, origin = Cue.LIMIT, origin if cue is Cue.ERROR else Origin.GUESSED
+        told = line.text
+        if guesses and cue not in (Cue.FATAL, Cue.LIMIT):
+            refusal = self._refusal(line)
+            if refusal or _LIMIT.match(line.text):
+                cue, origin = Cue.LIMIT, origin if cue is Cue.ERROR else Origin.GUESSED
+                told = refusal or told
         if cue and self.run.is_echo(line.text):
             return
         if cue is Cue.WORKING or not (cue or self._shows_work):
@@ -124,8 +144,24 @@ class StatementSensor(Sensor):
             self._note_sequel(line)
         elif cue and (line.fresh or is_back) and (self._has_worked or cue is not Cue.DONE):
             self._cue_lines[_squeezed(line.text)] = False
-            text = "" if cue is Cue.DONE else excerpt(line.text, 300)
-            self._hear(Statement(cue, line.time, text, origin=origin), line.at)
+            text = "" if cue is Cue.DONE else excerpt(told, 300)
+            self._hear(Statement(cue, line.time, text, origin=origin), line.at, told)
+
+    def _refusal(self, line: Shown) -> str:
+        """A 429 and the time of its reset, which may follow within a few lines."""
+        if after_429(line.text) is not None and not self._counts_up():
+            self._refused = []
+        elif not self._refused or line.at - self._refused[0].at > thresholds.AFTERMATH:
+            return ""
+        self._refused.append(line)
+        text = " ".join(it.text.strip() for it in self._refused)[:LONGEST_REFUSAL]
+        is_timed = reset_in(after_429(text) or "", self.run.clock.wall) is not None
+        if is_timed or len(self._refused) > LINES_OF_A_REFUSAL:
+            self._refused = []
+        return text * is_timed
+
+    def _counts_up(self) -> bool:
+        return any(re.search(r"\b428\b", line.text) for line in self._nearby)
 
     def _note_sequel(self, line: Shown) -> None:
         """Notices do not add up to a long text, until a limit has reset and they may be work.
@@ -170,9 +206,12 @@ class StatementSensor(Sensor):
         limit = Meaning.LIMIT in meanings or _LIMIT.match(status.text)
         return Cue.FATAL if Meaning.FATAL in meanings else Cue.LIMIT if limit else status.cue
 
-    def _hear(self, new: Statement, at: float) -> None:
-        if new.cue is Cue.LIMIT and not new.until:
-            new = replace(new, until=end_of_limit(new.text, new.at + self.run.clock.wall_offset))
+    def _hear(self, new: Statement, at: float, whole: str = "") -> None:
+        """A statement has only an excerpt of its `whole` line."""
+        if new.cue in (Cue.LIMIT, Cue.ERROR) and not new.until:
+            new = _with_reset(
+                new, (whole or new.text)[:LONGEST_REFUSAL], self.run.clock.wall_offset
+            )
         before = self._held
         if before and not before.lasting and before.at < self.run.last_sent <= new.at:
             before = None  # it has been answered, within this same sample

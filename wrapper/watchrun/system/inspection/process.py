@@ -47,6 +47,7 @@ class LinuxProcess:
         self.links: dict[int, str] = {}
         self.sockets: dict[int, str] = {}
         self.writing: list[str] = []
+        self._sizes: dict[str, int] = {}  # of those files
         self.offsets: list[tuple[str, int]] = []
         self.hidden = False
         try:
@@ -55,13 +56,12 @@ class LinuxProcess:
             self.writes, self.stored = int(io[7]), int(io[11])
         except (OSError, IndexError):
             self.written = -1
-        # An event loop wakes itself with writes of exactly eight bytes.
-        self.spoke = bool(same and self.written - same.written != 8 * (self.writes - same.writes))
         self.only_read = bool(same and self.read != same.read and self.written == same.written)
         try:
             self._read_descriptors(same.sockets if same else {})
         except PermissionError:  # set-uid, or made non-dumpable
             self.hidden = not self.zombie
+        self.spoke = same is not None and self._has_spoken(same)
         self.has_unread_threads = len(tasks) > MAX_THREADS
         self.runtime: Runtime = runtime_of(pid, tasks[:MAX_THREADS], same.runtime if same else None)
         earlier = same.threads if same else {}
@@ -75,6 +75,15 @@ class LinuxProcess:
             self.threads.keys(),
         )
         self.has_other_tasks = not is_as_before
+
+    def _has_spoken(self, before: "LinuxProcess") -> bool:
+        """Whether it has written more than its files have grown by.
+
+        An event loop also wakes itself with writes of exactly eight bytes.
+        """
+        written, writes = self.written - before.written, self.writes - before.writes
+        grown = sum(size - before._sizes.get(path, size) for path, size in self._sizes.items())
+        return written - grown not in (range(0, 8 * writes, 8) if grown > 0 else (8 * writes,))
 
     @functools.cached_property
     def has_alarm(self) -> bool:
@@ -119,6 +128,7 @@ class LinuxProcess:
                     # The number may have been given to another file since the link was read.
                     if os.lstat(path).st_mode & stat.S_IWUSR and os.readlink(path) == link:
                         self.writing.append(link)
+                        self._sizes[link] = os.stat(path).st_size
                     elif len(self.offsets) < MAX_OFFSETS:
                         position = read_proc(f"{self.root}/fdinfo/{name}").split()[1]
                         self.offsets.append((link, int(position)))

@@ -1,0 +1,91 @@
+"""A 429 and its reset are read by their shape, and an agent's error by its provider's words."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from watchrun.core.words.setbacks import tells_of_a_full_context, tells_of_an_outage
+from watchrun.sensors.content.refusals import after_429, reset_in
+
+WALL = datetime(2027, 3, 4, 12, 0).timestamp()
+HOUR = 3600
+IN_UTC = datetime.fromtimestamp(WALL + HOUR, UTC)
+
+
+def wait_in(text):
+    rest = after_429(text)
+    reset = None if rest is None else reset_in(rest, WALL)
+    return reset and round(reset - WALL)
+
+
+@pytest.mark.parametrize(
+    ("text", "wait"),
+    [
+        ("API Error: 429 已达到 5 小时的使用上限。您的限额将在 2027-03-04 13:00:00 重置。", HOUR),
+        ("错误429：额度已用完，请于2027年3月5日 12时00分后再试", 24 * HOUR),
+        ("请求失败（429），下午1:30 恢复", 1.5 * HOUR),
+        ("エラー：４２９。３０秒後に再度お試しください", 30),
+        ("오류 [429] 한도 초과, 5분 후 다시 시도하세요", 300),
+        ("Fehler 429: Kontingent erschöpft, wieder ab 04.03.2027, 14:00 Uhr", 2 * HOUR),
+        ("Erreur 429 - quota atteint, remise à zéro à 13h30", 1.5 * HOUR),
+        ("Ошибка 429: лимит исчерпан, подождите 2 мин 30 сек", 150),
+        ("Hata (429): kota doldu, 03/05/2027 12:00", 24 * HOUR),
+        ("ข้อผิดพลาด 429: โควตาหมด อีก 10 นาที", 600),
+        ("HTTP/1.1 429 Too Many Requests Retry-After: 45", 45),
+        (f'{{"status":429,"resets_at":{WALL + 90:.0f}}}', 90),
+        (f'{{"code": "429", "reset": {1000 * (WALL + 90):.0f}}}', 90),
+        (f"status=429 reset={IN_UTC:%Y-%m-%dT%H:%M:%S}Z", HOUR),
+        ("2027-03-04 20:00:00 WARN status 429, 20s", 20),
+        ("error 429: 2027-03-04 04:00:00", -8 * HOUR),
+    ],
+)
+def test_the_reset_is_read_in_any_language(text, wait):
+    assert wait_in(text) == wait
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "429 passed in 12s",
+        "== 3 failed, 429 passed in 75s ==",
+        'File "app.py", line 429, in wait 30s',
+        "src/app.py:429: error: timeout of 30s",
+        "copied 1,429: 30s left",
+        "[429/900] building, 2 min left",
+        "step 4290: 30s",
+        '"GET /a HTTP/1.1" 200 429 30s',
+        "status=429 took 12ms",
+        "error 429: no time is named",
+        "12:00:01.429: next at 13:00",
+    ],
+)
+def test_other_numbers_are_no_refusal(text):
+    assert wait_in(text) is None
+
+
+@pytest.mark.parametrize(
+    ("error", "is_outage", "is_full"),
+    [
+        ("API Error: Unable to connect to API (ECONNRESET)", True, False),
+        ("stream disconnected before completion: error sending request for url", True, False),
+        ("litellm.APIConnectionError: OpenAIException", True, False),
+        ("[Errno -3] Temporary failure in name resolution", True, False),
+        ("TypeError: fetch failed", True, False),
+        ('API Error: 529 {"type":"overloaded_error"}', True, False),
+        ("unexpected status 502", True, False),
+        ("Prompt is too long", False, True),
+        ("Codex ran out of room in the model's context window.", False, True),
+        ("This model's maximum context length is 8192 tokens", False, True),
+        ("litellm.ContextWindowExceededError", False, True),
+        ("code: context_length_exceeded", False, True),
+        ("The input token count (1100000) exceeds the maximum number of tokens", False, True),
+        ("Context limit reached · /compact or /clear to continue", False, True),
+        ("context deadline exceeded", False, False),
+        ("You've hit your 5-hour limit", False, False),
+        ("KeyError: 'connection'", False, False),
+        ("API Error: 400 invalid tool name", False, False),
+        ("exit code 500000", False, False),
+    ],
+)
+def test_what_an_error_is_about(error, is_outage, is_full):
+    assert (tells_of_an_outage(error), tells_of_a_full_context(error)) == (is_outage, is_full)

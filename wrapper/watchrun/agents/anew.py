@@ -1,0 +1,28 @@
+"""The command line of a fresh conversation that takes over from a full one."""
+
+from collections.abc import Collection
+
+from watchrun.agents import command_line
+from watchrun.agents.command_line import Argument
+from watchrun.agents.description import CommandSyntax, Words, matches
+from watchrun.core.agent import MESSAGE
+
+
+def words(arguments: list[Argument], agent: CommandSyntax, facts: Collection[str]) -> Words | None:
+    """The user's own words, with a place for our message. None if they name an old conversation.
+
+    The message follows the task. Without one, an agent with an input box is typed the message.
+    """
+    if matches(agent.continues, facts):
+        return None
+    typed = list(command_line.unparse(arguments))
+    if task := command_line.task(arguments, agent):
+        at = max(at for at, word in enumerate(typed) if word.endswith(task))
+        return (*typed[:at], f"{typed[at]}\n\n{MESSAGE}", *typed[at + 1 :])
+    is_unclear = any(it.is_operand or it.is_open or it.flag in agent.once for it in arguments)
+    if "interactive" in facts or is_unclear:
+        return tuple(typed)
+    last = max((at for at, each in enumerate(arguments) if each.is_subcommand), default=-1)
+    flag = agent.prompts[:1] if last < 0 else ()
+    before, after = arguments[: last + 1], arguments[last + 1 :]
+    return (*command_line.unparse(before), *flag, MESSAGE, *command_line.unparse(after))

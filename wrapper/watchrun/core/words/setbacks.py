@@ -1,0 +1,37 @@
+"""What an agent's error is about. Agents pass on their providers' and their runtimes' words."""
+
+import re
+
+_OUTAGE = r"""(?ix)
+    (?-i: \bE(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|AI_AGAIN|[A-Z]+UNREACH|NETDOWN|PIPE)\b )
+    | (?: connection|network|socket|stream ) \W? (?:was\ |is\ )?
+      (?: error|refused|reset|closed|failed|lost|aborted|dropped|unreachable|down|disconnected
+          |hang\ up|timed\ out )
+    | (?: cannot|can't|could\ not|couldn't|unable\ to|failed\ to )\ (?:connect|reach|resolve\ host)
+    | name\ resolution | (?:nor\ servname|name\ or\ service)\ .*not\ known | no\ route\ to\ host
+    | fetch\ failed | error\ sending\ request | (?:request|read|api|connect)\W?time(?:d\ )?out
+    | overloaded | high\ demand | (?:service|temporarily)\W?unavailable | bad\W?gateway
+    | internal\W?server\W?error | (?:http\S{0,5}|status|code|error)\W{1,3}(?:408|5\d\d)(?![\w.]\d)\b
+"""
+_FULL = r"""(?ix)
+    (?: prompt|input|conversation )\ (?:is\ )?too\ long | request\W?too\W?large | request_too_large
+    | context[\W_]?(?:length|window|limit|size)?[\W_]?(?:is\ |was\ |has\ been\ )?
+      (?: exceeded|overflow|full\b|reached )
+    | (?: exceed\w*|out\ of\ room\ in|longer\ than )\ .{0,40}\bcontext\ (?:length|window|limit|size)
+    | maximum\ (?:context|prompt)\ length | input\ token\ count\ .{0,30}exceeds
+    | range\ of\ input\ length | autocompact\ is\ thrashing
+"""
+
+
+def tells_of_an_outage(error: str) -> bool:
+    """Whether the network or the provider's server has failed, which passes by itself."""
+    return bool(re.search(_OUTAGE, error))
+
+
+def tells_of_a_full_context(error: str) -> bool:
+    """Whether the conversation is too long for the model, which no wait mends."""
+    return bool(re.search(_FULL, error))
+
+
+def setback_in(line: str) -> re.Match[str] | None:
+    return re.search(_FULL, line) or re.search(_OUTAGE, line)

@@ -1,0 +1,36 @@
+"""How long nothing at all has shown that work goes on: no progress, no computing, no data moved."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from watchrun.core import thresholds
+from watchrun.core.stored.samples import On
+from watchrun.core.verdict.doubts import MAY_BE_WORK
+from watchrun.core.verdict.facts import Doubt
+from watchrun.sensors.context import Context
+
+SAMPLES_WEIGHED, RUNNING_SHARE = 120, 0.05
+
+
+class Idleness:
+    def __init__(self, run: Context) -> None:
+        self._run, self._stirred_at = run, run.started
+        self._running: deque[bool] = deque(maxlen=SAMPLES_WEIGHED)
+
+    def lasted(self, doubts: Iterable[Doubt]) -> float:
+        """Call it once for each sample."""
+        run = self._run
+        if self._computes_lightly() or any(doubt.ground in MAY_BE_WORK for doubt in doubts):
+            self._stirred_at = run.now
+        released_at = run.released.at if run.released and run.released.sure else run.started
+        return run.age(max(self._stirred_at, run.progress_at, released_at))
+
+    def _computes_lightly(self) -> bool:
+        """A spinner costs as much as light work. Beside one, a tool must be caught running."""
+        run = self._run
+        oldest = min(run.first_seen.values(), default=0.0)
+        tools = {pid for pid, at in run.first_seen.items() if at > oldest + thresholds.AFTERMATH}
+        self._running.append(any(it.on is On.NOTHING and it.pid in tools for it in run.threads))
+        if run.output.animated:
+            return sum(self._running) > max(2, RUNNING_SHARE * len(self._running))
+        return run.load.share >= thresholds.SOME_CPU
