@@ -5,7 +5,8 @@ import pytest
 from scene import PEER, RAW, Scene, spinner
 from watchrun.core.calls import UNENDED_KEPT
 from watchrun.core.declared import Declared, hear
-from watchrun.core.stored.samples import On
+from watchrun.core.model import Source
+from watchrun.core.stored.samples import Change, Grade, On, ThreadWait
 
 
 def after(*messages):
@@ -93,3 +94,45 @@ def test_subagents_that_each_make_one_call_are_no_loop():
 def test_a_command_that_ends_after_its_turn_is_no_step_though_a_late_record_is(ago, steps):
     done = hear(hear(Declared(), b"TURN=start", 1.0), b"TURN=done", 20.0)
     assert len(hear(done, b"STEP=make\nOUTCOME=ok\nID=7\nAGO=%f" % ago, 40.0).steps) == steps
+
+
+def in_a_long_call():
+    scene = Scene(timeouts={"undecided": 60}).say("TURN=start").blocked_on(On.POLL)
+    scene.listening = ("127.0.0.1:3000",)
+    return scene.say("CALL=npm run dev").write("ready\n")
+
+
+def test_a_call_with_no_sign_of_work_is_stuck_after_the_undecided_timeout():
+    scene = in_a_long_call()
+    assert scene.wait(55).verdict.hitch is None
+    assert (scene.wait(10).verdict.hitch, scene.verdict.call) == ("stuck", "npm run dev")
+    assert not scene.kills()
+
+
+@pytest.mark.parametrize("cpu", [1.0, 0.1])
+def test_a_call_that_computes_now_and_then_is_never_stuck(cpu):
+    scene = in_a_long_call()
+    for _ in range(6):
+        scene.cpu = cpu
+        scene.wait(6)
+        scene.cpu = 0.0
+        scene.wait(45)
+    assert "stuck" not in {verdict.hitch for verdict in scene.verdicts}
+
+
+def test_a_tool_that_computes_lightly_beside_a_spinner_is_not_stuck():
+    scene = in_a_long_call().wait(5)
+    for n in range(200):
+        tool = ThreadWait(8, "tool", On.NOTHING if n % 10 == 0 else On.POLL)
+        scene.waits = (scene.waits[0], tool)
+        scene.play(lambda k: "\r" + "|/-\\"[k % 4] + " Working", 1, every=0.25)
+    assert "stuck" not in {verdict.hitch for verdict in scene.verdicts}
+
+
+@pytest.mark.parametrize(("is_own", "hitch"), [(True, "stuck"), (False, None)])
+def test_writing_data_is_a_sign_of_work_and_writing_its_own_log_is_none(is_own, hitch):
+    scene = in_a_long_call()
+    for _ in range(10):
+        scene.changes = [Change(Source.FILE_CHANGE, Grade.DOUBTFUL, "it writes", own=is_own)]
+        scene.wait(20)
+    assert scene.verdict.hitch == hitch

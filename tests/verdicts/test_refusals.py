@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from scene import NOON, Scene
+from watchrun.core.policy import Meaning, Rule
 from watchrun.core.words.setbacks import tells_of_a_full_context, tells_of_an_outage
 from watchrun.sensors.content.refusals import after_429, reset_in
 
@@ -89,3 +91,35 @@ def test_other_numbers_are_no_refusal(text):
 )
 def test_what_an_error_is_about(error, is_outage, is_full):
     assert (tells_of_an_outage(error), tells_of_a_full_context(error)) == (is_outage, is_full)
+
+
+def reset_heard(scene):
+    said = scene.wait(3).verdict.said
+    return said and (said.cue, said.until and round(said.until - NOON))
+
+
+def test_the_reset_may_follow_on_a_later_line():
+    scene = Scene().write("< HTTP/2 429\n< content-type: text/plain\n< retry-after: 600\n")
+    assert reset_heard(scene) == ("limit", 600)
+
+
+def test_a_count_that_passes_429_is_no_refusal():
+    assert reset_heard(Scene().write("epoch 428: 31s\n").wait(30).write("epoch 429: 30s\n")) is None
+
+
+def test_a_turn_that_a_429_cut_short_has_hit_a_limit():
+    scene = Scene().say("TURN=error\nMESSAGE=429: 额度已用完，10分钟后恢复")
+    assert reset_heard(scene) == ("limit", 600)
+
+
+def test_a_reset_that_has_passed_is_taken_for_another_zones():
+    assert reset_heard(Scene().write(f"error 429: {NOON - 7200:.0f}\n")) == ("limit", None)
+
+
+def test_a_full_context_is_no_usage_limit():
+    assert reset_heard(Scene().say("LIMIT=Context limit reached")) == ("error", None)
+
+
+def test_an_error_has_the_words_of_the_screen_where_its_status_has_none():
+    scene = Scene(rules=(Rule("^■ ", Meaning.ERROR),)).write("\x1b]7501;state=error\x1b\\")
+    assert scene.write("■ Prompt is too long\n").wait(3).verdict.said.text == "■ Prompt is too long"
