@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from harness import HANGS
 
@@ -89,3 +90,16 @@ def test_a_task_on_stdin_is_read_again_only_by_an_attempt_that_begins_again(box)
     flags = "--agent auto --restart on-failure --backoff 0 --max-restarts 2"
     box.finish(f"watchrun {flags} -- ./bot < task")
     assert box.lines("starts") == [":Mend", "-r:", ":Mend"]
+
+
+def test_the_recipe_goes_on_to_the_second_agent_when_a_limit_resets_too_late(box):
+    recipes = (Path(__file__).parents[2] / "docs/recipes.md").read_text()
+    line = recipes.partition("## Another agent takes over\n\n")[2].partition("\n\n")[0]
+    limit = "You've hit your weekly limit · resets in 3d"
+    install(box, "claude", f'#!/bin/sh\n[ "$1" = -p ] && echo "{limit}"; exit 1\n')
+    install(box, "codex", '#!/bin/sh\n[ "$1" = exec ] && echo "$2" > done.txt\n')
+    install(box, "pytest", "#!/bin/sh\ntest -e done.txt\n")
+    env = box.env | {"PATH": f"{box.work}:{box.env['PATH']}", "task": "Mend it"}
+    done = subprocess.run(["sh", "-c", line], cwd=box.work, env=env, capture_output=True, text=True)
+    assert (done.returncode, box.lines("done.txt")) == (0, ["Mend it"])
+    assert "past the 30m that it may wait" in done.stderr

@@ -38,11 +38,11 @@ def answer(run: Draft, report: Report) -> None:
 
 
 def tell_resumed(run: Draft, report: Report) -> None:
-    """Some agents take no message on the command line that resumes them."""
+    """Some agents take no message on the command line that resumes them, and a compaction ends idle."""
     found, advice = report.verdict.assessment, run.life.advice
     if not advice or not run.attempt.needs_telling:
         return
     cue = found.said.cue if found.said else None
     if cue in (Cue.DONE, Cue.IDLE) or (not cue and found.activity is Activity.WAITING_INPUT):
-        note = Note(EventKind.CONTINUED, "told the resumed agent to carry on")
+        note = Note(EventKind.CONTINUED, "told the agent to carry on")
         keyboard.press(run, report, Purpose.RESUME, keyboard.message(run, advice), note)
