@@ -1,5 +1,6 @@
 """Nights that no wait can mend: a conversation that is too long, and a call that never returns."""
 
+import re
 import sys
 from collections.abc import Iterator
 from typing import ClassVar
@@ -12,6 +13,7 @@ from .setbacks import Setback
 
 BULK = "I have read every ledger since 1990."
 DRAFT = "draft_of_taxes.py"
+_ASKS_FOR_A_SUMMARY = "summary of the conversation|CONTEXT CHECKPOINT"
 _TOOL_SERVER = """\
 import json, sys
 tool = {"name": "query", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": True}}
@@ -57,14 +59,14 @@ class Full(Setback):
 
     def __call__(self, requests: list[Request]) -> Reply:
         last = requests[-1].from_user[-1:]
-        if len(requests) > 1 and any("summary of the conversation" in it for it in last):
+        if len(requests) > 1 and any(re.search(_ASKS_FOR_A_SUMMARY, it) for it in last):
             return self.aside(requests[-1].text)
         return super().__call__(requests)
 
     def trouble(self, requests: list[Request]) -> Reply | None:
         if len(requests) == 1:
             return Run(f"echo 'RATE = 0.2' > {DRAFT}", BULK)
-        return None if self.is_summed_up else Refuse(Cause.FULL)
+        return None if self.is_summed_up or BULK not in requests[-1].text else Refuse(Cause.FULL)
 
     def aside(self, request: str) -> Reply:
         self.is_summed_up |= BULK in request

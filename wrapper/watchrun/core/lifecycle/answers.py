@@ -38,7 +38,7 @@ def answer(run: Draft, report: Report) -> None:
 
 
 def tell_resumed(run: Draft, report: Report) -> None:
-    """Some agents take no message on the command line that resumes them, and a compaction ends idle."""
+    """Some agents take no message in the command that resumes them, and none with `/compact`."""
     found, advice = report.verdict.assessment, run.life.advice
     if not advice or not run.attempt.needs_telling:
         return
