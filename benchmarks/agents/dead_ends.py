@@ -129,6 +129,8 @@ class StuckTool(StuckCall):
     def prepare(self) -> None:
         (script := self.desk.root / "store.py").write_text(_TOOL_SERVER)
         if self.product.name == "claude":
+            # Or else it moves the call to the background after two minutes, and goes on.
+            self.desk.environment["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
             self.desk.call("claude", "mcp", "add", "store", "--", sys.executable, str(script))
             return
         with (self.desk.home / ".codex/config.toml").open("a") as config:
