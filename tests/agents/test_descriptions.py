@@ -108,6 +108,19 @@ def test_prose_on_a_described_agents_screen_is_no_limit(desk):
         assert (said and said.cue) == cue
 
 
+def test_the_screen_stands_in_for_hooks_until_one_is_heard(desk):
+    def cue(command, *messages):
+        scene = Scene(rules=desk.launch(*command.split()).policy.rules)
+        for message in messages:
+            scene.tell(message)
+        said = scene.write("  ⎿  Credit balance too low · Add funds\n").wait(5).verdict.said
+        return said and said.cue
+
+    assert cue("claude task") == "fatal"
+    assert cue("claude task", "TURN=start") is None
+    assert cue("claude --continue") is None  # it shows an earlier night's errors again
+
+
 def test_no_code_outside_the_descriptions_names_a_product(desk):
     names = "|".join(agent.name for agent in catalogue.every())
     package = Path(watchrun.__file__).parent

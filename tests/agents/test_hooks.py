@@ -1,7 +1,9 @@
 """Hooks, run as an agent runs them, with the inputs that real agents gave."""
 
+import json
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -197,3 +199,17 @@ def test_a_subagent_of_codex_is_waited_for_after_the_turn(desk, end):
     assert (desk.heard.said.cue, desk.heard.said.background) == ("done", 1)
     desk.hook(command, end)
     assert (desk.heard.said.cue, desk.heard.said.background) == ("done", 0)
+
+
+@pytest.mark.parametrize(
+    ("reviewers", "asks"),
+    [(["auto_review"], False), (["auto_review", "user"], True), ([], True)],
+)
+def test_a_request_for_the_reviewer_of_codex_is_no_question_to_a_person(desk, reviewers, asks):
+    folder = Path(desk.launch("codex").agent.lines).parent
+    lines = [{"type": "turn_context", "payload": {"approvals_reviewer": it}} for it in reviewers]
+    lines.append({"payload": {"output": '"approvals_reviewer":"auto_review"'}})
+    transcript = desk.write("rollout.jsonl", "\n".join(map(json.dumps, lines)))
+    event = {"hook_event_name": "PermissionRequest", "transcript_path": str(transcript)}
+    desk.hook(workspace.hook_command(folder), event)
+    assert bool(desk.heard.said) is asks

@@ -198,8 +198,9 @@ def test_the_users_settings_file_stays_where_it_is(desk):
     assert agent.hooked and "does not report its cost" in agent.note
 
 
-def test_hooks_that_the_user_switched_off_stay_off(desk):
-    desk.write(".claude/settings.json", '\ufeff{"disableAllHooks": true}')
+@pytest.mark.parametrize("setting", ["disableAllHooks", "allowManagedHooksOnly"])
+def test_hooks_that_are_switched_off_stay_off(desk, setting):
+    desk.write(".claude/settings.json", f'\ufeff{{"{setting}": true}}')
     assert not desk.launch("claude").agent.hooked and desk.argv == ("claude",)
 
 

@@ -153,6 +153,7 @@ def _patterns(agent: Description) -> Iterator[tuple[str, str]]:
     yield from (("hooks.varies", each) for each in agent.hooks.varies)
     for translation in agent.hooks.on:
         yield from (("hooks.on.match", each) for each in translation.match.values())
+        yield from (("hooks.on.unless_recorded", it) for it in translation.unless_recorded.values())
     for lines in agent.lines:
         yield from (("lines.varies", each) for each in lines.varies)
         yield from (("lines.on.match", each) for on in lines.on for each in on.match.values())

@@ -103,6 +103,7 @@ class Translation(Table, frozen=True):
 class HookTranslation(Translation, frozen=True):
     cost_since_first: str = ""
     pass_on: str = ""
+    unless_recorded: dict[str, str] = {}
 
 
 class Hooks(Table, frozen=True):

@@ -24,6 +24,7 @@ ROOM |= {"CALL": ROOM["STEP"], "ID": 80}
 ROOM["MESSAGE"] += 2048 * (sys.platform == "linux")
 OTHER_ROOM = 200
 SEARCHED = 32_000  # characters at the end of a result, in which what varies is looked for
+RECORD_SEARCHED = 16 << 20
 SEND_TIMEOUT = 0.02
 FOLLOWED, MOST_FILES = "followed-", 1024
 # How long a command took, as test runners and compilers print it. Whole seconds are left alone,
@@ -115,6 +116,16 @@ def follow(folder: str, path: object) -> None:
             pass
 
 
+def last_recorded(path: object, key: str) -> str:
+    """The latest text that a field of this name has had in a file of JSON lines."""
+    if not isinstance(path, str) or not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - RECORD_SEARCHED))
+        found = re.findall(rb'"%s": ?"([^"]*)"' % re.escape(key.encode()), file.read())
+    return found[-1].decode(errors="replace") if found else ""
+
+
 def matched(patterns: dict[str, str], event: object, ignored: list[str]) -> dict[str, str] | None:
     """The named groups of the patterns, if each fits its field."""
     groups: dict[str, str] = {}
@@ -173,6 +184,12 @@ def main(path: str) -> None:
     for field in table["follow"]:
         follow(folder, lookup(event, field))
     for rule, _, fields in translated(table, event):
+        if any(
+            re.fullmatch(pattern, last_recorded(lookup(event, field), key))
+            for key, pattern in rule.get("unless_recorded", {}).items()
+            for field in table["follow"]
+        ):
+            continue
         try:
             if conversation := fill(rule["cost_since_first"], event, table["ignore"]):
                 cost = cost_since_first(folder, conversation, float(fields["COST"]))

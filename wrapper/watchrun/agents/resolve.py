@@ -83,6 +83,7 @@ def with_agent(
     )
 
     found, obstacle = _examine(agent, (program.path, *start[1:]), bool(length), arguments)
+    is_new = not session and not matches(agent.command.continues, facts)
     capped = afresh = arguments
     if not obstacle:
         capped = caps.with_max_cost(agent, arguments, facts, launch.guards.max_cost)
@@ -119,7 +120,7 @@ def with_agent(
     unreported = _unreported(agent, facts, obstacle and f"when {obstacle}")
     resolved = replace(resolved, tells_tokens="tokens" not in unreported)
     resolved = replace(resolved, note="; ".join(_notes(agent, resolved, found, obstacle, facts)))
-    launch = _apply(launch, agent, resolved, facts)
+    launch = _apply(launch, agent, resolved, facts, is_new)
     if length and not _is_chore(agent, arguments):  # a wrapper may do its own reporting
         caps.refuse_idle(launch, agent.name, unreported, flags)
     return launch, program
@@ -253,13 +254,20 @@ def _notes(
     yield from (case.says for case in agent.elsewhere if case.applies(facts) and not case.pid_file)
 
 
-def _apply(launch: Launch, agent: Description, resolved: Agent, facts: Collection[str]) -> Launch:
-    """The user's own rules and answers are tried first."""
+def _apply(
+    launch: Launch, agent: Description, resolved: Agent, facts: Collection[str], is_new: bool
+) -> Launch:
+    """The user's own rules and answers are tried first.
+
+    An administrator's settings can have our hooks ignored, so the wording for a launch without them
+    stands in until one is heard. It does not if earlier turns are shown again, errors and all.
+    """
+    unhooked = {*facts} - {"hooked"} if is_new else facts
     rules = tuple(
-        Rule(pattern, meaning)
+        Rule(pattern, meaning, stands_in=not wording.applies(facts))
         for meaning in _MEANINGS
         for wording in agent.screen
-        if wording.applies(facts)
+        if wording.applies(facts) or wording.applies(unhooked)
         for pattern in getattr(wording, meaning)
     )
     met = (Rule(pattern, Meaning.FATAL) for cap in resolved.caps for pattern in cap.reached)

@@ -39,11 +39,15 @@ class Meaning(StrEnum):
 
 
 class Rule(Struct, frozen=True):
-    """What a line of output means. A `PHASE` rule with no `phase` ends the current one."""
+    """What a line of output means. A `PHASE` rule with no `phase` ends the current one.
+
+    One that `stands_in` for an agent's hooks counts only until they have been heard.
+    """
 
     pattern: str
     meaning: Meaning
     phase: str = ""
+    stands_in: bool = False
 
 
 class Policy(Struct, frozen=True):

@@ -30,6 +30,7 @@ class Context(Ledger):
         self.network, self.stillness = NetworkReading(started), Stillness(self, self.output)
         self.first_seen: dict[int, float] = {}  # each process whose wait is in the sample
         self.echoes = Echoes()
+        self.has_hooks = False  # this attempt or an earlier one has reported the start of a turn
         self.unattributed_at: float | None = None  # output that may or may not be its own
         self.said: Statement | None = None
         self.said_at = started

@@ -49,10 +49,11 @@ class Observer:
     def __init__(self, policy: Policy, start: float) -> None:
         self._policy, self._clock = policy, Stopwatch(start)
         self.emulator, self._echoes = Emulator(), Echoes()
-        self._begin(0.0)
+        self._begin(0.0, has_hooks=False)
 
-    def _begin(self, at: float) -> None:
+    def _begin(self, at: float, has_hooks: bool) -> None:
         self.run = run = Context(self._policy, self._clock, at, self.emulator)
+        run.has_hooks = has_hooks
         self._sensors = [sensor(run) for stage in STAGES for sensor in stage]
         run.echoes = self._echoes  # a resumed agent shows the earlier messages again
         self._budget, self._idleness = Budget(run), Idleness(run)
@@ -72,7 +73,7 @@ class Observer:
             return
         self.run.output.read(record, at)
         if record.kind is Kind.ATTEMPT:
-            self._begin(at)
+            self._begin(at, self.run.has_hooks)
         elif record.kind is Kind.INPUT:
             self.run.typed_at = at
             self.run.last_key = record.time

@@ -98,6 +98,7 @@ class StatementSensor(Sensor):
     def fold(self, sample: Sample) -> None:
         run, declared = self.run, sample.declared
         self._reports_starts |= declared.reports_starts
+        run.has_hooks |= declared.reports_starts
         self._expire()
         recent = run.output.shown[-LAST_LINES:]
         events: list[Shown | ShownSignal] = [*run.output.signals, *run.output.shown]
@@ -126,7 +127,8 @@ class StatementSensor(Sensor):
         for rule, match in line.matches:
             cost = read_cost(match[1] or "") if rule.meaning is Meaning.COST else None
             self.run.cost = self.run.cost if cost is None else cost
-        cues = [_OF_RULES[rule.meaning] for rule, _ in line.matches if rule.meaning in _OF_RULES]
+        rules = (rule for rule, _ in line.matches if not (rule.stands_in and self.run.has_hooks))
+        cues = [_OF_RULES[rule.meaning] for rule in rules if rule.meaning in _OF_RULES]
         cue, origin = min(cues, key=GRAVEST_FIRST.index, default=None), Origin.DESCRIBED
         is_back = bool(self._cue_lines and self._cue_lines.get(_squeezed(line.text)))
         guesses = recent and (line.fresh or is_back) and self.run.policy.guesses_limits
