@@ -32,7 +32,8 @@ def test_top_and_the_report_show_the_cause_of_a_failure_that_was_handed_back(box
     async def script(top):
         await top.sees("on line 2", "FAILED early 2", "All 602 lines: watchrun logs 1 --gate")
 
-    rounds = [(1, f"start\nFAILED early {n}\n" + f"{PASSES}\n" * 600) for n in (1, 2)]
+    rest = f"{PASSES}\n" * 599 + "1 failed, 599 passed in 2s"
+    rounds = [(1, f"start\nFAILED early {n}\n{rest}") for n in (1, 2)]
     stage.add("job").end(124, outcome=Outcome.GAVE_UP, check=Gate.PENDING).rounds(*rounds)
     drive(Board(stage.home), script)
     assert re.findall(r"^FAILED early (\d)", box.tell("report"), re.MULTILINE) == ["1", "2"]
