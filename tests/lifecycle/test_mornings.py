@@ -302,6 +302,21 @@ def test_the_gate_waits_for_a_job_that_works_and_not_for_a_server(box):
     assert terminal.wait() == 0 and "has ended" in heard(box)[0]
 
 
+@pytest.mark.skipif(not PLATFORM.has_proc, reason="only Linux shows what a process writes")
+def test_the_gate_does_not_wait_for_a_tool_server_that_keeps_a_log(box):
+    server = (
+        "import sys, threading, time\n"
+        "def log():\n"
+        "    while True: print('still here', file=open('../log', 'a')), time.sleep(0.2)\n"
+        "threading.Thread(target=log, daemon=True).start(), sys.stdin.read()"
+    )
+    source = (
+        f"tool = subprocess.Popen([sys.executable, '-c', {server!r}], stdin=subprocess.PIPE)\n"
+        "for n in turns(): write('work', '')"
+    )
+    assert night(box, source, "true", "--no-confirm-done")[0] == 0
+
+
 def test_the_output_of_a_gate_that_cannot_run_reaches_only_the_user(box):
     (box.work / "check").write_text("no-such-runner --all\n")
     command = shlex.join([sys.executable, "-c", PRELUDE + "for n in turns(): pass"])

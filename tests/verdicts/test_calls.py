@@ -136,3 +136,10 @@ def test_writing_data_is_a_sign_of_work_and_writing_its_own_log_is_none(is_own, 
         scene.changes = [Change(Source.FILE_CHANGE, Grade.DOUBTFUL, "it writes", own=is_own)]
         scene.wait(20)
     assert scene.verdict.hitch == hitch
+
+
+def test_a_timer_that_keeps_waking_a_hung_tool_is_no_sign_of_work():
+    scene = in_a_long_call()
+    for n in range(12):
+        scene.blocked_on(On.SLEEP, timer=n).wait(7)
+    assert scene.verdict.hitch == "stuck"

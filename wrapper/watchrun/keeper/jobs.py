@@ -10,9 +10,10 @@ from watchrun.core.lifecycle.inputs import Job, Surveyed
 from watchrun.core.stored.samples import On
 from watchrun.core.words.text import excerpt
 from watchrun.keeper.sparing import parent_of
+from watchrun.system import readers
 from watchrun.system.clock import now
 from watchrun.system.descriptors import links_of
-from watchrun.system.inspection import threads
+from watchrun.system.inspection import arguments, threads
 
 EVENT_SIZE = 8  # an event loop wakes itself with writes of so many bytes
 STALE_AFTER = 5.0
@@ -36,13 +37,13 @@ class Surveyor:
         self._last: dict[int, _Reading] = {}
         self._at = -STALE_AFTER
 
-    def survey(self, processes: Iterable[psutil.Process], readers: Iterable[int]) -> Surveyed:
-        """`readers` wait for keys, so they and those above them are the agent itself."""
+    def survey(self, processes: Iterable[psutil.Process], takers: Iterable[int]) -> Surveyed:
+        """`takers` wait for keys, so they and those above them are the agent itself."""
         found = {each.pid: reading for each in processes if (reading := _read(each))}
         span, stirred = now() - self._at, _written(found) != _written(self._last)
         last = self._last if span < STALE_AFTER else {}
         self._last, self._at = found, now()
-        own = {above for pid in readers for above in _lineage(pid, found)}
+        own = {above for pid in takers for above in _lineage(pid, found)}
         members: dict[int, list[int]] = {}
         for pid in found.keys() - own:
             top = [above for above in _lineage(pid, found) if above not in own][-1]
@@ -55,15 +56,31 @@ class Surveyor:
         for top, pids in sorted(members.items()):
             spent = {pid: found[pid].cpu - last.get(pid, found[pid]).cpu for pid in pids}
             busiest = max(pids, key=lambda pid: (spent[pid], pid == top))
+            writes = top in last and any(map(has_moved, pids))
             jobs.append(
                 Job(
                     top, found[busiest].name, sum(spent.values()) / max(span, 1.0),
-                    moved=top in last and any(map(has_moved, pids)), lasts=top in last,
+                    moved=writes and not _awaits_requests(top, pids), lasts=top in last,
                     serves=any(found[pid].serves for pid in pids),
                     sleeps=any(found[pid].sleeps for pid in pids),
                 )
             )  # fmt: skip
         return Surveyed(tuple(jobs), stirred)
+
+
+def _awaits_requests(top: int, members: list[int]) -> bool:
+    """As an MCP server does, on a line from the agent. What it writes meanwhile is only its log."""
+    line = links_of(top).get("0", "")
+    if not line.startswith(("pipe:", "socket:")):
+        return False
+    return any(_reads_stdin(pid) for pid in members if links_of(pid).get("0") == line)
+
+
+def _reads_stdin(pid: int) -> bool:
+    waits = readers.waits_of(pid)
+    reads = (task for task, wait in waits.items() if threads.kind_of(wait) is On.EMPTY_PIPE)
+    is_blocked = any((arguments.read(pid, task) or ())[:1] == (0,) for task in reads)
+    return is_blocked or readers.epoll_watches(pid, {"0"})
 
 
 def _written(found: dict[int, _Reading]) -> dict[int, int]:

@@ -39,7 +39,7 @@ def assess(facts: Facts, policy: Policy) -> Assessment:
 def _hitch(decision: Decision, facts: Facts, policy: Policy) -> Hitch | None:
     if any(doubt.ground is Ground.RETRIES for doubt in facts.doubts):
         return Hitch.RETRIES
-    is_quiet = decision.rule in (Clause.DOUBT, Clause.SILENCE, Clause.OVERDUE, Clause.LOOP)
+    is_quiet = decision.state in (State.UNKNOWN, State.STALLED) and decision.rule is not Clause.WOKE
     is_asking = facts.said or any(wait.for_person for wait in facts.waits)
     if is_quiet and not is_asking and facts.idle_for > policy.timeout(UNDECIDED):
         return Hitch.STUCK
