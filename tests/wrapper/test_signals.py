@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from harness import HANGS, alive, stopped, tool, until
+from watchrun.system.platform import PLATFORM
 from watchrun.system.witness import Witness
 
 both_ways = pytest.mark.parametrize("on_terminal", [False, True], ids=["pipes", "terminal"])
@@ -351,3 +352,18 @@ def test_a_term_ends_a_run_whose_reader_has_stopped_reading(box, prefix):
     until(lambda: prefix or psutil.Process(top).name() == "yes")
     os.kill(top, signal.SIGTERM)
     assert box.until_lines("status") == ["143"]
+
+
+@pytest.mark.skipif(not PLATFORM.has_linux_calls, reason="elsewhere it stays awake")
+def test_a_witness_that_has_gone_back_to_rest_still_knows_each_signal_once():
+    witness = Witness()
+    witness.start(), witness.close_its_ends()
+    process = psutil.Process(witness.pid)
+    try:
+        for number in (signal.SIGUSR1, signal.SIGWINCH):
+            until(lambda: "python" not in process.exe())
+            process.send_signal(number)
+            assert witness.pending() == bytes([number])
+            assert (witness.also_got(number), witness.also_got(number)) == (True, False)
+    finally:
+        witness.end(), witness.await_end(), witness.keeper_line.close(), witness.relay_line.close()

@@ -106,7 +106,7 @@ class Relay:
         if self._inbox.backlog:
             unsent.append(self._inbox.master)
         busy = self._typist.is_busy or (attachment and attachment.attached)
-        if self._witness and not self._witness.awake:
+        if self._witness and self._witness.wake_at:
             self._witness.wake_if_due()
             busy = True
         tick = min(self._heartbeat.interval, BUSY_TICK) if busy else self._heartbeat.interval

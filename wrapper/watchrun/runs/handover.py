@@ -53,5 +53,6 @@ class Handover(NamedTuple):
         own = (self.listeners.control, self.listeners.notify, self.relay)
         passed = {fd for fd in self.streams if fd >= 0} | self.inherited.descriptors
         if self.witness:
-            passed |= {self.witness.keeper_line.fileno(), *self.witness.its_ends()}
+            lines = self.witness.keeper_line, self.witness.relay_line
+            passed |= {*(line.fileno() for line in lines), *self.witness.its_ends()}
         return {self.lock, *(each.fileno() for each in own), *passed}

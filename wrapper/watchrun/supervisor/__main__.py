@@ -1,6 +1,7 @@
-from watchrun.system.startup import quick_imports
+from watchrun.system.startup import import_emulator, quick_imports
 
 with quick_imports():
+    import_emulator()
     from watchrun.supervisor.main import main
 
 main()

@@ -10,6 +10,7 @@ from types import ModuleType
 # Python 3.11 has all the typing that we use; we make no archives, and no UUIDs from the time.
 _OPTIONAL = ("typing_extensions", "bz2", "lzma", "_uuid")
 _RARELY_USED = ("linecache", "textwrap", "tokenize", "msgspec.inspect")
+_WRAPPING = ("wcwidth.textwrap", "wcwidth.linebreak", "wcwidth.table_linebreak")
 
 
 @contextlib.contextmanager
@@ -46,6 +47,27 @@ def _on_first_use(name: str) -> ModuleType:
     stand_in = ModuleType(name)
     vars(stand_in)["__getattr__"] = attribute
     return stand_in
+
+
+def import_emulator() -> None:
+    """For a supervisor. wcwidth is left until some text is not ASCII.
+
+    It then loads without its text wrapping, which brings in OpenSSL and would cost 6 MB.
+    """
+    if "wcwidth" in sys.modules:
+        return
+    for name in _WRAPPING:
+        stand_in = sys.modules[name] = ModuleType(name)
+        vars(stand_in)["__getattr__"] = _nothing
+    sys.modules["wcwidth"] = ModuleType("wcwidth")
+    vars(sys.modules["wcwidth"])["wcwidth"] = lambda text: __import__("wcwidth").wcwidth(text)
+    __import__("pyte")
+    del sys.modules["wcwidth"]
+
+
+def _nothing(name: str) -> None:
+    if name.startswith("__"):
+        raise AttributeError(name)
 
 
 def own_module(name: str) -> list[str]:

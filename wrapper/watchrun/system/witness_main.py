@@ -1,7 +1,8 @@
-"""The program of the signal witness; see witness.py. Its arguments are the module path.
+"""The program of the signal witness; see witness.py.
 
-Its stdin and stdout are lines from the relay and the keeper. A question is one byte: a signal's
-number, or `LIST`. It ends when both lines have closed.
+Its arguments are `rests` or `stays`, and the module path. Its stdin and stdout are lines from the
+relay and the keeper. A question is one byte: `ASKS` plus a signal's number or `LIST`. It ends when
+both lines have closed.
 """
 
 import os
@@ -10,7 +11,12 @@ import signal
 import sys
 
 TITLE = "signal-witness"  # `pkill -f watchrun` must miss it, or would pass for a signal to the job
-LIST, END = 0, b"\0"
+LIST, ASKS, END, WAKE = 0, 128, b"\0", b"\n"
+RESTS_AFTER = 2.0
+# The shell's script is in the environment, where no `pkill -f` sees its paths.
+PROGRAM = "WITNESS"
+SHELL = ("/bin/sh", "-c", 'eval "$WITNESS"', TITLE)
+ASLEEP = f"[ -w /proc/self/comm ] && printf {TITLE} >/proc/self/comm; read line; exec "
 
 
 def _answer(question: int) -> bytes:
@@ -20,13 +26,17 @@ def _answer(question: int) -> bytes:
     return bytes([signal.sigwait([question])]) if question in pending else b""
 
 
-def _serve(lines: list[int], timeout: float | None) -> None:
-    for line in select.select(lines, (), (), timeout)[0]:
+def _serve(lines: list[int], timeout: float | None) -> bool:
+    """False if nothing came in that time."""
+    ready = select.select(lines, (), (), timeout)[0]
+    for line in ready:
         try:
             (question,) = os.read(line, 1)
-            os.write(line, _answer(question) + END)
+            if question >= ASKS:
+                os.write(line, _answer(question - ASKS) + END)
         except (OSError, ValueError):  # that line has closed
             lines.remove(line)
+    return bool(ready)
 
 
 def main() -> None:
@@ -36,12 +46,14 @@ def main() -> None:
         signal.signal(number, lambda *_: None)  # macOS drops a signal that would be ignored
     lines = [0, 1]
     _serve(lines, 0)  # a question that woke us comes before the title
-    sys.path[:] = sys.argv[1:]
+    sys.path[:] = sys.argv[2:]
     from watchrun.system.title import set_title
 
     set_title(TITLE, TITLE)
     while lines:
-        _serve(lines, None)
+        may_rest = sys.argv[1] == "rests" and len(lines) == 2
+        if not _serve(lines, RESTS_AFTER if may_rest else None):
+            os.execv(SHELL[0], SHELL)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,8 @@ a meter. Talk is progress unless the lines that repeat between it show a loop by
 
 import re
 from collections import deque
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from watchrun.core import thresholds
 from watchrun.core.verdict.facts import Basis, Case, Repetition
@@ -51,8 +52,7 @@ def _quoted(text: str) -> str:
     return quote(_PREFIX.sub("", text) or text if len(text) > QUOTED else text, QUOTED)
 
 
-@dataclass(slots=True)
-class _Line:
+class _Line(Struct):
     text: str
     words: Words
     at: float
