@@ -4,19 +4,17 @@ from collections.abc import Collection
 
 from watchrun.agents import command_line
 from watchrun.agents.command_line import Argument
-from watchrun.agents.description import CommandSyntax, Words, matches
+from watchrun.agents.description import CommandSyntax, Words
 from watchrun.core.agent import MESSAGE
 
 
-def words(arguments: list[Argument], agent: CommandSyntax, facts: Collection[str]) -> Words | None:
-    """The user's own words, with a place for our message. None if they name an old conversation.
+def words(arguments: list[Argument], agent: CommandSyntax, facts: Collection[str]) -> Words:
+    """The user's own words, with a place for our message.
 
     The message follows the task. Without one, an agent with an input box is typed the message.
     """
-    if matches(agent.continues, facts):
-        return None
     typed = list(command_line.unparse(arguments))
-    if task := command_line.task(arguments, agent):
+    if task := _task(arguments, agent):
         at = max(at for at, word in enumerate(typed) if word.endswith(task))
         return (*typed[:at], f"{typed[at]}\n\n{MESSAGE}", *typed[at + 1 :])
     is_unclear = any(it.is_operand or it.is_open or it.flag in agent.once for it in arguments)
@@ -26,3 +24,12 @@ def words(arguments: list[Argument], agent: CommandSyntax, facts: Collection[str
     flag = agent.prompts[:1] if last < 0 else ()
     before, after = arguments[: last + 1], arguments[last + 1 :]
     return (*command_line.unparse(before), *flag, MESSAGE, *command_line.unparse(after))
+
+
+def _task(arguments: list[Argument], agent: CommandSyntax) -> str:
+    """A task of one word, or in a script without spaces, is known by its place."""
+    operands = [each.words[0] for each in arguments if each.is_operand and each.words != ("--",)]
+    takes_operand = not agent.prompts or any(each.is_subcommand for each in arguments)
+    by_place = operands[-1] if takes_operand and operands and operands[-1] != "-" else ""
+    named = command_line.last_value(arguments, *agent.prompts)
+    return named or command_line.task(arguments, agent) or by_place

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 # In bytes. With the keys and a session's id, a message stays under macOS's limit of 2,048.
-ROOM = {"STEP": 500, "RESULT": 1000, "MESSAGE": 1400, "LIMIT": 300, "FATAL": 300, "TASK": 900}
+ROOM = {"STEP": 500, "RESULT": 1000, "MESSAGE": 1400, "LIMIT": 300, "FATAL": 300}
 ROOM |= {"CALL": ROOM["STEP"], "ID": 80}
 ROOM["MESSAGE"] += 2048 * (sys.platform == "linux")
+ROOM["TASK"] = ROOM["MESSAGE"]
 OTHER_ROOM = 200
 SEARCHED = 32_000  # characters at the end of a result, in which what varies is looked for
 RECORD_SEARCHED = 16 << 20

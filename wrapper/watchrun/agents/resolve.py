@@ -115,7 +115,8 @@ def with_agent(
                 resume_by_hand=(*typed, *by_hand),
                 needs_session=SESSION in template,
             )
-    if length and (words := anew.words(afresh, agent.command, facts)) is not None:
+    if not matches(agent.command.continues, facts):  # a wrapper's words are left as they are
+        words = anew.words(afresh, agent.command, facts) if length else args
         resolved = replace(resolved, anew=(*start, *words))
     unreported = _unreported(agent, facts, obstacle and f"when {obstacle}")
     resolved = replace(resolved, tells_tokens="tokens" not in unreported)

@@ -15,7 +15,7 @@ from watchrun.system.clock import now
 TELL_EVERY = 0.2  # however fast a worker talks
 LOOK_AFTER = 0.2  # a statement's sender has gone by then, and its prompt's reader has come
 AT_ONCE = 256
-NEVER_CUT = 800  # bytes of a task
+NEVER_CUT = 1300  # bytes of a task
 LONGEST_LAG = 5.0  # a message that seems older has met a change of the wall clock
 
 
