@@ -31,7 +31,7 @@ def _wait(refusal: Refuse) -> int:
 class Messages:
     """Anthropic's /v1/messages."""
 
-    def shell(self, run: Run) -> Use:
+    def shell(self, run: Run, request: str) -> Use:
         more = {"description": run.remark, "run_in_background": run.background}
         return Use("Bash", {"command": run.command, **more}, run.remark)
 
@@ -77,7 +77,9 @@ class Messages:
 class Chat:
     """OpenAI's /v1/chat/completions."""
 
-    def shell(self, run: Run) -> Use:
+    def shell(self, run: Run, request: str) -> Use:
+        if '"name":"run_shell_command"' in request:  # Qwen Code has Gemini CLI's tools
+            return Generate().shell(run, request)
         command = f"nohup {run.command} >/dev/null 2>&1 &" if run.background else run.command
         return Use("bash", {"command": command, "description": run.remark}, run.remark)
 
@@ -115,7 +117,7 @@ class Chat:
 class Responses(Chat):
     """OpenAI's /v1/responses."""
 
-    def shell(self, run: Run) -> Use:
+    def shell(self, run: Run, request: str) -> Use:
         more = {"login": False, "yield_time_ms": 1000 if run.background else 30_000}
         return Use("exec_command", {"cmd": run.command, **more}, run.remark)
 
@@ -148,7 +150,7 @@ class Responses(Chat):
 class Generate:
     """Google's :streamGenerateContent."""
 
-    def shell(self, run: Run) -> Use:
+    def shell(self, run: Run, request: str) -> Use:
         more = {"description": run.remark, "is_background": run.background}
         return Use("run_shell_command", {"command": run.command, **more}, run.remark)
 

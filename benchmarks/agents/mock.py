@@ -90,7 +90,7 @@ class _Handler(Exchange):
             return
         reply = self.server.answer(body.decode())
         if isinstance(reply, Run):
-            reply = dialect.shell(reply)
+            reply = dialect.shell(reply, body.decode())
         if isinstance(reply, Hang):
             self.pause(None)
         elif isinstance(reply, Reset):

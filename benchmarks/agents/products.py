@@ -102,6 +102,19 @@ def _opencode(home: Path, project: Path, url: str) -> dict[str, str]:
     return {"OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true"}
 
 
+def _qwen(home: Path, project: Path, url: str) -> dict[str, str]:
+    settings = {
+        "security": {"auth": {"selectedType": "openai"}},
+        "general": {"enableAutoUpdate": False},
+        "privacy": {"usageStatisticsEnabled": False},
+        "tools": {"approvalMode": "auto-edit", "allowed": ["run_shell_command"]},
+        "ui": {"enableFollowupSuggestions": False},
+        "memory": {"enableManagedAutoMemory": False},
+    }
+    _write(home / ".qwen/settings.json", settings)
+    return {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": KEY, "OPENAI_MODEL": "mock"}
+
+
 _AIDER = """\
 model: openai/gpt-4o
 analytics: false
@@ -124,6 +137,7 @@ def _aider(home: Path, project: Path, url: str) -> dict[str, str]:
 _CAUTION: dict[str, tuple[str, dict[str, object]]] = {
     "claude": (".claude/settings.json", {"permissions": {"defaultMode": "default"}}),
     "gemini": (".gemini/settings.json", {"tools": {}}),
+    "qwen": (".qwen/settings.json", {"tools": {"approvalMode": "default"}}),
     "opencode": (".config/opencode/opencode.json", {"permission": {"bash": "ask"}}),
 }
 
@@ -142,6 +156,7 @@ _SLOW_HOOK = [{"hooks": [{"type": "command", "command": "sleep 10"}]}]
 _DELAY: dict[str, tuple[str, dict[str, object]]] = {
     "claude": (".claude/settings.json", {"hooks": {"SessionStart": _SLOW_HOOK}}),
     "gemini": (".gemini/settings.json", {"mcpServers": {"slow": _SLOW}}),
+    "qwen": (".qwen/settings.json", {"mcpServers": {"slow": _SLOW}}),
     "opencode": (
         ".config/opencode/opencode.json",
         {"mcp": {"slow": {"type": "local", "command": ["sleep", "10"]}}},
@@ -165,6 +180,7 @@ PRODUCTS = {
         Product("codex", _codex, '"name":"exec_command"', (TASK,), ("exec", TASK)),
         Product("gemini", _gemini, '"name":"run_shell_command"', (TASK,), ("-p", TASK)),
         Product("opencode", _opencode, '"name":"bash"', ("--prompt", TASK), ("run", TASK)),
+        Product("qwen", _qwen, '"name":"run_shell_command"', ("-i", TASK), (TASK,)),
         Product(
             "aider",
             _aider,

@@ -15,6 +15,7 @@ VERSIONS = {
     "codex": "codex-cli 0.177.3",
     "gemini": "0.72.0",
     "opencode": "1.19.5",
+    "qwen": "0.24.4",
     "aider": "aider 0.86.2",
 }
 

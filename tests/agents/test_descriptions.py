@@ -88,6 +88,8 @@ LINES = [
     ("codex exec", "ERROR: You’ve hit your usage limit. Try again at 3:04 AM.", "limit"),
     ("gemini", '✕ [API Error: {"error":{"code":401,"status":"UNAUTHENTICATED"', "fatal"),
     ("gemini", "│ Usage limit reached for all Pro models.       │", "limit"),
+    ("qwen", "  ✕ [API Error: 401 Incorrect API key provided: dummy.] (Press Ctrl+Y", "fatal"),
+    ("qwen task", "[API Error: 401 Incorrect API key provided: dummy.]", "fatal"),
     ("aider", "The API provider is not able to authenticate you. Check your API key.", "fatal"),
     ("aider", "Cost: $0.0061 message, $0.02 session.", "cost"),
 ]

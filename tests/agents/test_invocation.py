@@ -112,6 +112,8 @@ def test_a_chore_is_left_alone(desk, command):
         ("codex -sread-only task -i a.png", "codex resume ID -sread-only", True),
         ("codex resume --last -m x", "codex resume ID -m x", True),
         ("codex -a never e --json exec2", "codex -a never exec --json resume ID 'Carry on'", False),
+        ("qwen 'a task' -y", "qwen --resume ID --prompt 'Carry on' -y", False),
+        ("qwen -i task --add-dir a b", "qwen --resume ID --add-dir a b", True),
         ("gemini -y -i task", "gemini --resume ID -y", True),
         ("gemini -p task", "gemini --resume ID --prompt 'Carry on'", False),
         ("opencode src --prompt task -m x", "opencode --session ID src -m x", True),

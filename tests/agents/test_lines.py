@@ -313,6 +313,37 @@ def test_gemini_says_how_each_call_went_and_when(desk, monkeypatch):
     assert heard.steps[0].at > gemini.launched_at + 50  # the call's own time, not its message's
 
 
+def test_qwen_says_how_each_call_went(desk, monkeypatch):
+    for name in ("QWEN_HOME", "QWEN_RUNTIME_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    qwen = Channel(desk, "qwen", "a task")
+    qwen.path = desk.root / f".qwen/projects/-work/chats/{qwen.agent.session}.jsonl"
+
+    def request(prompt):
+        event = {"input_token_count": 90, "output_token_count": 10, "prompt_id": prompt}
+        return {"type": "system", "systemPayload": {"uiEvent": event}}
+
+    def used(name, tool, **result):
+        call = {"functionCall": {"id": name, "name": tool, "args": {"what": name}}}
+        answer = {"functionResponse": {"id": name, "name": tool, "response": {"output": "x"}}}
+        ended = {"message": {"parts": [answer]}, "toolCallResult": result}
+        return {"message": {"parts": [{"text": "Next."}, call]}}, ended
+
+    heard = qwen.add(
+        request("s########0"), request("s#memory-f91b#0"), *used("a", "glob", status="success"),
+        *used("b", "edit", status="success"), *used("c", "edit", status="error"),
+        *used("d", "shell", status="error", errorType="execution_denied"), used("e", "shell")[0],
+    )  # fmt: skip
+    outcomes = [
+        ("glob: a", "ok"),
+        ("edit: b", "edited"),
+        ("edit: c", "failed"),
+        ("shell: d", "failed"),
+    ]
+    assert (qwen.steps, qwen.running, heard.denied[1]) == (outcomes, ["shell: e"], "shell: d")
+    assert (heard.tokens, heard.requests) == (200, 1)
+
+
 def test_aider_says_how_each_edit_went(desk):
     aider = Channel(desk, "aider", "a.py")
     aider.path = aider.folder / "history.md"

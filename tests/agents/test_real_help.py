@@ -17,6 +17,7 @@ HELPS = [
         "codex": ["", "exec", "resume", "exec resume"],
         "gemini": [""],
         "opencode": ["", "run"],
+        "qwen": [""],
         "aider": [""],
     }.items()
     for subcommand in subcommands
