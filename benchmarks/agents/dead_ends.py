@@ -46,7 +46,7 @@ class Overfull(Setback):
 
     def faults(self, morning: Morning) -> Iterator[str]:
         yield from super().faults(morning)
-        if self.mended_at and DRAFT not in " ".join(morning.requests[self.mended_at].from_user):
+        if self.mended_at and DRAFT not in morning.requests[self.mended_at].text:
             yield "the new conversation was not told what had changed"
         if morning.status["restarts"]:
             yield "it counted as a restart"

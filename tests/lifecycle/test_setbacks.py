@@ -143,7 +143,7 @@ def test_an_agent_that_retries_for_ever_is_nudged_then_replaced_and_at_last_give
 
 def fill_up(run):
     if run.guards.converses:
-        run.idle(2, run.said(Cue.ERROR, TOO_LONG)), settle(run)
+        run.idle(5, run.said(Cue.ERROR, TOO_LONG)), settle(run)
     else:
         fail(run, TOO_LONG)
     if run.life.phase is Phase.BACKOFF:
@@ -157,6 +157,13 @@ def test_a_full_context_is_compacted_and_the_agent_told_to_go_on():
     compact, go_on = run.all(Press)
     assert (compact.keys, go_on.advice.text, run.life.attempt) == (b"/compact\r", CARRY_ON, 1)
     assert run.kinds("limit_wait", *ALERTS) == []
+
+
+def test_an_agent_that_compacts_by_itself_is_left_to():
+    run = night()
+    run.idle(90, replace(run.said(Cue.ERROR, TOO_LONG), hitch=Hitch.AWAITS_REPLY))
+    run.idle(5, WORKING)
+    assert (run.all(Press), run.life.phase, run.kinds(*ALERTS)) == ([], Phase.RUNNING, [])
 
 
 @pytest.mark.parametrize(("agent", "times"), [(TALKER, 2), (HEADLESS, 1)])

@@ -14,7 +14,7 @@ from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Advice, Look, Note, Press
 from watchrun.core.lifecycle.inputs import Looked, Report
 from watchrun.core.lifecycle.state import Intent, Overflow, OverflowStage, Purpose
-from watchrun.core.model import Cue, Origin, Phase, Statement
+from watchrun.core.model import Cue, Hitch, Origin, Phase, Statement
 from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Restart
 from watchrun.core.words.handover import handover
@@ -22,7 +22,7 @@ from watchrun.core.words.setbacks import tells_of_a_full_context
 from watchrun.core.words.text import quote
 
 FORGOTTEN_AFTER = 120.0  # seconds of real work
-LOOK_WITHIN = 30.0
+SETTLES, LOOK_WITHIN = 4.0, 30.0
 MAX_FRESH = 10  # conversations in a run
 MAX_PROMPTS = 12_000  # characters
 
@@ -60,10 +60,19 @@ def _move(run: Draft, stage: OverflowStage) -> None:
     run.life.overflow = Overflow(stage, fresh)
 
 
+def is_in_hand(run: Draft, report: Report) -> bool:
+    """Whether the context is full, and something is yet to be done about that."""
+    is_ours = run.guards.looks_after and run.life.is_agent
+    return is_ours and is_full(keyboard.unanswered(run, report)) and not run.keyboard.blocked
+
+
 def on_verdict(run: Draft, report: Report) -> None:
     said, guards = keyboard.unanswered(run, report), run.guards
-    if not (said and is_full(said) and guards.looks_after and run.life.is_agent):
+    if not (said and is_in_hand(run, report)):
         return
+    is_asking = report.verdict.assessment.hitch is Hitch.AWAITS_REPLY
+    if run.now - said.at < (guards.suspicion if is_asking else SETTLES):
+        return  # it may be compacting by itself
     keys = guards.described.compact_keys * guards.converses
     if keys and run.life.overflow.stage is OverflowStage.NONE:
         note = Note(EventKind.COMPACTED, f"{_describe(said)}, so told it to compact")

@@ -125,6 +125,7 @@ def judged(run: Draft, report: Report) -> None:
     is_ending |= life.ending is not None
     just_typed = run.now - run.keyboard.own_at < keyboard.OWN_EFFECT
     is_waiting = outages.is_patient(run) or is_in_hand(life, run.moment.wall)
+    is_waiting |= overflows.is_in_hand(run, report)
     is_echo = found.state is State.PROGRESSING and not works and life.ladder.remedy is Remedy.NUDGED
     told_at = run.attempt.told.at if run.attempt.told else 0.0
     is_overtaken = bool(found.said and found.said.at < told_at > run.now - keyboard.OWN_EFFECT)
