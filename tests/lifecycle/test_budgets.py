@@ -136,6 +136,12 @@ def test_an_agent_that_meets_its_own_cap_is_not_started_again(code, words):
     assert (run.status, run.messages("over_budget")) == (124, ["has used up its --turns of 5"])
 
 
+def test_an_agent_that_stays_open_at_its_own_cap_is_over_its_budget():
+    run = capped(TURNS)
+    run.step(Heard(Statement(Cue.FATAL, run.now, "Out of turns"))), run.idle(5, WORKING)
+    assert run.messages("over_budget") == ["has used up its --turns of 5"]
+
+
 @pytest.mark.parametrize(
     ("cap", "usage", "attempts", "why"),
     [

@@ -13,7 +13,7 @@ no finished work again, and has no keys typed but those that the user gave for i
 from msgspec.structs import replace
 
 from watchrun.core.events import EventKind
-from watchrun.core.lifecycle import endings, keyboard, overflows, restarts
+from watchrun.core.lifecycle import budgets, endings, keyboard, overflows, restarts
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Note, Press
 from watchrun.core.lifecycle.inputs import Report
@@ -257,4 +257,6 @@ def _stop_at_dead_end(run: Draft) -> None:
     if not fatal or run.now - fatal.at < LAST_WORDS or keyboard.is_attended(run):
         return
     if not fatal.at < person_at > run.now - TIME_TO_MEND:
-        endings.wind_up(run, Ending(Outcome.GAVE_UP, no_restart_helps(fatal)))
+        met = budgets.own_cap_met(run, fatal)
+        outcome = Outcome.OVER_BUDGET if met else Outcome.GAVE_UP
+        endings.wind_up(run, Ending(outcome, met or no_restart_helps(fatal)))
