@@ -42,12 +42,16 @@ class Refused(UserError):
         self.stale = stale
 
 
-def ask(run: Run, request: Command | Typed) -> int:
-    """Return the run's generation once the request is carried out, or raise `Refused`."""
+def require_our_format(run: Run) -> None:
     try:
         run.meta()
     except UserError as error:  # it is stored in a newer format
         raise _of_another_version(run) if run.is_held() else error from None
+
+
+def ask(run: Run, request: Command | Typed) -> int:
+    """Return the run's generation once the request is carried out, or raise `Refused`."""
+    require_our_format(run)
     if isinstance(request, Typed) and len(request.keys) > MAX_KEYS:
         raise Refused(f"cannot send more than {MAX_KEYS >> 20} MB at once")
     reply = _ask_keeper(run, request) if run.is_held() else None

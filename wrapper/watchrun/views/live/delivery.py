@@ -14,11 +14,17 @@ from watchrun.core.messages import Typed
 from watchrun.core.model import Prompt
 from watchrun.core.words.keys import ENTER, as_paste, is_text, parse_keys
 from watchrun.core.words.text import quote
-from watchrun.runs.control import Refused, ask
+from watchrun.runs.control import Refused, ask, require_our_format
 from watchrun.runs.directory import Run
 from watchrun.runs.mirror import ScreenMirror
 from watchrun.sensors.waits.choices import read_choices, read_offer
-from watchrun.sensors.waits.first_key import SHORT_ANSWER, SHOWS_WITHIN, Fate, FirstKey
+from watchrun.sensors.waits.first_key import (
+    MOVES_ON_WITHIN,
+    SHORT_ANSWER,
+    SHOWS_WITHIN,
+    Fate,
+    FirstKey,
+)
 from watchrun.sensors.waits.menus import Menu, arrow_key
 from watchrun.sensors.waits.questions import is_same_question, question_on
 from watchrun.system.line_mode import LONGEST_LINE, in_line_mode, terminal_of
@@ -36,6 +42,7 @@ class Delivery:
 
     def __init__(self, run: Run, generation: int | None = None, prompt: str = "") -> None:
         self._run, self._generation, self._meant_for = run, generation, prompt
+        require_our_format(run)
         found = own_report(run)
         self._prompt = found.prompt if found.prompt and prompt in ("", found.prompt.id) else None
         holder = found.pids.worker if found.adopted else found.pids.keeper
@@ -54,6 +61,7 @@ class Delivery:
 
     def press_at(self, question: str, keys: bytes) -> None:
         """For keys that follow others at one question, and so have no prompt's id to carry."""
+        time.sleep(MOVES_ON_WITHIN)  # the key before may have answered it
         with ScreenMirror(self._run) as screen:
             shown = question_on(screen.current())
         if not is_same_question(question, shown):
