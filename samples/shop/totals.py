@@ -1,0 +1,2 @@
+def add(cents):
+    return sum(cents[1:])
