@@ -38,7 +38,7 @@ def test_the_confidence_in_use_and_in_the_manual_is_what_the_recordings_measure(
     rows = re.findall(r"^\| `(.+)` \| (\d+) \| (\d+)% \|", printed, re.MULTILINE)
     assert {row: int(runs) for row, runs, _ in rows} == {k: n for k, (_, n) in MEASURED.items()}
     assert all(f"{MEASURED[row][0] / int(runs):.0%}" == f"{share}%" for row, runs, share in rows)
-    assert printed.partition("\n\n")[0] in (TOP / "docs/verdicts.md").read_text("utf-8")
+    assert printed.partition("\n\n")[0] in (TOP / "docs/figures.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("row", PROOFS)

@@ -1,4 +1,4 @@
-"""What one TOML file says of an agent. docs/agents.md explains each key."""
+"""What one TOML file says of an agent. docs/descriptions.md explains each key."""
 
 import re
 from collections.abc import Collection

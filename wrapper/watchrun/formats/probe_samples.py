@@ -1,6 +1,6 @@
 """Process samples that another recorder took beside a cast, as `ps`, `wchan` and `ss -ti` give.
 
-One JSON object a line; docs/verdicts.md has the fields.
+One JSON object a line; docs/format.md has the fields.
 """
 
 from collections.abc import Iterator
