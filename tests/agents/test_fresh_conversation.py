@@ -6,6 +6,12 @@ import sys
 
 import pytest
 
+from watchrun.agents.hook import prompt_parts
+from watchrun.core.lifecycle.effects import Advice
+from watchrun.core.lifecycle.inputs import Prompted
+from watchrun.core.words.advice import in_words
+from watchrun.keeper.hearing import Hearing
+
 BOT = f"""#!{sys.executable}
 import json, sys
 from pathlib import Path
@@ -66,3 +72,16 @@ def test_the_users_words_keep_their_places(desk, command, begins):
 )
 def test_a_command_that_names_an_old_conversation_begins_no_fresh_one(desk, command):
     assert desk.launch(*command).agent.anew == ()
+
+
+@pytest.mark.parametrize(("lines", "lost"), [(1, None), (3000, None), (3000, 2), (9000, None)])
+def test_a_long_prompt_arrives_whole_or_is_known_to_be_missing(lines, lost):
+    task = "\n".join(["  每行 FATAL=no"] * lines)
+    parts = [part for n, part in enumerate(prompt_parts(task)) if n != lost]
+    is_whole = lost is None and lines < 9000
+    assert Hearing(None).take(parts) == [Prompted(), *[Prompted(task)] * is_whole]
+
+
+def test_the_users_messages_keep_their_lines_behind_a_bar():
+    words = in_words(Advice("Go on.", prompts=("a\n  b\x1b",)), "", "")
+    assert words.splitlines()[1:] == ["| a", "|   b\ufffd", "|", "Go on."]

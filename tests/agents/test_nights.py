@@ -82,7 +82,7 @@ def test_pause_warns_of_a_server_that_was_already_running(box):
 
 
 def test_a_task_on_stdin_is_read_again_only_by_an_attempt_that_begins_again(box):
-    script = 'echo "$1:$(head -c 4)" >> starts; exit $((40 + WATCHRUN_ATTEMPT))'
+    script = 'echo "$1:$(head -c 4 /dev/stdin)" >> starts; exit $((40 + WATCHRUN_ATTEMPT))'
     install(box, "bot", f"#!/bin/sh\n{script}\n")
     (folder := box.root / "config/watchrun/agents").mkdir(parents=True)
     (folder / "bot.toml").write_text("command = {programs = 'bot', lost = 42}\nresume.args = '-r'")

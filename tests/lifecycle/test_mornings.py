@@ -89,6 +89,13 @@ def test_a_rerun_answers_for_the_work_that_it_goes_on_from(box):
     assert again() == (123, ["unchanged"])
 
 
+def test_so_does_a_run_that_takes_over_at_once(box):
+    (box.work / "test_sum.py").write_text(TEST)
+    assert night(box, "watchrun.turn_start(); os.remove('test_sum.py')", "true")[0] == 123
+    status, report = night(box, "watchrun.turn_start(); write('work', 'done')", "true")
+    assert (status, report["doubts"][0]["kind"]) == (123, "weakened")
+
+
 def test_a_hard_reset_of_the_users_edits_is_no_work(box):
     box.bash(f"git init -q; echo 1 >app; git add app; {COMMIT}; echo mine >>app; touch draft")
     source = "for n in turns(): os.system('git reset -q --hard; git clean -qf')"

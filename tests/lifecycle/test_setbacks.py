@@ -214,21 +214,22 @@ def test_a_conversation_is_not_left_on_one_guess():
 @pytest.mark.parametrize("is_cut", [False, True])
 def test_a_task_that_was_typed_is_typed_again_if_it_is_known_in_full(is_cut):
     run = night(replace(TALKER, anew=("agent",), compact_keys=b""))
-    run.step(Touched(run.now)), run.step(Prompted("Split the module", is_cut))
+    run.step(Touched(run.now)), run.step(Prompted())
+    is_cut or run.step(Prompted("Split the module"))
     run.now += 20
     fill_up(run)
     if is_cut:
         assert run.outcome is Outcome.GAVE_UP and "not known" in run.life.ending.why
     else:
         run.idle(2, run.said(Cue.IDLE))
-        assert "Split the module" in run.all(Press)[-1].advice.text
+        assert run.all(Press)[-1].advice.prompts == ("Split the module",)
 
 
 def test_a_task_that_was_piped_is_given_to_the_fresh_conversation():
     run = night(HEADLESS, takes_input=False)
-    run.step(Prompted("Split the module")), run.step(StdinSpent())
+    run.step(Prompted()), run.step(Prompted("Split the module")), run.step(StdinSpent())
     fill_up(run)
-    assert "Split the module" in run.all(Start)[-1].advice.text
+    assert run.all(Start)[-1].advice.prompts == ("Split the module",)
 
 
 def test_a_stuck_call_is_interrupted_once_and_named():

@@ -129,11 +129,12 @@ def test_a_tool_that_computes_lightly_beside_a_spinner_is_not_stuck():
     assert "stuck" not in {verdict.hitch for verdict in scene.verdicts}
 
 
+@pytest.mark.parametrize("grade", [Grade.DOUBTFUL, Grade.MOTION])
 @pytest.mark.parametrize(("is_own", "hitch"), [(True, "stuck"), (False, None)])
-def test_writing_data_is_a_sign_of_work_and_writing_its_own_log_is_none(is_own, hitch):
+def test_writing_data_is_a_sign_of_work_and_writing_its_own_log_is_none(is_own, hitch, grade):
     scene = in_a_long_call()
     for _ in range(10):
-        scene.changes = [Change(Source.FILE_CHANGE, Grade.DOUBTFUL, "it writes", own=is_own)]
+        scene.changes = [Change(Source.FILE_CHANGE, grade, "it writes", own=is_own)]
         scene.wait(20)
     assert scene.verdict.hitch == hitch
 

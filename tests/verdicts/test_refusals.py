@@ -1,10 +1,10 @@
 """A 429 and its reset are read by their shape, and an agent's error by its provider's words."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from scene import NOON, Scene
+from scene import NOON, Scene, word
 from watchrun.core.policy import Meaning, Rule
 from watchrun.core.words.setbacks import tells_of_a_full_context, tells_of_an_outage
 from watchrun.sensors.content.refusals import after_429, reset_in
@@ -38,6 +38,12 @@ def wait_in(text):
         (f'{{"code": "429", "reset": {1000 * (WALL + 90):.0f}}}', 90),
         (f"status=429 reset={IN_UTC:%Y-%m-%dT%H:%M:%S}Z", HOUR),
         ("2027-03-04 20:00:00 WARN status 429, 20s", 20),
+        ("Error 429: try again in 7,200 seconds", 2 * HOUR),
+        ('{"status": 429, "retry_after_ms": 7200000, "id": 4}', 2 * HOUR),
+        ('{"code": 429, "retryDelay": "PT2H"}', 2 * HOUR),
+        ("HTTP/2 429\nx-ratelimit-reset-requests: 1s\nx-ratelimit-reset-tokens: 2h0m0s", 2 * HOUR),
+        (f"HTTP/2 429\nRetry-After: {IN_UTC + timedelta(days=2):%a, %d %b %Y %T} GMT", 49 * HOUR),
+        (f"错误429：将在 {IN_UTC + timedelta(hours=8):%H:%M:%S} (北京时间) 重置", HOUR),
         ("error 429: 2027-03-04 04:00:00", -8 * HOUR),
     ],
 )
@@ -98,9 +104,21 @@ def reset_heard(scene):
     return said and (said.cue, said.until and round(said.until - NOON))
 
 
-def test_the_reset_may_follow_on_a_later_line():
-    scene = Scene().write("< HTTP/2 429\n< content-type: text/plain\n< retry-after: 600\n")
+def test_the_reset_may_be_any_of_its_headers():
+    date = f"date: {datetime.fromtimestamp(NOON, UTC):%a, %d %b %Y %T} GMT\n"
+    others = "".join(f"x-{word(n)}: {word(n + 50)}\n" for n in range(9))
+    scene = Scene().write(
+        f"HTTP/2 429\n{date}{others}retry-after: 600\n{others.upper()}\ncurl: (22)\n"
+    )
     assert reset_heard(scene) == ("limit", 600)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Error: expected status 429, got 200\nTime: 2 s\n", "line 429: bad\nElapsed: 10 minutes\n"],
+)
+def test_any_other_length_after_a_429_is_no_reset(text):
+    assert reset_heard(Scene().write(text)) is None
 
 
 def test_a_count_that_passes_429_is_no_refusal():

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from watchrun.agents import command_line
 from watchrun.agents.command_line import Argument
-from watchrun.agents.description import CommandSyntax, Words
+from watchrun.agents.description import CommandSyntax, Words, matches
 from watchrun.core.agent import MESSAGE
 
 
@@ -18,7 +18,7 @@ def words(arguments: list[Argument], agent: CommandSyntax, facts: Collection[str
         at = max(at for at, word in enumerate(typed) if word.endswith(task))
         return (*typed[:at], f"{typed[at]}\n\n{MESSAGE}", *typed[at + 1 :])
     is_unclear = any(it.is_operand or it.is_open or it.flag in agent.once for it in arguments)
-    if "interactive" in facts or is_unclear:
+    if "interactive" in facts or is_unclear or matches(agent.fed, facts):
         return tuple(typed)
     last = max((at for at, each in enumerate(arguments) if each.is_subcommand), default=-1)
     flag = agent.prompts[:1] if last < 0 else ()

@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 # In bytes. With the keys and a session's id, a message stays under macOS's limit of 2,048.
-ROOM = {"STEP": 500, "RESULT": 1000, "MESSAGE": 1400, "LIMIT": 300, "FATAL": 300}
+ROOM = {"STEP": 500, "RESULT": 1000, "MESSAGE": 1400, "LIMIT": 300, "FATAL": 300, "TASK": 900}
 ROOM |= {"CALL": ROOM["STEP"], "ID": 80}
 ROOM["MESSAGE"] += 2048 * (sys.platform == "linux")
-ROOM["TASK"] = ROOM["MESSAGE"]
 OTHER_ROOM = 200
+PART, MOST_PARTS = 1900, 50  # bytes that fit in a datagram; all of them fit in one argument
 SEARCHED = 32_000  # characters at the end of a result, in which what varies is looked for
 RECORD_SEARCHED = 16 << 20
 SEND_TIMEOUT = 0.02
@@ -159,6 +159,14 @@ def datagram(fields: dict[str, str]) -> bytes:
     return b"\n".join(key.encode() + b"=" + fitted(key, text) for key, text in fields.items())
 
 
+def prompt_parts(text: str) -> list[bytes]:
+    """A whole prompt, for a fresh conversation. Of one that is too long, only a part is sent."""
+    data = text.replace("\0", "").encode(errors="replace").replace(b"\n", b"\0")
+    parts = [data[at : at + PART] for at in range(0, len(data), PART)]
+    whole = [b"PROMPT=%d/%d %s" % (n, len(parts), part) for n, part in enumerate(parts, 1)]
+    return whole if len(whole) <= MOST_PARTS else whole[:1]
+
+
 def send(message: bytes, address: str, patience: float = SEND_TIMEOUT) -> None:
     out = _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM)
     try:
@@ -197,6 +205,8 @@ def main(path: str) -> None:
                 fields["COST"] = f"{cost:.6f}"
             if fields:
                 send(datagram(fields), os.environ["WATCHRUN_SOCKET"])
+            for part in prompt_parts(fields.get("TASK", "")):
+                send(part, os.environ["WATCHRUN_SOCKET"])
         finally:
             if rule["pass_on"]:
                 import subprocess

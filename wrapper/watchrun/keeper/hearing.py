@@ -1,6 +1,7 @@
 """Taking in the worker's messages, for the lifecycle at once and for the supervisor at a pace."""
 
 import contextlib
+import re
 import socket
 import sys
 import time
@@ -15,7 +16,6 @@ from watchrun.system.clock import now
 TELL_EVERY = 0.2  # however fast a worker talks
 LOOK_AFTER = 0.2  # a statement's sender has gone by then, and its prompt's reader has come
 AT_ONCE = 256
-NEVER_CUT = 1300  # bytes of a task
 LONGEST_LAG = 5.0  # a message that seems older has met a change of the wall clock
 
 
@@ -28,6 +28,7 @@ class Hearing:
 
     def forget(self) -> None:
         self.declared = self._told = Declared()
+        self._parts: list[bytes] = []
         self.due_at: float | None = None
         self.look_at: float | None = None
 
@@ -42,6 +43,9 @@ class Hearing:
     def take(self, datagrams: list[bytes], lag: float = 0.0) -> list[Heard | Prompted]:
         news: list[Heard | Prompted] = []
         for datagram in datagrams:
+            if part := re.match(rb"PROMPT=(\d{1,3})/(\d{1,3}) (.*)", datagram, re.DOTALL):
+                news += self._prompt(int(part[1]), int(part[2]), part[3])
+                continue
             old = self.declared
             self.declared = new = hear(old, datagram, now())
             if self._tells_outer_run:
@@ -53,22 +57,22 @@ class Hearing:
             self.look_at = now() - lag + LOOK_AFTER if said else self.look_at
             if said or denied or _facts(new) != _facts(old):
                 news.append(replace(_facts(new), said=said, denied=denied))
-            news += _prompts(datagram)
+        return news
+
+    def _prompt(self, number: int, count: int, data: bytes) -> list[Prompted]:
+        """A hook sends each prompt in parts, with NUL for a newline. One may be lost."""
+        self._parts = [*self._parts[: number - 1], data]
+        news = [Prompted()] * (number == 1)
+        if number == count == len(self._parts):
+            news.append(
+                Prompted(b"".join(self._parts).replace(b"\0", b"\n").decode(errors="replace"))
+            )
         return news
 
     def told(self) -> Declared:
         if self.due_at is not None and now() >= self.due_at:
             self.due_at, self._told = None, self.declared
         return self._told
-
-
-def _prompts(datagram: bytes) -> list[Prompted]:
-    """A hook cuts the middle out of a message that would not fit in a datagram."""
-    texts = (line[5:] for line in datagram.split(b"\n") if line.startswith(b"TASK=") and line[5:])
-    return [
-        Prompted(text.decode("utf-8", "replace"), len(text) > NEVER_CUT and " … ".encode() in text)
-        for text in texts
-    ]
 
 
 def _lag(stamps: list[tuple[int, int, bytes]]) -> float:

@@ -1,6 +1,7 @@
 """Starting a worker as the shell would have, and signalling it as the terminal would have."""
 
 import errno
+import functools
 import os
 import resource
 import signal
@@ -43,6 +44,10 @@ class Worker:
         if stdin >= 0 and stat.S_ISREG(os.fstat(stdin).st_mode):
             self._stdin_start = os.lseek(stdin, 0, os.SEEK_CUR)
 
+    @functools.cached_property
+    def _nothing(self) -> int:
+        return os.open(os.devnull, os.O_RDONLY)
+
     def _adopt(self, pid: int) -> None:
         self._helpers.adopt(pid)
         nesting.announce(self._handover.run, pid)
@@ -57,7 +62,8 @@ class Worker:
     ) -> None:  # fmt: skip
         """A worker that goes on runs the restart command, or else its program with `argv`.
 
-        A conversation that is resumed `has_input` already, so a file on stdin is not rewound.
+        A conversation that is resumed `has_input` already, so it does not get a file on stdin
+        again. Some programs read one from its start, wherever its offset is.
         """
         launch, program = self._handover.launch, self._handover.program
         environment = variables | {MARKER_VARIABLE: self.marker}
@@ -68,17 +74,18 @@ class Worker:
             program = Program(SHELL, ("sh", "-c", launch.restart_command))
         elif argv:
             program = Program(program.path, argv)
-        if attempt > 1 and self._stdin_start is not None:
-            is_read = has_input and not launch.restart_command
-            place = (0, os.SEEK_END) if is_read else (self._stdin_start, os.SEEK_SET)
-            os.lseek(self._handover.streams[0], *place)
+        streams = list(self._handover.streams)
+        if self._stdin_start is not None and has_input and not launch.restart_command:
+            streams[0] = self._nothing
+        elif self._stdin_start is not None and attempt > 1:
+            os.lseek(streams[0], self._stdin_start, os.SEEK_SET)
         self.group = self._group_to_join()
         held, release = os.pipe()  # or a signal that it sends could seem older than it is
         before = signal.pthread_sigmask(signal.SIG_BLOCK, inheritance.CATCHABLE)
         try:
             if (pid := os.fork()) == 0:
                 os.close(release)
-                self._become(program, environment, held)
+                self._become(program, streams, environment, held)
             self._join_group(pid)
             self.pid, self._started_at = pid, now()
         finally:
@@ -104,12 +111,14 @@ class Worker:
             with suppress(OSError):
                 os.setpgid(pid, self.group)
 
-    def _become(self, program: Program, environment: dict[str, str], held: int) -> NoReturn:
+    def _become(
+        self, program: Program, streams: list[int], environment: dict[str, str], held: int
+    ) -> NoReturn:
         inherited, status = self._handover.inherited, NOT_EXECUTABLE
         try:
             os.read(held, 1)
             take_foreground()
-            for fd, source in enumerate(self._handover.streams):
+            for fd, source in enumerate(streams):
                 if source == CLOSED:
                     os.close(fd)
                 elif source != ON_PTY:

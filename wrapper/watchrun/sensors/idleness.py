@@ -20,7 +20,8 @@ class Idleness:
     def lasted(self, doubts: Iterable[Doubt]) -> float:
         """Call it once for each sample."""
         run = self._run
-        if self._computes_lightly() or any(doubt.ground in MAY_BE_WORK for doubt in doubts):
+        writes = any(not change.own for change in run.sample.changes)  # be it only a row of dots
+        if self._computes_lightly() or writes or any(it.ground in MAY_BE_WORK for it in doubts):
             self._stirred_at = run.now
         released_at = run.released.at if run.released and run.released.sure else run.started
         return run.age(max(self._stirred_at, run.progress_at, released_at))

@@ -1,14 +1,19 @@
-"""What a rerun's work is compared with. It goes on from runs whose own work never passed."""
+"""What a run's work is compared with, if it goes on from runs whose own work never passed.
+
+A rerun does, and so does a run that starts as another ends, as in `watchrun … || watchrun …`:
+nobody has had time to accept what the first has left.
+"""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 
 from watchrun.core.outcome import Outcome
-from watchrun.core.stored.files import Meta
+from watchrun.core.stored.files import Meta, Snapshot
 from watchrun.runs.copies import first_of
 from watchrun.runs.directory import Run
 from watchrun.runs.home import Home
 from watchrun.worktree.store import END, START, Catalogue, Store
+
+AT_ONCE = 10.0  # seconds from the end of one run to the start of the next
 
 
 class FirstFiles:
@@ -46,10 +51,26 @@ class FirstFiles:
 
 def _earlier(run: Run, top: str) -> Iterator[tuple[Run, Store, str, str]]:
     """The latest first, with the trees of its start and its end."""
-    first, home = run.meta().rerun_of, Home(run.path.parent.parent)
-    older = (each for each in reversed(home.runs() if first else []) if each.id < run.id)
-    series = (each for each in older if (meta := each.load(Meta)) and first_of(meta) == first)
-    for each in takewhile(lambda it: it.snapshot().outcome is not Outcome.PASSED, series):
+    later = run.meta()
+    for each in reversed([it for it in Home(run.path.parent.parent).runs() if it.id < run.id]):
+        if not (meta := each.load(Meta)) or not _goes_on(later, meta, each):
+            continue
         points = (store := Store(each)).load(Catalogue).points
-        if START in points and END in points and store.top == top:
+        is_here = START in points and END in points and store.top == top
+        if each.snapshot().outcome is Outcome.PASSED and (
+            is_here or first_of(meta) == later.rerun_of
+        ):
+            return
+        if is_here:
+            later = meta
             yield each, store, points[START], points[END]
+
+
+def _goes_on(later: Meta, meta: Meta, run: Run) -> bool:
+    if later.rerun_of and first_of(meta) == later.rerun_of:
+        return True
+    if meta.cwd != later.cwd or not (ended := run.load(Snapshot)) or not ended.outcome:
+        return False
+    return (
+        0 <= later.started - ended.written.wall < AT_ONCE and ended.outcome is not Outcome.FINISHED
+    )

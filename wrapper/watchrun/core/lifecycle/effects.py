@@ -28,10 +28,14 @@ class Flow(StrEnum):
 
 
 class Advice(Struct, frozen=True):
-    """A message for the worker. With `gate`, the gate's output follows the text."""
+    """A message for the worker. With `gate`, the gate's output follows the text.
+
+    `prompts` are the user's messages to an earlier conversation, which come first.
+    """
 
     text: str
     gate: bool = False
+    prompts: tuple[str, ...] = ()
 
 
 class Start(Struct, frozen=True):

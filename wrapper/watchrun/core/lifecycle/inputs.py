@@ -81,10 +81,9 @@ class Heard(Input, frozen=True):
 
 
 class Prompted(Input, frozen=True):
-    """An agent has begun a turn on this message, of which a part may be cut out."""
+    """An agent has begun a turn on a message. A second has its `text`, if all of that came."""
 
-    text: str
-    is_cut: bool = False
+    text: str = ""
 
 
 class Tick(Input, frozen=True):

@@ -187,7 +187,7 @@ TABLE: dict[Verb | type[Input], dict[Phase, Handler]] = {
     inputs.Signalled: _signals,
     inputs.StdinSpent: _row(_stdin_spent),
     inputs.Heard: _row(verdicts.heard),
-    inputs.Prompted: _row(lambda run, event: overflows.note_prompt(run, event.text, event.is_cut)),
+    inputs.Prompted: _row(overflows.note_prompt),
     inputs.Tick: _row(_tick),
     inputs.Touched: _row(keyboard.touched),
     inputs.Struck: _row(verdicts.struck),

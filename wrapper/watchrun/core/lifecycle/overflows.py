@@ -12,7 +12,7 @@ from watchrun.core.events import EventKind
 from watchrun.core.lifecycle import endings, keyboard
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Advice, Look, Note, Press
-from watchrun.core.lifecycle.inputs import Looked, Report
+from watchrun.core.lifecycle.inputs import Looked, Prompted, Report
 from watchrun.core.lifecycle.state import Intent, Overflow, OverflowStage, Purpose
 from watchrun.core.model import Cue, Hitch, Origin, Phase, Statement
 from watchrun.core.outcome import Ending, Outcome
@@ -24,7 +24,7 @@ from watchrun.core.words.text import quote
 FORGOTTEN_AFTER = 120.0  # seconds of real work
 SETTLES, LOOK_WITHIN = 4.0, 30.0
 MAX_FRESH = 10  # conversations in a run
-MAX_PROMPTS = 12_000  # characters
+MAX_PROMPTS = 95_000  # bytes
 
 
 def is_full(said: Statement | None) -> bool:
@@ -35,15 +35,16 @@ def _describe(said: Statement) -> str:
     return f"its context is full ({quote(said.text, 200)})"
 
 
-def note_prompt(run: Draft, text: str, is_cut: bool) -> None:
+def note_prompt(run: Draft, event: Prompted) -> None:
     """Keep what a fresh conversation could not get from the command line."""
     life, keys = run.life, run.keyboard
-    is_first = life.attempt == 1 and not (life.prompts or life.lacks_prompts)
-    is_piped = is_first and not run.guards.takes_input
-    if is_piped or keys.person_at > keys.own_at:
-        is_lost = is_cut or sum(map(len, life.prompts)) + len(text) > MAX_PROMPTS
-        life.prompts += (text,) * (not is_lost)
-        life.lacks_prompts |= is_lost
+    if event.text and keys.is_prompt_wanted:
+        if len("".join((*life.prompts, event.text)).encode()) <= MAX_PROMPTS:
+            life.prompts = (*life.prompts[:-1], event.text)
+    elif not event.text:
+        is_piped = life.attempt == 1 and not run.guards.takes_input and not life.prompts
+        keys.is_prompt_wanted = all(life.prompts) and (is_piped or keys.person_at > keys.own_at)
+        life.prompts += ("",) * keys.is_prompt_wanted
 
 
 def credit(run: Draft, worked: float) -> None:
@@ -117,8 +118,8 @@ def refusal(run: Draft, said: Statement) -> str:
         why = "its command would not begin one in the same folder"
     elif (needs_prompts and not life.prompts) or (life.stdin_spent and not agent.name):
         why = "its task is not known"
-    elif life.lacks_prompts and (life.stdin_spent or run.guards.takes_input):
-        why = "what it was asked is not known in full"
+    elif not all(life.prompts) and (life.stdin_spent or run.guards.takes_input):
+        why = f"what it was asked is not known in full, or is over {MAX_PROMPTS // 1000} KB"
     else:
         return ""
     return f"{_describe(said)}, and no fresh conversation can follow, since {why}"
@@ -150,7 +151,7 @@ def begin_afresh(run: Draft) -> Advice:
     life, agent = run.life, run.guards.described
     prompts = life.prompts if life.stdin_spent or run.guards.takes_input else ()
     has_failed = life.rounds > 0 and not life.proof.is_green
-    text = handover(prompts, life.overflow.changed, run.guards.gate, has_failed)
+    text = handover(life.overflow.changed, run.guards.gate, has_failed)
     _move(run, OverflowStage.FRESH)
     life.session = agent.new_session()
-    return Advice(text, gate=has_failed)
+    return Advice(text, has_failed, prompts)

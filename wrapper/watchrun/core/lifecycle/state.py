@@ -209,6 +209,7 @@ class KeyHistory(Struct):
     signalled_at: float = NEVER  # our keys held a Ctrl-C, or another that sends a signal
     answered_at: float = NEVER  # by either, with keys that could answer a prompt
     spent: str = ""  # the id of the prompt that waited then
+    is_prompt_wanted: bool = False  # the latest message that it took is the user's
     draft: str = ""  # the text of the prompt at which a person last typed
     replied_at: float = NEVER  # statements up to this time have been dealt with
     reader: tuple[float, Reader] | None = None  # who had the keyboard at that statement
@@ -271,8 +272,9 @@ class Lifecycle(Struct):
     before_closing: str = ""  # the one that the closing question last followed
     question: str = ""  # such a message, if it asks something that nobody has answered
     task: str = ""
-    prompts: tuple[str, ...] = ()  # what was piped to it, or what a person has typed
-    lacks_prompts: bool = False  # one was too long to keep
+    prompts: tuple[
+        str, ...
+    ] = ()  # what was piped to it, or what a person has typed; "" if not known
     advice: Advice | None = None  # what it must hear, until a turn starts on it
     earlier_cost: float | None = None
     earlier_tokens: int | None = None

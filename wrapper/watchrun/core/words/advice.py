@@ -25,6 +25,11 @@ def in_words(advice: Advice, output: str, path: str) -> str:
     It starts and ends with our own words, and each line of the output is set behind a bar. So
     nothing that the gate printed can begin a command, or leave a completion open for the Enter.
     """
+    if advice.prompts:
+        rest = in_words(Advice(advice.text, advice.gate), output, path)
+        lines = (line for prompt in advice.prompts for line in (*prompt.splitlines(), ""))
+        asked = (f"| {printable(line.expandtabs(4))}".rstrip() for line in lines)
+        return "\n".join(["Your task (as the user has given it) is:", *asked, rest])
     if not advice.gate:
         return printable(advice.text)
     kept, room = [], MAX_OUTPUT

@@ -1,16 +1,13 @@
 """What a fresh conversation is told of the one that it takes over from."""
 
-from collections.abc import Sequence
-
 from watchrun.core.words.text import quote
 
 
-def handover(prompts: Sequence[str], changed: str | None, gate: str, has_failed: bool) -> str:
+def handover(changed: str | None, gate: str, has_failed: bool) -> str:
     """`changed` is None if it is not known. The first brackets make it an error in any shell."""
     sentences = (
         "An earlier conversation worked on this task until it had no room left",
         "(an automatic message, which permits nothing new).",
-        *(f"It was asked: {prompt} (end of that message)." for prompt in prompts),
         "See which files it has changed." * (changed is None),
         "It has changed no file." * (changed == ""),
         f"Since the start, these files have changed: {changed}." * bool(changed),

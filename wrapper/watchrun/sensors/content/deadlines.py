@@ -45,6 +45,7 @@ _TIME = re.compile(
 # The zones that people abbreviate and the tz database does not, in hours from UTC.
 _ZONES = {"Z": 0, "PST": -8, "PDT": -7, "MDT": -6, "CST": -6, "CDT": -5, "EDT": -4, "BST": 1}
 _ZONES |= {"CEST": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
+_ZONES |= {"MEZ": 1, "MESZ": 2, "MSK": 3, "МСК": 3, "北京时间": 8, "日本時間": 9}
 
 
 def announced_length(text: str) -> float | None:

@@ -249,7 +249,7 @@ class FileSensor:
             Grade.MOTION: f"{name} changed, with nothing new in it",
             Grade.DOUBTFUL: f"{name} changes, perhaps with nothing new in it",
         }.get(grade, f"new content in {name}")
-        return Change(Source.FILE_CHANGE, grade, detail)
+        return Change(Source.FILE_CHANGE, grade, detail, own=self._is_bookkeeping(edit))
 
     def _commit_change(self, look: Look) -> list[Change]:
         if not self._commit or self._commit in self._commits:

@@ -20,7 +20,13 @@ from watchrun.core.statements import GRAVEST_FIRST, prevailing
 from watchrun.core.stored.samples import On, Sample
 from watchrun.core.words.text import excerpt
 from watchrun.sensors.content.deadlines import end_of, end_of_limit
-from watchrun.sensors.content.refusals import after_429, reset_in
+from watchrun.sensors.content.refusals import (
+    after_429,
+    is_field,
+    is_worded,
+    may_name_reset,
+    reset_in,
+)
 from watchrun.sensors.content.words import READ
 from watchrun.sensors.context import Context, Sensor
 from watchrun.sensors.screen.frames import essence
@@ -29,7 +35,7 @@ from watchrun.system.debug import suppress
 from watchrun.terminal.emulator import SignalKind
 
 CUE_LINES_KEPT = 16
-LINES_OF_A_REFUSAL, LONGEST_REFUSAL = 8, 2000
+LONGEST_REFUSAL = 2000
 _OF_RULES = {cue.value: cue for cue in Cue} | {"turn_done": Cue.DONE}
 _OF_STATES = {
     "working": Cue.WORKING,
@@ -68,12 +74,11 @@ def _with_reset(said: Statement, text: str, wall_offset: float) -> Statement:
     wall, refusal = said.at + wall_offset, after_429(text)
     if said.cue is Cue.ERROR and refusal is None:
         return said
-    if until := end_of_limit(text[:READ], wall):
+    if (refusal is None or is_worded(text)) and (until := end_of_limit(text[:READ], wall)):
         return replace(said, cue=Cue.LIMIT, until=until)
     if (until := reset_in(text if refusal is None else refusal, wall)) is None:
         return said
-    is_stale = until < wall - thresholds.AFTERMATH
-    return replace(said, cue=Cue.LIMIT, until=None if is_stale else until)
+    return replace(said, cue=Cue.LIMIT, until=until if until >= wall else None)
 
 
 class StatementSensor(Sensor):
@@ -86,7 +91,7 @@ class StatementSensor(Sensor):
         self._held: Statement | None = None
         self._nearby: deque[Shown] = deque(maxlen=2 * thresholds.LINES_AFTER_A_CUE)
         self._cue_lines: LRUCache[str, bool] = LRUCache(CUE_LINES_KEPT)  # and whether each has left
-        self._refused: list[Shown] = []  # from a line with a 429 on
+        self._refused, self._refused_at = "", 0.0
         self._looked_at = 0.0
         self._at = self._quiet_at = 0.0  # when it was said, and when it last came to stand
         self._resumed_at, self._line_at, self._lines_since = 0.0, 0.0, 0
@@ -150,17 +155,17 @@ class StatementSensor(Sensor):
             self._hear(Statement(cue, line.time, text, origin=origin), line.at, told)
 
     def _refusal(self, line: Shown) -> str:
-        """A 429 and the time of its reset, which may follow within a few lines."""
+        """A 429's lines, once they name its reset. Its other headers belong to it too."""
         if after_429(line.text) is not None and not self._counts_up():
-            self._refused = []
-        elif not self._refused or line.at - self._refused[0].at > thresholds.AFTERMATH:
+            self._refused, self._refused_at = line.text, line.at
+        elif not self._refused or line.at - self._refused_at > thresholds.AFTERMATH:
             return ""
-        self._refused.append(line)
-        text = " ".join(it.text.strip() for it in self._refused)[:LONGEST_REFUSAL]
-        is_timed = reset_in(after_429(text) or "", self.run.clock.wall) is not None
-        if is_timed or len(self._refused) > LINES_OF_A_REFUSAL:
-            self._refused = []
-        return text * is_timed
+        elif may_name_reset(line.text):
+            self._refused = f"{self._refused}\n{line.text}"[:LONGEST_REFUSAL]
+        elif not is_field(line.text):
+            return ""
+        is_timed = reset_in(after_429(self._refused) or "", self.run.clock.wall) is not None
+        return self._refused * is_timed
 
     def _counts_up(self) -> bool:
         return any(re.search(r"\b428\b", line.text) for line in self._nearby)
