@@ -4,7 +4,7 @@ from watchrun.core import thresholds
 
 
 class Stopwatch:
-    """It stands still while the run is held, and over a gap in the samples."""
+    """The run's clock, which stands still while the run is held and over a gap in the samples."""
 
     def __init__(self, start: float) -> None:
         self.mark = start  # the monotonic time of `now`
@@ -22,7 +22,7 @@ class Stopwatch:
         return self.now + ahead * counts
 
     def advance(self, time: float, running: bool) -> bool:
-        """Whether there was a gap."""
+        """Move the clock on to the monotonic `time`. Returns whether there was a gap before it."""
         elapsed = max(0.0, time - self.mark)
         gap = elapsed > thresholds.SLEPT_GAP
         if running and self._running and not gap:

@@ -31,12 +31,12 @@ class Context(Ledger):
         self.first_seen: dict[int, float] = {}  # each process whose wait is in the sample
         self.echoes = Echoes()
         self.has_hooks = False  # this attempt or an earlier one has reported the start of a turn
-        self.unattributed_at: float | None = None  # output that may or may not be its own
+        self.unattributed_at: float | None = None  # the last output that may be another job's
         self.said: Statement | None = None
         self.said_at = started
-        self.asks_anew = False  # it shows another prompt than when it said so
+        self.asks_anew = False  # the prompt has changed since `said`
         self.cost: float | None = None
-        self.calls: dict[Call, float] = {}  # those that run, and since when
+        self.calls: dict[Call, float] = {}  # each running tool call, and when it began
 
     def read(self, sample: Sample) -> None:
         self.sample, running = sample, sample.declared.calls.running
@@ -76,12 +76,17 @@ class Context(Ledger):
 
     @property
     def is_between_waits(self) -> bool:
-        """A sample has caught it awake, which says nothing of what it mostly waits for."""
+        """Whether this sample caught a thread briefly awake, and so missed what it mostly waits
+        for."""
         return bool(self.blocked_on(On.NOTHING)) and not self.busy
 
     @property
     def cause(self) -> ThreadWait | None:
-        """Pool threads wait on locks all day, and so does a main thread beside its event loop."""
+        """The wait that best explains a stall, if any.
+
+        A lock counts only in a main thread whose process has no thread that listens, since pool
+        threads wait on locks all day, and so does a main thread beside its event loop.
+        """
         causes = [
             each
             for each in reversed(self.threads)
@@ -92,12 +97,17 @@ class Context(Ledger):
 
     @property
     def waits_for_events(self) -> bool:
-        """As a server or a file watcher does when it has nothing to do, in whichever thread."""
+        """Whether any thread waits as an idle server or file watcher does, with no sign of a
+        hang."""
         serving = self.blocked_on(On.POLL, On.ACCEPT, On.SOCKET) or self.waits_unread
         return bool(serving) and not self.output.animated and not self.cause
 
     def may_listen(self, pid: int | None = None) -> bool:
-        """False only when every thread is seen to be deaf: a sleeping main thread may poll."""
+        """Whether the process, or any in the tree, might notice input.
+
+        This is false only when every thread is seen in some other wait. A sleeping main thread
+        counts as listening, since it may poll between its sleeps.
+        """
         waits = [wait for wait in self.threads if pid in (None, wait.pid)]
         hearing = any(w.on in _LISTENING or (w.main and w.on is On.SLEEP) for w in waits)
         return hearing or not waits or self.waits_unread

@@ -18,7 +18,7 @@ class Idleness:
         self._running: deque[bool] = deque(maxlen=SAMPLES_WEIGHED)
 
     def lasted(self, doubts: Iterable[Doubt]) -> float:
-        """Call it once for each sample."""
+        """The seconds since the last sign of work. Call this once for each sample."""
         run = self._run
         writes = any(not change.own for change in run.sample.changes)  # be it only a row of dots
         if self._computes_lightly() or writes or any(it.ground in MAY_BE_WORK for it in doubts):
@@ -27,7 +27,11 @@ class Idleness:
         return run.age(max(self._stirred_at, run.progress_at, released_at))
 
     def _computes_lightly(self) -> bool:
-        """A spinner costs as much as light work. Beside one, a tool must be caught running."""
+        """Whether the tree uses a little CPU for real work.
+
+        A spinner costs as much CPU as light work. So while one turns, only a child process that the
+        samples often catch running counts.
+        """
         run = self._run
         oldest = min(run.first_seen.values(), default=0.0)
         tools = {pid for pid, at in run.first_seen.items() if at > oldest + thresholds.AFTERMATH}

@@ -22,7 +22,7 @@ class Ledger:
         self.policy, self.window, self.clock = policy, policy.stall_after, clock
         self.started = self.progress_at = self.work_at = self.streak_since = started
         self.latest: dict[Source, Progress] = {}
-        self.worked: dict[Source, float] = {}  # when each last showed more than talk
+        self.worked: dict[Source, float] = {}  # when each source last showed more than talk
         self.doubted: dict[Source, Progress] = {}
         self.seen: dict[Source, Progress] = {}
         self.beats: deque[float] = deque(maxlen=BEATS_KEPT)
@@ -30,7 +30,9 @@ class Ledger:
         self.released: Progress | None = None
         self.typed_at: float | None = None  # by anyone
         # On the monotonic clock, which keeps the order of a key and a message across a pause.
-        self.last_key = self.last_sent = -math.inf  # any; a person's, or the end of our message
+        # `last_key` is any key. `last_sent` is a person's key, or the last key of a message of
+        # ours.
+        self.last_key = self.last_sent = -math.inf
         self.person_at: float | None = None
         self.load = Load()
 
@@ -52,7 +54,7 @@ class Ledger:
         return f"{span(self.age(at))} ago"
 
     def sighted(self, grade: Grade, sign: Progress) -> None:
-        """Anything from progress down to mere motion."""
+        """Record what a sensor saw, and count it as progress if its grade is high enough."""
         self.seen[sign.source] = sign
         if grade is Grade.DOUBTFUL:
             self.doubted[sign.source] = sign
@@ -93,17 +95,17 @@ class Ledger:
         return sum(beat > at + thresholds.AFTERMATH for beat in self.beats)
 
     def works_on_after(self, at: float) -> bool:
-        """Whether progress has kept coming since then, so that what began then is no wait."""
+        """Whether progress has kept coming since `at`, which rules out a wait that began then."""
         later = self.beats_after(at)
         patience = self.window if later > 1 else min(self.window, thresholds.REPLY_SETTLES)
         return bool(later) and self.age(self.progress_at) <= patience
 
     def within_remote(self, since: float) -> bool:
-        """Whether a wait for somebody else's work could still be in order."""
+        """Whether the `remote` timeout has yet to pass for a wait that began at `since`."""
         return self.age(since) <= self.policy.timeout(REMOTE)
 
     def evidence(self, source: Source, otherwise: str) -> Evidence:
-        """Its progress if that is fresh, and otherwise whatever it saw last."""
+        """The source's progress if that is fresh, or else what it saw last, or else `otherwise`."""
         sign = self.latest.get(source)
         fresh = sign is not None and self.within(sign.at, self.window)
         last = sign if fresh else self.seen.get(source, sign)

@@ -87,7 +87,11 @@ class MessageSensor(Sensor):
         yield Evidence(Source.HEARTBEAT, fresh, detail + status)
 
     def _waiting(self, kind: str, declared_at: float) -> Wait:
-        """A phase that was declared again may be many calls that went well, so it proves less."""
+        """The wait for a declared phase.
+
+        A phase that keeps being declared may be many calls that went well. So it can be proof only
+        once its latest declaration has outlasted the timeout.
+        """
         run, limit = self.run, self.run.policy.timeout(kind)
         defined = kind in run.policy.timeouts or kind in DEFAULT_TIMEOUTS
         note = "" if defined else ", which has no timeout and gets that of a remote reply"

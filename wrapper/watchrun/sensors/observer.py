@@ -44,7 +44,7 @@ Kept = TypeVar("Kept")
 
 
 class Observer:
-    """Feed it in order of time. `start` and every time given are on the monotonic clock."""
+    """Turns records and samples, fed in order of time, into facts. All times are monotonic."""
 
     def __init__(self, policy: Policy, start: float) -> None:
         self._policy, self._clock = policy, Stopwatch(start)
@@ -132,7 +132,7 @@ class Observer:
         )
 
     def _is_steady(self) -> bool:
-        """Sure progress in several beats, none of them late, and more than a stray line."""
+        """Whether progress is sure, has come several times, is not late, and is no stray line."""
         run, beats = self.run, self.run.beats
         if len(beats) < thresholds.STEADY_BEATS:
             return False
@@ -144,7 +144,10 @@ class Observer:
         return recovered and any(sign.sure and not sign.caveat for sign in signs)
 
     def inherit(self, progress_age: float) -> None:
-        """A stored tail may start mid-loop, so the last supervisor's word on progress stands."""
+        """Take over the last supervisor's age of progress.
+
+        The stored log may start in the middle of a loop, whose first round would look new.
+        """
         run = self.run
         run.output.frames.end()
         run.output.settle(math.inf)

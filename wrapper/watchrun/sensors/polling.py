@@ -16,7 +16,11 @@ class Polling:
         self._rests = self._has_rested = self._has_paused = False
 
     def look(self, now: float, sample: Sample) -> None:
-        """An event loop's sleep has no name, so a tree that does nothing at all rests too."""
+        """Note whether the tree rests in this sample.
+
+        An event loop's sleep cannot be seen as such, so a tree that neither computes nor uses the
+        network counts as resting too.
+        """
         (then, cpu_then, received_then), tree = self._before, sample.tree
         links = sample.network.connections if sample.network else ()
         cpu, received = tree.cpu if tree else 0.0, sum(link.received for link in links)
@@ -28,10 +32,10 @@ class Polling:
         self._before = now, cpu, received
 
     def is_poll(self, step: Step, gap: float) -> bool:
-        """Call it once for each step, with the seconds since the last.
+        """Whether the step is a poll. Call this once for each step, `gap` seconds after the last.
 
-        A failing test suite may sleep too. So a failure polls only if a call asked for the pause,
-        or if it says that it waits.
+        A failing test suite may sleep too. So a failed step is a poll only if a call asked for the
+        pause, or if its result says that it waits.
         """
         is_ok, follows_pause = step.outcome is StepOutcome.OK, self._has_paused
         waited = self._has_rested or gap >= thresholds.SLOW_STEP

@@ -43,13 +43,14 @@ class StepSensor(Sensor):
         self._known: LRUCache[object, Step] = LRUCache(REMEMBERED)
         self._repeats: Counter[object] = Counter()
         self._number, self._at, self._gap, self._timed_from = 0, 0.0, 0.0, context.started
-        self._polling, self._polls = Polling(), 0  # of the repeats
+        self._polling, self._polls = Polling(), 0  # `_polls` counts the repeats that were polls
         self._trails: LRUCache[str, Trail] = LRUCache(SUBAGENTS_KEPT)
         self._counted_from: object = None
 
     @property
     def _since(self) -> float:
-        """Whatever is printed proves nothing against the steps themselves."""
+        """When the worker last did real work or was typed into. Output does not count as work
+        here."""
         worked = (at for source, at in self.run.worked.items() if source is not Source.SCREEN)
         return max(self.run.started, self.run.typed_at or 0.0, *worked)
 
@@ -122,13 +123,13 @@ class StepSensor(Sensor):
                     yield Doubt(Ground.POLLS, "some steps go well, and may be a batch's items")
 
     def _has_items(self) -> bool:
-        """A program that is no agent may report each of its items in the same words."""
+        """Whether the repeated steps may be a batch job's items, all reported in the same words."""
         outcomes = (step.outcome for key in self._repeats if (step := self._known.get(key)))
         return not self.run.sample.declared.reports_starts and StepOutcome.OK in outcomes
 
 
 def _has_stopped(declared: Declared) -> bool:
-    """Its turn has ended since its last step, and no subagent goes on."""
+    """Whether the agent's turn has ended since its last step, with no subagent still at work."""
     said, steps = declared.said, declared.steps
     if not said or not steps or declared.subagents:
         return False

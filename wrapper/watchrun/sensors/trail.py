@@ -15,7 +15,10 @@ _SEARCHES = re.compile(r"(?i)\b(?:[ef]?grep|rg|ag|ack|glob|search)\b")
 
 
 def identity(step: Step) -> object:
-    """A result that differs only in how long it took is the same, if none of it was cut off."""
+    """A key that two steps share if they are the same.
+
+    Durations in a result are ignored, unless part of the step's text was cut off.
+    """
     if "…" in step.result or step.action.endswith("…"):
         return step.subagent, step.digest
     found = tokenize(step.result)
@@ -28,7 +31,7 @@ def shown(step: Step) -> str:
 
 
 def is_telling(step: Step) -> bool:
-    """A bare exit status is shared by failures that have nothing to do with each other."""
+    """Whether a result is long enough to identify a failure, as a bare exit status is not."""
     return len(step.result.split()) >= thresholds.FAILURE_WORDS
 
 
@@ -54,9 +57,10 @@ class Taken(NamedTuple):
 
 
 class Loop(NamedTuple):
-    """`rounds` are the latest steps that repeat, newest first, of `times` in all `since` then.
+    """A loop of `times` steps that began at `since`.
 
-    `what` says them to the worker and to a person.
+    `rounds` has the latest of those steps, newest first. `what` describes the loop for the worker
+    and for a person.
     """
 
     rounds: list[Taken]
@@ -75,7 +79,8 @@ class Loop(NamedTuple):
 
 
 def _key(step: Step) -> object:
-    """The same edit is the same whatever it leaves in the file, since each changes that."""
+    """The key by which repeats are counted. An edit's result is left out, as it differs each
+    time."""
     match step.outcome:
         case StepOutcome.FAILED:
             return step.outcome, step.call, step.gist
@@ -92,9 +97,12 @@ class Trail:
         self.loop: Loop | None = None
 
     def add(self, step: Step, at: float, polls: bool, by_agent: bool) -> None:
-        """A program that is no agent may report each of its items in the same words, or fail at
-        many of them alike. So only one call that keeps failing counts against it, and only
-        while nothing else goes well."""
+        """Record a step, and bring `loop` up to date.
+
+        A program that is no agent may report all its items in the same words, or fail at many of
+        them alike. For such a program, the only loop is one call that keeps failing while nothing
+        else goes well.
+        """
         key, is_told = _key(step), step.outcome is not StepOutcome.UNTOLD
         self.taken.append(Taken(step, at, key, not is_told or self._is_new(step, key), polls))
         for_agents = [self._same_step, self._same_failure, self._nothing_new]
@@ -111,7 +119,10 @@ class Trail:
             self.loop = None
 
     def _is_new(self, step: Step, key: object) -> bool:
-        """A check that passes after a new edit is news. A known failure is none, by any call."""
+        """Whether a step shows something new.
+
+        A check that passes after a new edit is new. A known failure is not, whichever call gave it.
+        """
         if step.outcome is StepOutcome.FAILED:
             return not any(it.key == key or it.fails_like(step) for it in self._open_failures())
         is_check = step.outcome is StepOutcome.OK
@@ -120,7 +131,11 @@ class Trail:
         return all(it.key != key for it in since)
 
     def _has_left(self, loop: Loop) -> bool:
-        """The edits between two rounds are part of the loop. Another result of its call is not."""
+        """Whether the newest step, which repeats nothing, ends the loop.
+
+        Another result of the loop's own call ends it. Other steps, such as the edits between two
+        rounds, end it only once the next round is overdue.
+        """
         last, step = loop.rounds[0].step, self.taken[-1].step
         stride = max(a.step.number - b.step.number for a, b in pairwise(loop.rounds))
         return step.call == last.call or step.number - last.number >= stride
@@ -129,9 +144,10 @@ class Trail:
         return reversed(self.taken)
 
     def _open_failures(self) -> Iterator[Taken]:
-        """Newest first, without those whose call has since gone well.
+        """The failures that are not mended yet, newest first.
 
-        An edit that was refused and then went in was a slip too, though the two calls differ.
+        A failure is mended once its call goes well. A refused edit is also mended by any later edit
+        with the same tool.
         """
         calls, editors = set(), set()
         for it in self._newest_first():
@@ -144,7 +160,7 @@ class Trail:
                 yield it
 
     def _same_step(self) -> Loop | None:
-        """With no other step between them, a call's failures count whatever each one says."""
+        """The loop of one step in a row, if any. One call's failures count even if they differ."""
         last = self.taken[-1]
 
         def is_same(it: Taken) -> bool:

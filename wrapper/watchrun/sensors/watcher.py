@@ -16,7 +16,7 @@ def transport_of(sample: Sample) -> Transport:
 
 
 class WatcherSensor(Sensor):
-    """A sensor that could not be read is not a sensor that saw nothing."""
+    """Reports watchrun's own blind spots, so that an unread sensor is not taken for a quiet one."""
 
     def facts(self) -> Iterator[Fact]:
         run, sample = self.run, self.run.sample

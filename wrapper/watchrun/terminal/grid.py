@@ -33,10 +33,10 @@ class Grid:
         self._collect(sorted(map(self.rows.index, self._touched)), blanks=True)
 
     def rescue(self) -> None:
-        """Collect ahead of a wipe.
+        """Record the changed lines before the screen is wiped.
 
-        A blank line is taken for the middle of a redraw, so that clearing twice and drawing
-        the same text again is no change.
+        A blank line is taken for the middle of a redraw, so that clearing twice and drawing the
+        same text again is no change.
         """
         self._collect(range(len(self.rows)), blanks=False)
 
@@ -97,7 +97,7 @@ class Grid:
             self.rows[start - 1].wrapped = False
 
     def _hand_over(self, gone: Row, heir: Row) -> None:
-        """A line keeps its id and its text while any of it is on the screen."""
+        """Pass a wrapped line's id and text to its next row, when its first row scrolls away."""
         heir.id, heir.reported = gone.id, gone.reported
         heir.lead = (gone.lead + "".join(gone.cells))[-MAX_LINE_LENGTH:]
         if gone in self._touched:

@@ -19,7 +19,7 @@ _CUBE = (0, 95, 135, 175, 215, 255)
 
 
 class Span(Struct, frozen=True, omit_defaults=True):
-    """Neighbouring cells that look alike. Each character of a `wide` span fills two."""
+    """Neighbouring cells that look alike. Each character of a `wide` span fills two cells."""
 
     text: str
     colour: Colour | None = None
@@ -33,7 +33,7 @@ Picture = tuple[tuple[Span, ...], ...]
 
 
 def picture(rows: list[Row], cursor: tuple[int, int] | None) -> Picture:
-    """Without the blank cells at the end of a row, or the blank rows at the bottom."""
+    """The rows as styled spans, without trailing blank cells or blank rows at the bottom."""
     drawn = [
         tuple(_spans(row, cursor[1] if cursor and cursor[0] == y else -1))
         for y, row in enumerate(rows)

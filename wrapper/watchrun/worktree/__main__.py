@@ -20,7 +20,7 @@ SAYS_SO_AFTER = 3
 
 
 def start(run: Run) -> None:
-    """Its stdout and stderr are those of the launch."""
+    """Take the launch's snapshot. This process has the launch's own stdout and stderr."""
     signal.signal(signal.SIGALRM, lambda *_: _say("taking the first snapshot of the files"))
     signal.alarm(SAYS_SO_AFTER)
     try:

@@ -28,7 +28,7 @@ _GATES, _GATE_ENDS = {EventKind.GATE_STARTED: ""}, having(Trait.GATE_RESULT)
 
 
 def other_authors(run: Run, top: str, span: Span, paths: Iterable[bytes]) -> str:
-    """A clause, or nothing."""
+    """A clause that says why somebody else may have changed these paths, or an empty string."""
     others = (other for other in Home(run.path.parent.parent).runs() if other.id != run.id)
     if beside := list(in_tree(top, (other for other in others if _overlaps(other, span)))):
         more = f" and {len(beside) - 1} more" * (len(beside) > 1)

@@ -33,7 +33,7 @@ UNRECORDED = "its end was not recorded, so what was done in its folder since may
 
 
 def changes_of(run: Run) -> Changes:
-    """As recorded at its end. For a run that lives, or has no record, git is asked now."""
+    """The run's changes, as recorded at its end. With no record yet, git is asked now."""
     held = run.is_held()
     await_record(run)
     with suppress(OSError, msgspec.DecodeError, UnicodeError):
@@ -55,7 +55,7 @@ def record(run: Run, span: Span) -> None:
 
 
 def _find(run: Run, span: Span, point: str) -> Changes:
-    """The snapshot that it takes is named `point`."""
+    """Work out the run's changes. Any snapshot that this takes is named `point`."""
     store, files, journey = Store(run), None, Journey("", "", [], [])
     gaps: list[str] = []
     try:
@@ -97,7 +97,10 @@ def _between(store: Store, old: str, new: str) -> tuple[Files, list[str]]:
 
 
 def _with_committed(files: Files, git: Git, journey: Journey) -> Files:
-    """A file is committed if HEAD has gained a commit that has it, or its submodule, as it is."""
+    """Mark as committed each file that a new commit touched, and that is unedited since.
+
+    A commit that moves a submodule touches the files in it.
+    """
     touched = set(in_commits(git, journey.made))
     if journey.first and journey.last and not journey.dropped:
         words = "diff-tree", "-r", "-z", "--name-only", journey.first, journey.last

@@ -19,8 +19,9 @@ _MADE = re.compile(
 
 
 class Journey(NamedTuple):
-    """Where HEAD began and ended, empty if unborn or not known. The lists are oldest first.
+    """How HEAD moved during a run.
 
+    `first` and `last` are empty if HEAD was unborn or is not known. The lists are oldest first.
     `carried` has the new ids of earlier commits that a rebase has only moved.
     """
 
@@ -60,7 +61,8 @@ def journey_of(git: Git, span: Span) -> Journey:
 
 
 def _by_origin(git: Git, ids: list[str]) -> dict[str, str]:
-    """By what a rebase keeps of a commit: its author, that date and its subject."""
+    """The commits' ids, keyed by what a rebase keeps: the author, the author's date and the
+    subject."""
     words = "log", "--no-walk=unsorted", "--format=%H %at %ae %s", "-z", "--stdin"
     rows = git.text(*words, given=lines_of(ids)).split("\0") if ids else []
     return {origin: commit for commit, _, origin in (row.partition(" ") for row in rows) if origin}
@@ -85,7 +87,7 @@ def lines_of(ids: list[str]) -> bytes:
 
 
 def _id(head: str | None) -> str | None:
-    """Earlier releases stored no id for a repository in the reftable format."""
+    """A stored HEAD, or None if it is no commit id, as earlier releases stored for a reftable."""
     return head if not head or _ID.fullmatch(head) else None
 
 
@@ -94,7 +96,8 @@ def _commit(git: Git, name: str) -> str:
 
 
 def _moves(git: Git, span: Span, first: str | None) -> tuple[list[tuple[str, str]], str | None]:
-    """Newest first, and where the run found HEAD. The reflog is this worktree's own."""
+    """The run's entries in this work tree's reflog, newest first, and where HEAD was before
+    them."""
     log = git.text("log", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "HEAD", "--")
     moves: list[tuple[str, str]] = []
     for commit, at, action in re.findall(r"^(\w+) \S*@\{(\d+)\} (.*)$", log, re.MULTILINE):

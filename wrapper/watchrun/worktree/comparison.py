@@ -20,7 +20,8 @@ _RECORD = re.compile(
 
 
 class Comparison:
-    """Making one takes a snapshot, whose tree is `now`."""
+    """Compares the present files with a run's snapshots. It first takes one, whose tree is
+    `now`."""
 
     def __init__(self, run: Run) -> None:
         self.run, self.store = run, Store(run)
@@ -31,9 +32,10 @@ class Comparison:
         return {path for path in self._differing(old, new or self.now) if not is_litter(path)}
 
     def work_in(self, paths: set[str]) -> set[str]:
-        """Without the run's own records, which grow with every turn whatever is done in it.
+        """The paths that hold real work, and not records that grow with every turn.
 
-        Those are logs, reports, files that are open for writing, and those that quote our messages.
+        Records are logs, reports, files that are open for writing, and files that quote our
+        messages.
         """
         paths = {path for path in paths if not _RECORD.search(path) and not is_litter(path)}
         if not 0 < len(paths) <= MOST_RECORDS:
@@ -44,7 +46,7 @@ class Comparison:
 
     @functools.cached_property
     def _being_written(self) -> set[str]:
-        """macOS does not say how a file was opened."""
+        """The files that any process has open for writing. On macOS, every open file counts."""
         paths: set[str] = set()
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):

@@ -21,7 +21,8 @@ def uncounted(path: bytes, status: FileStatus) -> ChangedFile:
 
 
 def counted(git: Git, command: str, *words: str, given: bytes = b"", prefix: bytes = b"") -> Files:
-    """A file that comes several times, as in a series of commits, has the sum of its lines."""
+    """The files that a git command lists, with their changed lines. Repeats of a file are
+    summed."""
     fields = iter(git(command, *_COUNTS, *words, given=given).split(b"\0")[:-1])
     letters: dict[bytes, bytes] = {}
     files: Files = {}
@@ -41,7 +42,7 @@ def counted(git: Git, command: str, *words: str, given: bytes = b"", prefix: byt
 
 
 def after(earlier: ChangedFile | None, later: ChangedFile) -> ChangedFile:
-    """Two changes of one file as one."""
+    """Combine two successive changes of one file."""
     if earlier is None:
         return later
     status = earlier.status if later.status is FileStatus.MODIFIED else later.status
@@ -59,13 +60,13 @@ def in_commits(git: Git, commits: list[Commit]) -> Files:
 
 
 def submodules_among(git: Git, paths: Iterable[bytes]) -> dict[bytes, Git]:
-    """Those that are checked out, by the prefix of their files."""
+    """The checked-out submodules among `paths`, keyed by the prefix of their files."""
     folders = {path + b"/": f"{git.folder}/{os.fsdecode(path)}" for path in paths}
     return {prefix: Git(at) for prefix, at in folders.items() if os.path.lexists(f"{at}/.git")}
 
 
 def edited_since(commit: str, gits: dict[bytes, Git]) -> Files:
-    """The tracked files that differ from it. A submodule's go by the commit that it names."""
+    """The tracked files that differ from `commit`, or from the submodule commits that it names."""
     files: Files = {}
     for prefix, git in gits.items():
         base = commit
@@ -81,7 +82,7 @@ def edited_since(commit: str, gits: dict[bytes, Git]) -> Files:
 
 
 def _without_filters(git: Git) -> Git:
-    """git would run a changed file through its filter, and that of LFS writes to the repository."""
+    """The same git with its filters off, since LFS's filter would write to the repository."""
     keys = map(os.fsdecode, git.names("config", "-z", "--list", "--name-only"))
     filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
     off = ("clean=", "process=", "required=false")

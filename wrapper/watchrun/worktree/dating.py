@@ -45,7 +45,7 @@ class Survey:
         return os.path.lexists(self._top + b"/" + path)
 
     def changed_at(self, path: bytes) -> float:
-        """A removal is dated by the folder that held the file."""
+        """When a path last changed. A removal is dated by the folder that held the file."""
         try:
             return changed_at(self.present.get(path) or os.lstat(self._top + b"/" + path))
         except OSError:
@@ -61,7 +61,7 @@ def note_baseline(run: Run, top: str) -> None:
 
 
 def by_their_times(run: Run, top: str, span: Span, journey: Journey) -> tuple[Files, list[str]]:
-    """The files, and the gaps."""
+    """The files that changed while the run lived, and clauses about what cannot be known."""
     survey = Survey(run, top, journey.last)
     baseline = Baseline({}, {*survey.present, *survey.folders, *survey.edits})
     with suppress(OSError, msgspec.DecodeError):
@@ -79,7 +79,7 @@ def by_their_times(run: Run, top: str, span: Span, journey: Journey) -> tuple[Fi
 def _uncommitted(
     survey: Survey, baseline: Baseline, journey: Journey, committed: set[bytes]
 ) -> Files:
-    """Those that may differ from what they were at the launch, other than by the run's commits."""
+    """The files that may have changed since the launch, other than by the run's commits."""
     files: Files = {}
     if journey.first and journey.last and journey.first != journey.last:
         files = counted(survey.git, "diff-tree", "-r", journey.first, journey.last)
@@ -95,7 +95,7 @@ def _uncommitted(
 
 
 def _unsure(file: ChangedFile) -> ChangedFile:
-    """Its lines may include the user's own."""
+    """The file without its counts of lines, which might include the user's own edits."""
     return replace(file, added=None, removed=None)
 
 

@@ -19,9 +19,10 @@ MOST_COMPARED = 50
 
 
 class Fate(NamedTuple):
-    """The files whose work is now in the run's commits, and those that have lost all of it.
+    """What became of the user's uncommitted work, by file.
 
-    A file that is only back at its commit is left to no_work.py.
+    `swept_in` has the files whose work is now in the run's commits, and `gone` those that have lost
+    all of it. no_work.py deals with a file that is merely back at its commit.
     """
 
     swept_in: set[str]

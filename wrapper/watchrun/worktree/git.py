@@ -22,7 +22,7 @@ _VARIABLES = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"
 
 
 class NotKnown(Exception):
-    """Its text is a clause that says why."""
+    """Something about the files could not be found out. The text is a clause that says why."""
 
 
 class Git:
@@ -45,7 +45,7 @@ class Git:
         return os.fsdecode(self(*words, given=given)).removesuffix("\n")
 
     def names(self, *words: str, limit: float = GIT_TIMEOUT) -> list[bytes]:
-        """For a command with `-z`."""
+        """The NUL-separated names that a command with `-z` prints."""
         return self(*words, limit=limit).split(b"\0")[:-1]
 
     @contextlib.contextmanager

@@ -19,7 +19,7 @@ def work_tree_of(folder: str) -> str:
 
 
 def is_touched(folder: str, since: float) -> bool | None:
-    """Whether anything in its work tree has changed. None if there is too much to tell."""
+    """Whether anything in the folder's work tree has changed, or None if a glance cannot tell."""
     paths = [work_tree_of(folder)]
     try:
         for path in paths:
@@ -36,5 +36,5 @@ def is_touched(folder: str, since: float) -> bool | None:
 
 
 def changed_at(status: os.stat_result) -> float:
-    """The latest that it can have been, where a file system keeps only whole seconds."""
+    """When a file changed, rounded up where the file system keeps only whole seconds."""
     return status.st_ctime if status.st_ctime % 1 else min(status.st_ctime + 1, time.time())

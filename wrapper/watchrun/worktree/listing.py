@@ -25,12 +25,13 @@ ELSEWHERE = Limits(20_000, 256 << 20, 3.0)
 
 
 def folder_of(run: Run) -> str:
-    """run.json has only its printable form."""
+    """The run's exact folder. run.json has only a printable form of it, so launch.json comes
+    first."""
     return os.fsdecode(saved.cwd) if (saved := run.load(SavedLaunch)) else run.meta().cwd
 
 
 def repository_of(folder: str) -> str:
-    """The top of its work tree. A repository that ignores `folder` knows nothing of its files."""
+    """The top of the folder's work tree. Raises NotKnown if the repository ignores the folder."""
     top = Git(folder).text("rev-parse", "--show-toplevel")
     try:
         is_ignored = not os.path.samefile(top, folder) and Git(folder)("check-ignore", ".")
@@ -42,7 +43,7 @@ def repository_of(folder: str) -> str:
 
 
 def top_of(folder: str) -> str:
-    """The top of its repository, or else the folder itself."""
+    """The top of the folder's repository, or else the folder itself."""
     with contextlib.suppress(NotKnown):
         if not holds_everything(top := repository_of(folder)):
             return top
@@ -59,7 +60,7 @@ def limits_of(top: str) -> Limits:
 
 
 def state_within(top: str, run: Run) -> tuple[bytes, ...]:
-    """The state folder, if it lies in the tree; only its runs, if it is the top."""
+    """The prefix of the state folder, if it lies in the tree. If it is the top, that of `runs/`."""
     for folder in (run.path.parent.parent, run.path.parent):
         if (real := os.path.realpath(folder)).startswith(f"{top}/"):
             return (os.fsencode(f"{real[len(top) + 1 :]}/"),)
@@ -67,14 +68,14 @@ def state_within(top: str, run: Run) -> tuple[bytes, ...]:
 
 
 def is_among(path: bytes, places: set[bytes]) -> bool:
-    """Whether it is one of them, or lies below one."""
+    """Whether `path` is one of `places`, or lies below one."""
     while path and path not in places:
         path = path.rpartition(b"/")[0]
     return bool(path)
 
 
 def statuses(top: str, paths: Iterable[bytes]) -> Iterator[tuple[bytes, os.stat_result]]:
-    """Of those that exist. As for git, a path that leads through a link does not."""
+    """Each path that exists, with its status. As in git, a path through a link does not exist."""
     base, real = os.fsencode(top) + b"/", {b"": True}
 
     def is_real(folder: bytes) -> bool:
@@ -108,7 +109,7 @@ class Listing:
         self._list(b"")
 
     def add(self, paths: Iterable[bytes]) -> list[bytes]:
-        """Whatever the ignore rules say. Gives those that are folders."""
+        """List these paths even if they are ignored, and return those that are folders."""
         folders = []
         for path, status in statuses(self.top, set(paths).difference(self.files)):
             if stat.S_ISDIR(status.st_mode):
@@ -125,7 +126,7 @@ class Listing:
         return found
 
     def ignored(self) -> set[bytes]:
-        """A folder stands for all that is in it."""
+        """The ignored paths. A folder stands for all that is in it."""
         words = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
         found = {prefix + p for prefix, git in self.gits.items() for p in git.names(*words)}
         # git also names a folder that no rule matches, if all that it holds is ignored.

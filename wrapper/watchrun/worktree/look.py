@@ -86,7 +86,10 @@ def _left_out(files: Comparison, look: Look, first: Run, work: set[str], stashed
 
 
 def after_gate(files: Comparison, look: Look) -> Looked:
-    """A file that the gate rewrites anyway is no work, though the worker has written it too."""
+    """What changed around a run of the gate.
+
+    A file that the gate itself rewrites does not count as work, even if the worker wrote it too.
+    """
     written = files.changed(look.before)
     since = files.changed(look.checked, look.before) if look.checked else set()
     moved = in_words(files.work_in(since - written))

@@ -12,7 +12,7 @@ from watchrun.worktree.glance import work_tree_of
 
 
 def in_tree(folder: str, runs: Iterable[Run]) -> Iterator[Run]:
-    """Those that were started in its work tree, but not in a repository that lies inside that."""
+    """The runs that were started in the folder's work tree, and not in a repository inside it."""
     tree = work_tree_of(printable(folder))
     for run, theirs in _with_trees(runs):
         if theirs == tree or (_holds(tree, theirs) and not os.path.lexists(f"{theirs}/.git")):
@@ -20,14 +20,14 @@ def in_tree(folder: str, runs: Iterable[Run]) -> Iterator[Run]:
 
 
 def reaching(top: str, runs: Iterable[Run]) -> Iterator[Run]:
-    """Those that a restore could disturb: in that work tree, or in a repository inside it."""
+    """The runs that a restore could disturb: those in this work tree or a repository inside it."""
     tree = work_tree_of(printable(top)) if os.path.isdir(top) else printable(top)
     return (run for run, theirs in _with_trees(runs) if _holds(tree, theirs))
 
 
 def _with_trees(runs: Iterable[Run]) -> Iterator[tuple[Run, str]]:
     for run in runs:
-        with suppress(UserError):  # a newer format
+        with suppress(UserError):  # a run in a newer format cannot be read
             yield run, work_tree_of(run.meta().cwd)
 
 

@@ -11,9 +11,10 @@ from watchrun.worktree.uncommitted import is_note, off_head
 def why_no_work(
     files: Comparison, work: set[str], aside: set[str], failed: str
 ) -> tuple[str, list[str]]:
-    """A clause, or else remarks. `failed` is the tree on which the gate last failed, if any.
+    """A clause that says why the changes hold no work, which is empty if they do, and remarks.
 
-    New files and notes count for nothing once the rest is gone: a reset or a stash leaves them.
+    `failed` is the tree on which the gate last failed, if any. New files and notes do not count
+    once the other changes are gone, since a reset or a stash leaves them behind.
     """
     elsewhere = off_head(files.run)
     if elsewhere and all(map(is_note, work)):
@@ -37,7 +38,7 @@ def why_no_work(
 
 
 def in_other_work_trees(top: str, paths: set[str], gate: str) -> set[str]:
-    """Those in a linked work tree inside this one, which the gate does not name."""
+    """The paths that lie in a linked work tree inside this one, unless the gate names that tree."""
     try:
         rows = Git(top).text("worktree", "list", "--porcelain").split("\n") if paths else []
     except NotKnown:
@@ -48,7 +49,8 @@ def in_other_work_trees(top: str, paths: set[str], gate: str) -> set[str]:
 
 
 def _undone(files: Comparison, work: set[str], first: dict[str, bytes]) -> tuple[set[str], bool]:
-    """Those that are back at the launch's commit, as after a reset, and if that has any."""
+    """The paths that are back at the launch's commit, and whether that commit tracks any of
+    them."""
     head, store, committed = files.run.snapshot().account.first_head, files.store, {}
     with contextlib.suppress(NotKnown):
         committed = ids_in(Git(store.top), head) if head else {}

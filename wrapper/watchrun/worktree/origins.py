@@ -17,10 +17,11 @@ AT_ONCE = 10.0  # seconds from the end of one run to the start of the next
 
 
 class FirstFiles:
-    """The files of the launch, but as an earlier run found those that it left as they were then.
+    """The files that a run's work is compared with.
 
-    `inherited` has those paths, each with the snapshots of that run. `runs` has the series, the
-    latest first.
+    They are those of the launch, except where an earlier run of the series changed a file and
+    nobody has edited it since. Such a file is taken as that run found it. `inherited` has those
+    paths, each with that run's snapshots. `runs` has the series, latest first.
     """
 
     def __init__(self, run: Run, store: Store) -> None:
@@ -37,7 +38,7 @@ class FirstFiles:
                     self._ids |= {path: found[path]} if path in found else {}
 
     def as_ever(self, tree: str) -> set[str]:
-        """Those of the inherited paths that `tree` has put back."""
+        """The inherited paths that `tree` has put back to their first contents."""
         now = self._store.ids(tree) if self.inherited else {}
         return {path for path in self.inherited if now.get(path) == self._ids.get(path)}
 
@@ -50,7 +51,8 @@ class FirstFiles:
 
 
 def _earlier(run: Run, top: str) -> Iterator[tuple[Run, Store, str, str]]:
-    """The latest first, with the trees of its start and its end."""
+    """The series' runs since the last that passed, latest first, with their first and last
+    trees."""
     later = run.meta()
     for each in reversed([it for it in Home(run.path.parent.parent).runs() if it.id < run.id]):
         if not (meta := each.load(Meta)) or not _goes_on(later, meta, each):

@@ -13,14 +13,14 @@ DIFF = ("diff-tree", "-r", "--find-renames", "--ignore-submodules=all")
 
 
 def left_out(differences: list[Difference]) -> str:
-    """A clause about those that changed and were not copied, or nothing."""
+    """A clause that names the changed files of which no copy was kept, or an empty string."""
     paths = [each.path for each in differences if not each.is_copied]
     why = f"over {MAX_FILE >> 20} MB or not readable"
     return f"no copy was kept of {named(paths)} ({why})" if paths else ""
 
 
 def patch_text(run: Run, limit: int) -> tuple[str, bool]:
-    """From start to end, in whole lines of `limit` bytes in all, and whether there was more."""
+    """The run's whole patch, cut at a line's end within `limit` bytes, and whether it was cut."""
     try:
         trees = tree_at(run, START), tree_at(run, END)
         with Store(run).git.started(*DIFF, "--patch", *trees) as process:

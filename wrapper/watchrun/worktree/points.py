@@ -12,13 +12,13 @@ from watchrun.worktree.store import END, START, Catalogue, Store
 
 
 def await_record(run: Run) -> None:
-    """The helper that records its end may outlast the run by a moment."""
+    """Wait for the helper that records the run's end, which may outlast the run by a moment."""
     with contextlib.suppress(OSError), open(run.path / CHANGES_LOCK, "rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_SH)
 
 
 def points_of(run: Run) -> dict[str, str]:
-    """Their trees, oldest first."""
+    """The run's snapshots as trees by name, oldest first."""
     await_record(run)
     store = Store(run)
     try:
@@ -31,7 +31,8 @@ def points_of(run: Run) -> dict[str, str]:
 
 
 def tree_at(run: Run, point: str) -> str:
-    """While the run lives, and if its end was not kept, `end` is the files as they are now."""
+    """The tree of a named snapshot. If the run has no `end` yet, that is the files as they are
+    now."""
     if point in (points := points_of(run)):
         return points[point]
     if point == END:

@@ -62,6 +62,6 @@ class Span(Struct, frozen=True):
 
 
 def named(paths: Iterable[bytes], most: int = 3) -> str:
-    """A few of them, for a sentence."""
+    """The first few paths, as words for a sentence."""
     names = [excerpt(os.fsdecode(path)) for path in sorted(paths)]
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

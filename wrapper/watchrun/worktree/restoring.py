@@ -14,7 +14,8 @@ from watchrun.worktree.trees import LINK, PROGRAM, Index
 
 
 class Restored(NamedTuple):
-    """`failed` says why, for each file that is not as it should be."""
+    """The result of a restore. `failed` gives the reason for each file that could not be
+    restored."""
 
     written: int
     deleted: int
@@ -23,7 +24,10 @@ class Restored(NamedTuple):
 
 
 def restore(store: Store, differences: list[Difference]) -> Restored:
-    """A file that was ignored is in no snapshot though it was there, so it is not deleted."""
+    """Apply the differences to the work tree.
+
+    A file that was ignored is not deleted, since it is missing from a snapshot even if it existed.
+    """
     catalogue, private = store.load(Catalogue), store.load(Index).private
     copied = [each for each in differences if each.is_copied]
     extra = [each.path for each in copied if each.status is FileStatus.DELETED]
@@ -47,7 +51,10 @@ def restore(store: Store, differences: list[Difference]) -> Restored:
 
 
 def _moved(top: str, paths: list[bytes], catalogue: Catalogue) -> set[bytes]:
-    """Of these and their folders, what was ignored in another place. Inodes alone are reused."""
+    """The paths, and their folders, that were ignored in another place and have been moved.
+
+    Inodes are reused, so the name or the time must match too.
+    """
     folders = {path[: found.start()] for path in paths for found in re.finditer(b"/", path)}
     return {
         path
@@ -58,7 +65,8 @@ def _moved(top: str, paths: list[bytes], catalogue: Catalogue) -> set[bytes]:
 
 
 def _delete(top: bytes, path: bytes) -> None:
-    """With the folders that this empties, but for the one that the user's shell is in."""
+    """Delete a file and the folders that this empties, except the one that the user's shell is
+    in."""
     os.unlink(top + b"/" + path)
     with contextlib.suppress(OSError):
         while (path := os.path.dirname(path)) and not os.path.samefile(top + b"/" + path, b"."):
@@ -66,7 +74,7 @@ def _delete(top: bytes, path: bytes) -> None:
 
 
 def _write(top: bytes, file: Difference, data: bytes, is_private: bool) -> None:
-    """By a rename, so that it is whole or as it was, and no link is written through."""
+    """Write a file by a rename, so that it is never half written and no link is followed."""
     *folders, name = file.path.split(b"/")
     for each in folders:
         top += b"/" + each

@@ -52,7 +52,7 @@ class Catalogue(msgspec.Struct):
 
 
 class Difference(NamedTuple):
-    """A mode is all zeros on the side that lacks the file."""
+    """One file that differs between two trees. Its mode is all zeros on a side that lacks it."""
 
     path: bytes
     old_mode: bytes
@@ -74,7 +74,7 @@ _Kept = TypeVar("_Kept", Catalogue, Index)
 
 
 class Store:
-    """Whatever fails in it raises `NotKnown`."""
+    """One run's snapshots. Every failure is raised as `NotKnown`."""
 
     def __init__(self, run: Run) -> None:
         self._run, self._folder = run, run.path.absolute() / SNAPSHOTS
@@ -82,7 +82,8 @@ class Store:
             str(self._folder), *_SETTINGS, GIT_DIR=str(self._folder), GIT_CONFIG_COUNT="0",
             GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", GIT_ATTR_NOSYSTEM="1",
         )  # fmt: skip
-        self.ids = functools.lru_cache(2)(functools.partial(ids_in, self.git))  # of a tree, by path
+        # `ids(tree)` gives the ids of a tree's files, by path.
+        self.ids = functools.lru_cache(2)(functools.partial(ids_in, self.git))
 
     @functools.cached_property
     def top(self) -> str:
@@ -116,7 +117,8 @@ class Store:
             return tree
 
     def take_before(self, target: str) -> tuple[str, str]:
-        """Keep the present, with all that `target` would overwrite. Gives its name and its tree."""
+        """Snapshot the present, with all that `target` would overwrite. Returns its name and
+        tree."""
         with self._locked():
             listing = self._list(catalogue := self.load(Catalogue))
             listing.add(self.paths(target))
@@ -143,7 +145,7 @@ class Store:
         return [os.fsdecode(each.path) for each in self.differences(old, new)]
 
     def read(self, tree: str, paths: Sequence[str]) -> dict[str, bytes]:
-        """Those that it has a copy of."""
+        """The contents of those paths of which `tree` has a copy."""
         every = self.ids(tree) if paths else {}
         ids = {path: every[path] for path in paths if path in every}
         return dict(zip(ids, self.contents(ids.values()), strict=True))

@@ -35,7 +35,7 @@ class Index(Struct):
 
 
 def ids_in(git: Git, tree: str) -> dict[str, bytes]:
-    """Of the files whose contents it has."""
+    """The object id of each file whose contents the tree has, by path."""
     rows = (row.partition(b"\t") for row in git.names("ls-tree", "-r", "-z", tree))
     copied = ((path, about) for about, _, path in rows if not about.startswith(NOT_COPIED))
     return {os.fsdecode(path): about.split()[2] for path, about in copied}
@@ -59,7 +59,7 @@ def write_tree(git: Git, listing: Listing, last: Index) -> Index:
     with git.started("fast-import", "--quiet", "--done", "--depth=0") as process:
         assert process.stdin
         write = process.stdin.write
-        with contextlib.suppress(BrokenPipeError):  # its answer says why
+        with contextlib.suppress(BrokenPipeError):  # git's answer, below, says why it left
             write(b"commit refs/heads/new\ncommitter <> 0 +0000\ndata 0\n")
             write(b'M 040000 %s ""\n' % last.tree.encode() if last.stamps else b"")
             for path in gone:

@@ -27,7 +27,7 @@ _LEFTOVER = re.compile(
 
 
 def uncommitted(run: Run, work: set[str], of_gate: set[str]) -> set[str]:
-    """What differs from HEAD by the worker's doing or the gate's, if `run` or a rerun committed."""
+    """The changes by the worker or the gate that HEAD lacks. Empty if the series made no commit."""
     store = Store(run)
     git = Git(store.top)
     try:
@@ -53,7 +53,7 @@ def uncommitted(run: Run, work: set[str], of_gate: set[str]) -> set[str]:
 
 
 def _as_the_user_left(store: Store, journey: Journey, paths: list[str]) -> set[str]:
-    """Those whose uncommitted lines are the same as at the launch."""
+    """The paths whose uncommitted lines are the same as at the launch."""
 
     def beyond(commit: str, path: str, data: bytes) -> Counter[bytes]:
         lines = Counter(data.splitlines())
@@ -70,7 +70,7 @@ def _as_the_user_left(store: Store, journey: Journey, paths: list[str]) -> set[s
 
 
 def off_head(run: Run) -> str:
-    """A clause, if it has made commits that a push of the present branch would not send."""
+    """A clause, if the run has made commits that a push of the present branch would not send."""
     git = Git(Store(run).top)
     with contextlib.suppress(NotKnown):
         made = [commit.id for commit in journey_of(git, so_far(run)).made]
@@ -83,7 +83,7 @@ def off_head(run: Run) -> str:
 
 
 def in_stashes(run: Run, store: Store, tree: str) -> tuple[set[str], set[str]]:
-    """The paths that it has stashed and not brought back: those left alone, and those edited."""
+    """The paths that the run stashed and did not bring back: those left alone, and those edited."""
     git, alone, edited = Git(store.top), set[str](), set[str]()
     words = f"-{MOST_STASHES}", "--walk-reflogs", "--ignore-missing", "--format=%ct %H %P"
     with contextlib.suppress(NotKnown):
@@ -101,7 +101,7 @@ def in_stashes(run: Run, store: Store, tree: str) -> tuple[set[str], set[str]]:
 
 
 def under_way(run: Run, top: str) -> str:
-    """The name of an operation of git's that it has begun and not finished."""
+    """The name of a git operation, such as a rebase, that the run has begun and not finished."""
     for name, mark in _OPERATIONS.items():
         with contextlib.suppress(NotKnown, OSError):
             path = os.path.join(top, Git(top).text("rev-parse", "--git-path", mark))

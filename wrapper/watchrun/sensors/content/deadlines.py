@@ -55,7 +55,7 @@ def announced_length(text: str) -> float | None:
 
 
 def announced_time(text: str, wall: float) -> float | None:
-    """The next such time after `wall`, or the one that has only just passed."""
+    """The wall time that the text names: its next occurrence, or one that has only just passed."""
     if found := _TIME.search(text):
         from dateutil import parser  # few programs ever name a time
 
@@ -85,13 +85,14 @@ def end_of(text: str, wall: float) -> float | None:
 
 
 def end_of_limit(text: str, wall: float) -> float | None:
-    """In a line that is known to tell of a limit, any time is that of its reset."""
+    """When a limit resets. In a line that is known to report one, any time is taken for the
+    reset."""
     ends = (f"retry {text[found.start() :]}" for found in re.finditer(r"\b(?:in|at|on)\s", text))
     return next(filter(None, (end_of(each, wall) for each in (text, *ends))), None)
 
 
 def zone_named(name: str) -> tzinfo | None:
-    """None is the local one."""
+    """The time zone of this name or offset. None stands for the local zone."""
     from dateutil import tz
 
     if offset := re.search(r"([-+])(\d\d?):?(\d\d)?$", name * ("/" not in name)):

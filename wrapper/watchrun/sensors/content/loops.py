@@ -30,13 +30,16 @@ _PLAIN_WORD = re.compile(
 
 
 def _is_wordy(text: str, fewest: int = 0, others: int = 0) -> bool:
-    """Whether half its words, and `others` less, are plain ones, and no fewer than `fewest`."""
+    """Whether the text has at least `fewest` plain words, and they make up half of its words.
+
+    `others` words are left out of the total.
+    """
     plain = len(_PLAIN_WORD.findall(text))
     return plain >= fewest and 2 * plain >= len(text.split()) - others
 
 
 def is_prose(text: str, continues: bool) -> bool:
-    """Whether a line is sentences, as against a record. It `continues` a sentence left open."""
+    """Whether a line is prose and not a log record. `continues` says that a sentence is open."""
     sentence, enough = _SENTENCE.search(text[-READ:]), thresholds.PROSE_WORDS
     return bool(
         (continues and _is_wordy(text))
@@ -57,16 +60,16 @@ class _Line(Struct):
     words: Words
     at: float
     count: int = 1
-    gap: float = 0.0  # the longest between two
+    gap: float = 0.0  # the longest time between two repeats
     talks: bool = False
-    alone: int = 0  # the times that it came with nothing new since the last
+    alone: int = 0  # how often it repeated with nothing new in between
 
     def is_current(self, now: float) -> bool:
         patience = max(self.gap * thresholds.LOOP_PATIENCE, thresholds.REPLY_SETTLES)
         return self.count >= thresholds.LOOP_REPEATS and now - self.at <= patience
 
     def weight(self) -> tuple[bool, bool, bool, bool, int]:
-        """How well it shows what goes wrong."""
+        """A sort key: the higher it is, the better this line shows what goes wrong."""
         words = self.words
         return words.reports, words.failing, not self.talks, not words.calls, len(self.text)
 
@@ -86,7 +89,8 @@ class Loops:
         self._opened[1:] = [] if opened is None else [opened]
 
     def is_work(self, text: str) -> bool:
-        """Whether a new line ends the loop. The same failure from other arguments does not."""
+        """Whether a new line ends the loop. Prose does not, nor does an agent's new call amid
+        failures."""
         prose = is_prose(text, self._in_prose)
         self._in_prose = prose and text.rstrip()[-1].isalnum()
         if prose:
@@ -119,9 +123,9 @@ class Loops:
         return any(line.words.failing for line in self._lines.values())
 
     def lone_failures(self, now: float, stepped_at: float) -> list[tuple[str, float]]:
-        """Those that keep coming with no call, step or talk between, and when each last came.
+        """The failures that repeat with no call, step or talk between, and when each last came.
 
-        A stray notice between two of them is no talk, so most of the times are enough.
+        A stray notice may come between two repeats, so only about half of them need to be alone.
         """
         lines = [line for line in self._lines.values() if line.is_current(now)]
         if any(line.words.calls for line in lines):
@@ -155,8 +159,11 @@ class Loops:
     def repetition(
         self, now: float, talked_at: float, worked_at: float, requests: int
     ) -> Repetition | None:
-        """The kernel does not say who made a brief connection. So a failure that speaks of one is
-        borne out by the tree's own `requests`, or by any that were tried on this machine."""
+        """The loop that the repeated lines amount to, if any.
+
+        The kernel does not say which process made a brief connection. So a failure to connect is
+        confirmed by the tree's own `requests`, or by any connections tried on this machine.
+        """
         settled = [line for line in self._lines.values() if line.count >= thresholds.LOOP_REPEATS]
         current = [line for line in settled if line.is_current(now)]
         self.going = bool(current)
@@ -195,7 +202,7 @@ class Loops:
 
 
 class Tenor:
-    """How the latest lines of a job that advances have gone."""
+    """Tracks whether a job's latest lines were mostly news, or mostly old and failing ones."""
 
     def __init__(self) -> None:
         self._ending: list[str] = []
@@ -214,7 +221,7 @@ class Tenor:
 
     @property
     def mostly_news(self) -> bool:
-        """A new line among many old or failing ones may be a loop's own variation."""
+        """Whether enough recent lines were news. A lone new line may be a loop's own variation."""
         return sum(self._good) >= thresholds.NEWS_SHARE * len(self._good)
 
     @property

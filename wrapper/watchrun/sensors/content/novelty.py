@@ -28,7 +28,11 @@ _INCIDENTAL = (Role.CLOCK, Role.TRY, Role.PID, Role.GAUGE, Role.REQUEST)
 
 
 class Judgement(NamedTuple):
-    """`words` is None for a new shape. `talk` names what moved, if a loop could move it too."""
+    """What one line amounts to.
+
+    `words` is None if the line's shape is new. `talk` names what changed in the line, if that is
+    something that a loop changes too, such as a cost meter.
+    """
 
     news: News
     shape: int
@@ -65,7 +69,7 @@ class Novelty:
         self._news = 0
 
     def judge(self, text: str, at: float, row: object, unfinished: bool = False) -> Judgement:
-        """`row` names the place of the line: the same row with other text is a redraw."""
+        """Judge one line. `row` identifies its place, so other text in the same row is a redraw."""
         tokens = tokenize(text)
         place, shape = self._rows.get(row), hash(tokens.shape)
         grows = place is not None and _extends(place.tokens.text, text)
@@ -99,7 +103,8 @@ class Novelty:
         return place is not None and not grows and is_relabelled(place.tokens, now, place.redraws)
 
     def _refrain(self, text: str, row: object) -> tuple[str, int] | None:
-        """Whether the new text, however it is wrapped, ends in one stretch over and over."""
+        """The stretch that the newest text keeps repeating, however it is wrapped, and how
+        often."""
         self._flow[row] = text.strip()
         if len(self._flow) > thresholds.SHORT_CYCLE:
             del self._flow[next(iter(self._flow))]
@@ -142,10 +147,11 @@ class Novelty:
         return Judgement(news, shape, line.words, line.in_place, talk, next(iter(rounds), None))
 
     def _with_outer_loop(self, line: _Recurring, moved: list[Slot], news: News) -> News:
-        """A bar that fills once more is work if something else was new when it started over."""
+        """Upgrade `news` for a bar that fills again, if something else was new when it started
+        over."""
         is_news = news >= News.LIKELY
         if self._news != line.news:
-            line.passes = 2  # what is left of this one, and the next
+            line.passes = 2  # the rest of this pass of the bar counts, and the next
         if any(slot.started_over and slot.is_orderly for slot in moved):
             line.passes = 1 if is_news else line.passes - 1
         self._news = line.news = self._news + is_news
@@ -175,12 +181,12 @@ def _percent(tokens: Tokens) -> list[float | None]:
 
 
 def _symbols(text: str) -> Counter[str]:
-    """Those that stand together. A text's own punctuation does not."""
+    """Count the symbols that stand in runs, as a bar's do and ordinary punctuation does not."""
     return Counter("".join(re.findall(r"[^\w\s]{2,}|(?<=[^\w\s] )[^\w\s]", text)))
 
 
 def _symbols_grow(tokens: Tokens, line: _Recurring, place: _Row) -> bool:
-    """A test runner's dots, or a bar with no number: more of one symbol than there ever were."""
+    """Whether a row of dots, or a bar with no number, is longer than it has ever been."""
     if tokens.times:
         return False
     if not tokens.shape and not place.longest:

@@ -39,7 +39,7 @@ _AFTERNOON = ("下午", "午後", "晚上", "오후")
 
 
 def after_429(text: str) -> str | None:
-    """What follows the status, if the line has one. A time before it is only the line's stamp."""
+    """The text after a 429 status, or None. A time before the status is only the line's stamp."""
     text = unicodedata.normalize("NFKC", text)
     found = "429" in text and re.search(_STATUS, text)
     return text[found.end() :] if found else None
@@ -61,10 +61,7 @@ def is_field(line: str) -> bool:
 
 
 def reset_in(text: str, wall: float) -> float | None:
-    """The wall time that a refusal names. It may have passed, if it is that of another zone.
-
-    Of several fields the last reset counts, since each may be that of another quota.
-    """
+    """The wall time of the reset that a refusal names. One in another zone may lie in the past."""
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", unicodedata.normalize("NFKC", text))
     if fields := [end for found in re.finditer(_FIELD, text) if (end := _end(found, wall))]:
         return max(fields)
@@ -107,7 +104,8 @@ def _moments(text: str, wall: float) -> Iterator[float]:
 
 
 def _days(found: re.Match[str]) -> list[tuple[int, int, int] | None]:
-    """Either of the first two numbers in 01/02/2027 may be the month."""
+    """The possible dates of a match. Either of the first two numbers in 01/02/2027 may be the
+    month."""
     if found["year"]:
         return [(int(found["year"]), int(found["month"]), int(found["day"]))]
     if found["last"]:

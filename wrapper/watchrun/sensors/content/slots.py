@@ -101,19 +101,19 @@ class Slot:
 
     @property
     def is_orderly(self) -> bool:
-        """Whether it has been going up, so that a fall is a new start and not a swing."""
+        """Whether the number has been rising, so that a fall is a new start and not a swing."""
         return self.role is Role.AMOUNT or min(self.steps[:-1], default=0) > 0 == self._wobble
 
     @property
     def fills(self) -> bool:
-        """Whether it is a bar or a counter of many steps, and has just taken one."""
+        """Whether the number is a bar or a long counter that has just gone up."""
         again = (self.number.value or 0.0) < self._high and len(set(self.steps[-2:])) == 1
         counts = again and self.role in (Role.ROUND, Role.PLAIN)
         long = (counts or self.role is Role.AMOUNT) and len(self._seen) > thresholds.SHORT_CYCLE
         return long and bool(self.steps) and self.steps[-1] > 0
 
     def observe(self, number: Number, at: float, line: "Setting") -> News | None:
-        """None if it has not changed."""
+        """What the number's new value amounts to, or None if the value has not changed."""
         previous, self.number = self.number, number
         if number.value == previous.value and (
             number.value is not None or number[1] == previous[1]
@@ -178,7 +178,7 @@ class Slot:
         return News.COUNTED if troubled else News.DOUBTFUL
 
     def _keeps_time(self) -> bool:
-        """Whether it moves as seconds do, or as milliseconds with their uneven steps."""
+        """Whether the number moves as a clock does, in seconds or in uneven milliseconds."""
         if len(self.steps) < thresholds.STREAK:
             return False
         (then, first), (now, last) = self._moves[1], self._moves[-1]
@@ -189,7 +189,11 @@ class Slot:
         return elapsed > thresholds.CLOCK_JITTER and (in_seconds or in_millis)
 
     def _of_timekeeper(self, rested: bool, line: "Setting") -> News:
-        """Work that is done once a second looks just like a clock. These do not look like work."""
+        """Judge a number that moves like a clock, and may yet count work that is done once a
+        second.
+
+        It is a clock if its line only waits, its steps are fine, or it was shown twice unchanged.
+        """
         steps = {abs(step) for step in self.steps}
         shown_twice = rested and (self.role is Role.BARE or not line.in_place)
         fine = any(step % 1 or step > 100 for step in steps)  # tenths, or milliseconds
@@ -198,7 +202,8 @@ class Slot:
         return News.LIKELY if steps == {1} else News.DOUBTFUL
 
     def _decays(self, line: "Setting") -> bool:
-        """Whether it is a fixed amount divided by one of the line's own clocks."""
+        """Whether the number falls as an average rate does: a fixed amount over the line's own
+        clock."""
         (_, before), (_, after) = self._moves[-2], self._moves[-1]
         return len(set(self.steps)) > 1 and any(
             0 < then < now and 2 * abs(after * now - before * then) < before * (now - then)
@@ -207,9 +212,10 @@ class Slot:
 
 
 class Setting:
-    """The line that holds a number, as it last came."""
+    """The line that holds a number, as that line last appeared."""
 
     def __init__(self, words: Words) -> None:
         self.words = words
-        self.in_place = self.has_risen = False  # some number of it has been going up
+        # `has_risen` says that one of the line's numbers has been going up.
+        self.in_place = self.has_risen = False
         self.clocks: list[float] = []

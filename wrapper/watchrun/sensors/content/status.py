@@ -20,7 +20,7 @@ def _shared(one: tuple[str, ...], other: tuple[str, ...]) -> int:
 
 
 def is_relabelled(then: Tokens, now: Tokens, redraws: int) -> bool:
-    """Whether a status line has only swapped its verb, as against the thing that it works on."""
+    """Whether a status line has only swapped its verb, and names no new thing that it works on."""
     before, after = then.shape, now.shape
     head = _shared(before, after)
     tail = _shared(before[head:][::-1], after[head:][::-1])
@@ -40,7 +40,7 @@ def is_relabelled(then: Tokens, now: Tokens, redraws: int) -> bool:
 
 
 def _nears_its_end(before: str, now: str) -> bool:
-    """As `0:06 / 3:20` does, which is a countdown too."""
+    """Whether a clock with an end, such as `0:06 / 3:20`, has advanced. That is a countdown too."""
     old, new = (_OUT_OF.search(text) for text in (before, now))
     if not (old and new and old[2] == new[2]):
         return False
@@ -49,7 +49,7 @@ def _nears_its_end(before: str, now: str) -> bool:
 
 
 class Ticker:
-    """Give it the lines that were redrawn with nothing new."""
+    """Follows the lines that are redrawn with nothing new: spinners, clocks and countdowns."""
 
     def __init__(self) -> None:
         self.text, self.redraws = "", 0
@@ -72,6 +72,9 @@ class Ticker:
         return self._falls >= FALLS and self._rounds < ROUNDS and now - self._at <= FALLS
 
     def tells_the_time(self, now: float) -> bool:
-        """A stopwatch claims to be busy, and the time of day does not. `now` is the run's age."""
+        """Whether the line is a time of day, which unlike a stopwatch does not claim to be busy.
+
+        `now` is the run's age. A clock that reads much more than that is taken for the time of day.
+        """
         clocks = clocks_of(tokenize(self.text)) if self._only_digits else []
         return bool(clocks) and min(clocks) > now + HEAD_START

@@ -50,7 +50,10 @@ class Pace:
         self._last: dict[int, tuple[float, float, float, int]] = {}
 
     def outruns(self, tokens: Tokens, at: float) -> bool:
-        """Also true of a length that grows evenly and far too slowly, as a simulation's does."""
+        """Whether a time in the line moves much faster than real time, and so belongs to the data.
+
+        A length that grows evenly and much too slowly counts too, as in a simulation.
+        """
         found = False
         for place, text in enumerate(tokens.times[:TIMES_A_LINE]):
             value = None if "/" in text else seconds_in(text)

@@ -77,7 +77,7 @@ def tokenize(text: str) -> Tokens:
 
 
 def _ends(text: str) -> str:
-    """Cut at spaces, since a cut word would be a new one each time."""
+    """The two ends of a long line, cut at spaces, since half a word would look new each time."""
     head, tail = text[: LONGEST // 2], text[-LONGEST // 2 :]
     return f"{head.rpartition(' ')[0] or head} {tail.partition(' ')[2] or tail}"
 

@@ -12,7 +12,10 @@ READ = 600  # characters of a line
 
 
 def _any_of(spaced: str, unspaced: str = "") -> str:
-    """Whole words, then those of scripts that put no spaces between words."""
+    """A pattern for the `spaced` words as whole words, and for the `unspaced` ones anywhere.
+
+    The latter are for scripts that put no spaces between words.
+    """
     whole = rf"(?<![^\W\d_])(?:{'|'.join(spaced.split())})(?![^\W\d_])"
     return rf"(?:{whole}|{'|'.join(unspaced.split())})" if unspaced else whole
 
@@ -111,16 +114,16 @@ DELIBERATES = re.compile(
 
 
 class Words(NamedTuple):
-    """What the words of a line say. It is `idle` if it waits, or only shows that it lives."""
+    """What the words of a line say. A line is `idle` if it says that it waits, or is alive."""
 
     failing: bool
     idle: bool
     succeeded: bool
-    reports: bool  # a failure, in so many words
-    fruitless: bool  # it reports one, or says that it did nothing
+    reports: bool  # it explicitly reports a failure
+    fruitless: bool  # it reports a failure, or that nothing was done
     calls: bool
     alive: bool
-    awaits: bool  # the work of others
+    awaits: bool  # it says that it waits for the work of others
 
     @classmethod
     def of(cls, text: str) -> "Words":

@@ -28,7 +28,11 @@ class _Known(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """`written` is the fewest bytes that made the change; `first` if it had not been seen."""
+    """One change to a file.
+
+    `written` is the fewest bytes that could have made the change. `first` says that the file had
+    not been seen before.
+    """
 
     path: str
     written: int
@@ -37,7 +41,9 @@ class Edit(NamedTuple):
     partial: bool
     altered: bool
     moved: bool = False  # it came here long after it was written, which costs no bytes
-    returns: int = 0  # if it is back as it once was: how many such edits since a new one
+    # For a file that is back at earlier contents, `returns` counts such edits since the last new
+    # one.
+    returns: int = 0
 
 
 class Contents:
@@ -49,7 +55,7 @@ class Contents:
         self._appends = 0
 
     def edit(self, path: str, status: os.stat_result) -> Edit | None:
-        """None if it is as it was last time. A folder's change is an edit of no bytes."""
+        """The change since the last look, or None. A folder's change is an edit of no bytes."""
         known, size = self._known.get(path), status.st_size
         version = status.st_mtime_ns, size
         if known and known.version == version:

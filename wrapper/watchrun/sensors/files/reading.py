@@ -23,11 +23,15 @@ FILES_REMEMBERED = 64
 class _File(msgspec.Struct):
     furthest: int = 0
     passes: int = 0
-    looks: int = 0  # in a row, of the present pass
+    looks: int = 0  # the looks in a row that have found this pass going on
 
     @property
     def stays_open(self) -> bool:
-        """Glimpses of a file that is read over and over can rise by chance, so it needs more."""
+        """Whether enough looks in a row have found the file open to show that one read goes on.
+
+        In a file that is read over and over the offset can rise by chance, so each pass needs more
+        looks.
+        """
         return self.looks > self.passes + 1
 
 
@@ -39,7 +43,8 @@ class Reading:
 
     def changes(self, offsets: Sequence[tuple[str, int]]) -> list[Change]:
         """`offsets` says how far each file that is open for reading has been read."""
-        before, self._open = self._open, dict(sorted(offsets))  # of two readers, the one ahead
+        # Of two readers of a file, the furthest wins.
+        before, self._open = self._open, dict(sorted(offsets))
         changes, began = [], False
         for path, offset in self._open.items():
             if not offset:

@@ -31,7 +31,7 @@ def read_ref(folder: str, name: str) -> str:
 
 
 def _refs(file: BinaryIO) -> Iterator[tuple[bytes, str]]:
-    """The first block's length counts the file's header too."""
+    """Each ref in a table, with its value. The first block's length includes the file's header."""
     header = file.read(28)
     start, skipped, alignment = 0, _HEADER_SIZES[header[4]], int.from_bytes(header[5:8])
     id_size = 32 if header[24:skipped] == b"s256" else 20
@@ -48,7 +48,8 @@ def _refs(file: BinaryIO) -> Iterator[tuple[bytes, str]]:
 
 
 def _records(block: bytes, id_size: int) -> Iterator[tuple[bytes, str]]:
-    """A name is stored as its difference from the last. An index of them closes the block."""
+    """Each ref in a block. A name is stored as its difference from the last, and an index
+    follows."""
     at, name, end = 0, b"", len(block) - 2 - 3 * int.from_bytes(block[-2:])
     while at < end:
         shared, at = _number(block, at)

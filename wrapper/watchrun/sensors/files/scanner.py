@@ -23,7 +23,7 @@ Found = dict[str, os.stat_result]
 
 
 class Scanner:
-    """`passes` counts the finished walks."""
+    """Walks a folder a little at a time to find changes. `passes` counts the finished walks."""
 
     def __init__(self, root: str, excluded: str, since_ns: int) -> None:
         self._root, self._excluded = root, excluded
@@ -70,7 +70,10 @@ class Scanner:
     def _take(
         self, walk: Iterator[os.DirEntry[str]], since: int, seconds: float, found: Found
     ) -> bool:
-        """Whether the walk reached its end. The budget is CPU time, which load does not eat."""
+        """Go on with a walk for `seconds`, and return whether it has ended.
+
+        The budget is CPU time, so a busy machine does not shorten it.
+        """
         deadline, latest, room = time.thread_time() + seconds, time.time_ns() + 10**10, FOUND_A_TICK
         for count, entry in enumerate(walk):
             try:

@@ -38,9 +38,10 @@ _RANK = list(Grade)
 
 
 class FileSensor:
-    """Call `scan` before the look at the tree, so that a change never precedes its bytes.
+    """Finds the changes to files and to HEAD, and decides which of them the run made.
 
-    `late` says that the worker has a past, which an earlier supervisor has judged.
+    Call `scan` before looking at the process tree, so that the bytes of a change are counted by the
+    time it is found. `late` says that an earlier supervisor has judged the worker's past.
     """
 
     def __init__(self, cwd: str, state_folder: str, started_ns: int, late: bool = False) -> None:
@@ -77,9 +78,10 @@ class FileSensor:
     def changes(
         self, look: Look, output: int | None, at: float, streams: Collection[tuple[int, int]] = ()
     ) -> tuple[Change, ...]:
-        """`output` is how many bytes the tree has output in all; None if some went uncounted.
+        """The run's most telling change to a file since the last call, and any change of HEAD.
 
-        `streams` has the device and inode of each file that takes it. Those are judged as output.
+        `output` is the tree's total output in bytes, or None if some went uncounted. `streams` has
+        the device and inode of each file that receives the output. Those files are skipped here.
         """
         before, mark = self._output, self._mark
         stored = self._account(look, output)
@@ -125,7 +127,11 @@ class FileSensor:
         return (*chosen, *self._commit_change(look))
 
     def _account(self, look: Look, output: int | None) -> int:
-        """Only a new high counts, since output reaches us a little after it is counted."""
+        """Add newly written bytes to the credit, and return how many went to a disk.
+
+        The kernel counts output a little before we read it. So the surplus of written bytes over
+        output earns credit only when it reaches a new high.
+        """
         self._drawing, self._output = output is None or output != self._output, output
         before, self._stored = self._stored, look.stored
         stored = 0 if before is None or look.stored is None else max(0, look.stored - before)
@@ -145,10 +151,10 @@ class FileSensor:
         return stored
 
     def _beside_output(self, stored: int, before: int | None, output: int | None) -> int:
-        """What is left of the bytes that went to a disk, when output goes there too.
+        """The part of the `stored` bytes that output to a file does not explain.
 
-        They are counted in whole blocks, and again after each flush, so output explains more than
-        its size. It does not while the tree is seen to write something else.
+        The kernel counts whole blocks, and counts them again after each flush, so output explains
+        more than its own size. Nothing is taken off while the tree is seen to write something else.
         """
         if before is None or output is None:
             return 0
@@ -158,7 +164,8 @@ class FileSensor:
         return max(0, stored - 2 * grown - OUTPUT_BLOCKS)
 
     def _writes_unseen(self) -> bool:
-        """While it draws, the count of its output is too rough to tell."""
+        """Whether the tree writes bytes that no file explains. While it draws, that cannot be
+        told."""
         return not self._drawing and self._recent[-1] >= A_MESSAGE and self._credit >= A_MESSAGE
 
     def _spend(self, count: int) -> None:
@@ -167,7 +174,7 @@ class FileSensor:
         self._credit = max(0, self._credit - (count - older))
 
     def _close_pass(self, look: Look, fruitful: bool) -> None:
-        """Credit lasts for one whole walk after the one in which it was earned."""
+        """Age the credit when a walk ends. Credit lasts for one whole walk after it was earned."""
         finished = self._scanner.passes != self._passes
         if finished:
             self._passes, self._old_credit, self._credit = self._scanner.passes, self._credit, 0
@@ -177,7 +184,8 @@ class FileSensor:
         self._stirred = look.ran or bool(self._old_credit) or (self._stirred and not finished)
 
     def _open_files(self, look: Look) -> Found:
-        """Those open at the last look too, for what was written just before they were closed."""
+        """The files that are open for writing, or were at the last look and may have changed
+        since."""
         paths, self._writing = look.writing | self._writing, look.writing
         found = {}
         for path in sorted(paths)[:OPEN_FILES] if look.ran else ():
@@ -229,7 +237,8 @@ class FileSensor:
         return excerpt(name if len(name) <= NAME_WIDTH else f"…{name[1 - NAME_WIDTH :]}")
 
     def _is_bookkeeping(self, edit: Edit) -> bool:
-        """Programs keep logs and state of their own out of sight, and add to them while stuck."""
+        """Whether an edit is to a program's hidden log or state, which grows even while it is
+        stuck."""
         shared = os.path.commonpath([self._cwd or os.sep, edit.path])
         parts = edit.path[len(shared) :].split(os.sep)
         hidden = any(part.startswith(".") or part == "Library" for part in parts)

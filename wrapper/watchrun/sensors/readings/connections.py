@@ -22,7 +22,7 @@ class Stage(IntEnum):
 
 
 class Conversation:
-    """`answers` has the sizes of the latest answers on any connection."""
+    """The state of one connection. `answers` has the latest answers' sizes, on any connection."""
 
     def __init__(self, found: Connection, at: float, answers: deque[int]) -> None:
         self.last = Connection(found.local, found.peer, found.link, found.pid)
@@ -32,7 +32,10 @@ class Conversation:
 
     @property
     def is_download(self) -> bool:
-        """A long answer to a long request is a model's, and so is one in many small packets."""
+        """Whether the answer is a download, and not a model's stream.
+
+        A model's answer follows a long request, or comes in many small packets.
+        """
         last = self.last
         full = last.segments > 0 and last.received >= last.segments * thresholds.FULL_PACKET
         enough = thresholds.DOWNLOAD_BYTES if full else thresholds.BULK_BYTES
@@ -77,7 +80,8 @@ class Conversation:
         return self._exchange(received) if received > thresholds.KEEP_ALIVE_BYTES else None
 
     def _exchange(self, received: int) -> Sighting:
-        """A request and its answer. A poll or a failure gets the same small answer each time."""
+        """Grade the answer to a request. A poll or a failure gets the same small answer each
+        time."""
         novel = not any(received % size == 0 or size % received == 0 for size in self._answers)
         self._answers.append(received)
         if received >= thresholds.BULK_BYTES or (novel and received >= thresholds.LARGE_ANSWER):

@@ -24,7 +24,7 @@ class Load:
 
     @property
     def is_barely_seen(self) -> bool:
-        """On a busy machine a supervisor starts late."""
+        """Whether there are too few samples to judge by, as when a supervisor has started late."""
         return 0 < len(self._running) < FEWEST_SAMPLES
 
     def read(self, tree: TreeSample, now: float) -> None:

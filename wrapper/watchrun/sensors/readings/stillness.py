@@ -25,7 +25,7 @@ _WORDS = {
 
 
 def _is_awake(sample: Sample) -> bool:
-    """Whether a main thread still goes round."""
+    """Whether some main thread is still running its loop."""
     return any(it.main and it.on in _AWAKE for it in (sample.tree.waits if sample.tree else ()))
 
 
@@ -36,11 +36,12 @@ class Stillness:
         self._run, self._output = ledger, output
         self._moved_at: float | None = None
         self._counts = (0, 0)  # of the frames drawn, and the connections opened on this machine
-        self._connecting = 0  # samples in a row in which those two kept pace
+        self._connecting = 0  # samples in a row in which connections kept pace with frames
         self.unless = ""
 
     def read(self, sample: Sample) -> None:
-        """What has moved is remembered for a window, unless it was the last progress settling."""
+        """Update `unless`. A movement is remembered for a window, unless it came with the last
+        progress."""
         run = self._run
         self._count_connections(sample)
         if mover := self._mover(sample):
@@ -49,7 +50,10 @@ class Stillness:
             self.unless = ""
 
     def _count_connections(self, sample: Sample) -> None:
-        """The kernel does not say who made a brief connection, so only their pace can tell."""
+        """Note whether the machine's new connections keep pace with the spinner's frames.
+
+        The kernel does not say which process made a brief connection, so the pace is the only clue.
+        """
         (drawn, opened), now = self._counts, (self._output.ticker.redraws, sample.opened or 0)
         if now[0] != drawn:
             keeps_pace = 0 < now[0] - drawn <= 2 * (now[1] - opened)
@@ -71,8 +75,11 @@ class Stillness:
         return _WORDS[movers[0].moves].format(movers[0].name) if movers else ""
 
     def _drawer(self, movers: list[Mover], sample: Sample) -> Mover | None:
-        """An event loop hides its other timers, and a slow bar its items. Each gets as long as a
-        reply does."""
+        """The thread that only draws a spinner, if any, whose waking is therefore no sign of work.
+
+        An event loop may hide other timers, and a progress bar may have slow items. Either is taken
+        for a mere spinner only after the `remote` timeout.
+        """
         run, output = self._run, self._output
         if not (run.within(output.frames.output_at, thresholds.STILL_AFTER) or output.loops.going):
             return None
@@ -82,7 +89,11 @@ class Stillness:
         return next((each for each in movers if each.moves in kinds), None)
 
     def _beater(self, movers: list[Mover], sample: Sample) -> Mover | None:
-        """A main thread that beats unasked is a schedule's loop, as likely as not."""
+        """The thread that only sends heartbeats, if any.
+
+        Without `--heartbeat` there is none while a main thread is awake, since that thread may be a
+        scheduler's loop.
+        """
         run, beat_at = self._run, sample.declared.heartbeat_at
         if not run.policy.heartbeat and _is_awake(sample):
             return None

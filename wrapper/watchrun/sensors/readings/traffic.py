@@ -12,7 +12,7 @@ ANSWERS_KEPT = 16
 
 
 class NetworkReading:
-    """`sightings` and `was_answered` are the news of the last sample. The rest lasts."""
+    """The tree's connections. `sightings` and `was_answered` cover only the last sample."""
 
     def __init__(self, now: float) -> None:
         self._talks: dict[tuple[str, str], Conversation] = {}
@@ -33,7 +33,7 @@ class NetworkReading:
 
     @property
     def asked_at(self) -> float | None:
-        """Of the latest request that is still unanswered."""
+        """When the latest request that is still unanswered was sent."""
         return max((t.since for t in self.replies if t.stage <= Stage.KEPT_ALIVE), default=None)
 
     def read(self, network: Network | None, now: float, progress_at: float) -> None:

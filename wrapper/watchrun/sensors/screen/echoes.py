@@ -15,7 +15,7 @@ ANCHOR = 20  # letters of an opening or an ending, which no other text has by ch
 
 
 def _letters(text: str) -> str:
-    """What is left of a text however it is wrapped, framed or marked."""
+    """Only the letters and digits of a text, which survive any wrapping or framing."""
     return re.sub(r"[\W_]+", "", text)
 
 
@@ -56,7 +56,10 @@ def _rows_of(message: str, rows: list[str]) -> Iterator[int]:
 
 
 def _spans(said: str, shown: str) -> Iterator[tuple[int, int]]:
-    """Either end may have scrolled away, or been folded."""
+    """The spans of `shown` that match the message from its start or from its end.
+
+    The other end may have scrolled away, or been folded.
+    """
     for found in re.finditer(said[:ANCHOR], shown):
         yield found.start(), found.start() + _agreeing(said, shown[found.start() :])
     for found in re.finditer(said[-ANCHOR:], shown):
@@ -69,7 +72,7 @@ def _agreeing(one: str, other: str) -> int:
 
 
 def _stands_alone(message: str, rows: list[str], y: int) -> bool:
-    """A short message such as "continue" may be an option too, but that has others beside it."""
+    """Whether row `y` shows only a short message, and is not a menu's option of the same words."""
     marks, found, rest = rows[y].partition(message.strip())
     if not found or _letters(marks + rest):
         return False

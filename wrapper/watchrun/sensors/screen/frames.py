@@ -17,7 +17,7 @@ CONTEXT = 3  # lines above one, which move with it when a program scrolls by rep
 
 
 class Frames:
-    """`judge` gets the lines that changed in each frame, and its time on the run's clock."""
+    """Cuts output into frames, and calls `judge` with each one's changed lines and its run time."""
 
     def __init__(self, emulator: Emulator, judge: Callable[[list[Line], float], None]) -> None:
         self._emulator, self._judge = emulator, judge

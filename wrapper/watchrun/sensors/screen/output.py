@@ -26,13 +26,13 @@ from watchrun.terminal.emulator import Emulator, Line, Signal, SignalKind
 
 ECHO_WITHIN = 0.5
 OLD_SPINNER = 8  # redraws
-LAST_LINES = 24  # of each sample, whose words are read
+LAST_LINES = 24  # only so many of each sample's lines have their words read
 _BARE_PROMPT = re.compile(rb"([^\r\n\x1b]{2,200}[:?>\]] )\Z")
 _GRADING = {Meaning.PHASE: News.NONE, Meaning.NOISE: News.NONE, Meaning.PROGRESS: News.SURE}
 
 
 class Shown(NamedTuple):
-    """A line that changed. It is `fresh` if it was said, for the first time or again."""
+    """A line that changed. It is `fresh` if it was printed, and not merely moved or redrawn."""
 
     text: str
     at: float
@@ -54,7 +54,7 @@ class _Trial(NamedTuple):
 
 
 class Output:
-    """The sensors find in `shown` and `signals` what has come since the last sample."""
+    """Judges the output. `shown` and `signals` hold what has come since the last sample."""
 
     def __init__(self, ledger: Ledger, emulator: Emulator) -> None:
         self.run = ledger
@@ -79,7 +79,7 @@ class Output:
 
     @property
     def spins(self) -> bool:
-        """On the screen, or in the title."""
+        """Whether a spinner is turning, on the screen or in the window title."""
         return self.animated or self.run.within(self._title_at, thresholds.STILL_AFTER)
 
     @property
@@ -186,7 +186,8 @@ class Output:
         run.sighted(news.grade, sign)
 
     def _as_caption(self, line: Line) -> News:
-        """Work is shown above a spinner. What turns up just below an old one may be a tip."""
+        """How much news a new line is, given that one just below an old spinner may be a mere
+        tip."""
         if self.ticker.redraws < OLD_SPINNER:
             return News.SURE
         if TIP.match(line.text):
@@ -199,7 +200,8 @@ class Output:
         return News.DOUBTFUL if boxed and tokenize(rows[row - 1]).shape == status else News.SURE
 
     def _catch_up(self) -> None:
-        """Counts start anew at progress, and those of a loop at progress that is more than talk."""
+        """Reset the count of bytes after any progress, and the loops after progress that is not
+        talk."""
         run, (progress_at, work_at) = self.run, self._counted_from
         if run.progress_at != progress_at:
             self.bytes = 0
@@ -210,8 +212,11 @@ class Output:
         self._counted_from = run.progress_at, run.work_at
 
     def _end_trials(self, now: float) -> None:
-        """New words that have stayed are work, unless they are prose. Those that a known line has
-        replaced were a passing state of a loop, which no frame had happened to catch before."""
+        """Count as work the new lines that have stayed on the screen, unless they are prose.
+
+        A new line that a known one soon replaced has already left `_on_trial`. It was a passing
+        state of a loop, which no earlier frame had happened to catch.
+        """
         due = [row for row, it in self._on_trial.items() if now - it.at >= thresholds.TRIAL]
         for text, at, _ in [self._on_trial.pop(row) for row in due][-LAST_LINES:]:
             if self.loops.is_work(text):
@@ -219,7 +224,7 @@ class Output:
         self._catch_up()
 
     def settle(self, now: float) -> None:
-        """Call it at each sample, when the other sensors have seen `shown` and `signals`."""
+        """Finish a sample. Call this once the other sensors have seen `shown` and `signals`."""
         self._end_trials(now)
         while self._said:
             text, words, advances = self._said.popleft()

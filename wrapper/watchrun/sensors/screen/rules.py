@@ -27,7 +27,7 @@ def _heed_the_timer() -> None:
 
 @contextlib.contextmanager
 def time_limit() -> Iterator[None]:
-    """`re` has no time limit but heeds signals, so use this in the main thread."""
+    """Stop a match that takes too long. This relies on a signal, so use it in the main thread."""
     _heed_the_timer()
     signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_A_LINE)
     try:

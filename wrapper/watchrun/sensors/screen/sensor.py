@@ -50,8 +50,12 @@ class ScreenSensor(Sensor):
         yield Evidence(Source.OUTPUT, run.within(at, run.window), detail + since)
 
     def _weighed(self, loop: Repetition) -> Repetition:
-        """Past the `remote` timeout, a line that says it waits is proof, and so is one that says it
-        lives, beside a deadlock. Lines under one long request are part of that wait."""
+        """The loop, with any further basis that its words give it.
+
+        Past the `remote` timeout, a repeated line is proof if it says that the worker waits, or
+        says beside a deadlock that the worker is alive. Lines that repeat during one long request
+        belong to that wait, and are no loop.
+        """
         run, bases = self.run, loop.bases
         says = [] if loop.circles or run.within_remote(loop.since) else run.output.loops.says()
         if any(words.idle for words in says):

@@ -13,7 +13,8 @@ class ChangeSensor(Sensor):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._doubtful: dict[tuple[Source, bool], tuple[Change, float]] = {}
-        self._revert: tuple[Change, float, float] | None = None  # when, and the pause before it
+        # The last revert, its time, and the pause before it.
+        self._revert: tuple[Change, float, float] | None = None
 
     def fold(self, sample: Sample) -> None:
         now = self.run.now

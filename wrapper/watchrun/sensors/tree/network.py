@@ -55,7 +55,7 @@ class NetworkSensor(Sensor):
             detail = f"it may be waiting for {uncounted}, whose bytes cannot be counted here"
             if patient:
                 yield Doubt(Ground.UNCOUNTED_BYTES, detail)
-        elif patient and (why := run.sample.unread.get("bytes")):  # a UDP socket's
+        elif patient and (why := run.sample.unread.get("bytes")):  # the bytes of a UDP socket
             yield Doubt(Ground.UNCOUNTED_BYTES, f"it may be exchanging data: {why}")
         yield Evidence(Source.NETWORK, found.fresh, detail)
 
@@ -113,19 +113,20 @@ class NetworkSensor(Sensor):
         )  # fmt: skip
 
     def _is_kept_for_later(self, talk: Conversation) -> bool:
-        """It has had an answer, and its process has since gone to sleep, or to serve."""
+        """Whether a connection is merely kept open while its process sleeps or serves others."""
         run, own = self.run, [each for each in self.run.threads if each.pid == talk.last.pid]
         sleeps = [each.on for each in own] == [On.SLEEP]
         serves = run.network.last.listening and talk.asked <= thresholds.KEEP_ALIVE_BYTES
         return talk.stage is not Stage.KEPT_ALIVE and bool(sleeps or serves)
 
     def _led_to_a_call(self, talk: Conversation) -> bool:
-        """A call has begun since the server last spoke, so the server owes nothing."""
+        """Whether a tool call has begun since the server last spoke, so that the server owes
+        nothing."""
         began = max(self.run.calls.values(), default=None)
         is_answered = talk.stage > Stage.UNANSWERED
         return began is not None and is_answered and talk.since <= began + thresholds.AFTERMATH
 
     def _works_elsewhere(self, talk: Conversation) -> bool:
-        """The tree computes, or has started a process since: a tool, with the line kept open."""
+        """Whether the tree computes or has started a process, while the connection stays open."""
         others = (at for pid, at in self.run.first_seen.items() if pid != talk.last.pid)
         return self.run.busy or any(at >= talk.since and at > self.run.started for at in others)

@@ -44,7 +44,7 @@ def doing(thread: ThreadWait) -> str:
 
 
 def _plainly(thread: ThreadWait) -> str:
-    """A kernel function's name means nothing to most, so only the list kept at a kill has it."""
+    """What a thread is doing, without the kernel function's name, which means little to most."""
     names_a_function = thread.on is On.OTHER and thread.detail.startswith("in ")
     return "is blocked in a system call" if names_a_function else doing(thread)
 
@@ -136,14 +136,19 @@ class ProcessSensor(Sensor):
             yield Doubt(Ground.CAN_GO_ON, run.stillness.unless)
 
     def _asleep(self) -> Iterator[Doubt]:
-        """Where no wait has a name every hang looks like a long sleep, so it must still alert."""
+        """Doubts about a stall, for threads that are in a timed sleep.
+
+        Where waits cannot be read, every hang looks like a long sleep. The doubt is then a weaker
+        one, so that the stall still alerts.
+        """
         run = self.run
         start = run.progress_at + thresholds.AFTERMATH
         for thread, since in self._sleeps.values():
-            first = thread.main and self._woke_at <= start  # it may be the only one, and long
+            first = thread.main and self._woke_at <= start  # this may be its one long sleep
             from_the_start = first or (since <= start and since < run.now)
             long = thread.main and run.age(since) >= run.window * thresholds.LONG_SLEEP_SHARE
-            beats = not thread.main and run.policy.heartbeat  # that would be its heartbeat
+            # Such a thread sleeps between heartbeats.
+            beats = not thread.main and run.policy.heartbeat
             state = "may be" if thread.maybe_timed else "is"
             detail = f"{thread.name} {state} in a timed sleep: a schedule, or a mistake"
             if (from_the_start or long) and not beats:

@@ -33,11 +33,11 @@ class AnnouncementSensor(Sensor):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._wait: _Announced | None = None
-        self._last: _Announced | None = None  # whether it was believed or not
+        self._last: _Announced | None = None  # the last announcement, believed or not
         self._in_a_row, self._counted_from = 0, context.progress_at
         self._previous, self._lines_since = "", 0
         self._ended_at: float | None = None
-        self._reset: float | None = None  # the last that a limit's statement named
+        self._reset: float | None = None  # the last reset that a usage limit named
 
     def fold(self, sample: Sample) -> None:
         run = self.run
@@ -60,7 +60,8 @@ class AnnouncementSensor(Sensor):
                 run.release("the wait that it announced ended", run.now)
 
     def _has_gone_on(self, wait: _Announced) -> bool:
-        """A wait that more text or a request follows was only mentioned, or is over."""
+        """Whether output, keys or a request followed, so that the wait is over or was only
+        mentioned."""
         run, mentioned = self.run, self._lines_since > thresholds.LINES_AFTER_A_CUE
         acted = max(run.typed_at or 0.0, run.asked_at or 0.0) > wait.at
         return mentioned or acted or run.beats_after(wait.at) > 1

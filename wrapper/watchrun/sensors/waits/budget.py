@@ -16,7 +16,11 @@ class Budget:
         self._renewed_at = self._charged_at = self.waited_at = run.started
 
     def charge(self, waits: Iterable[Wait]) -> tuple[Wait, ...]:
-        """The waits with what they have used, and an overdue series of them between two turns."""
+        """The waits, each with the time that its kind has used.
+
+        An overdue series of waits is included for a window after its last one, so that the stall
+        does not clear in the gap between two.
+        """
         run, policy = self._run, self._run.policy
         renewed_at = max(run.progress_at, run.person_at or 0.0)
         if renewed_at != self._renewed_at:
@@ -38,6 +42,7 @@ class Budget:
 
 
 def _comes_back(wait: Wait, at: float) -> bool:
-    """Whether it was one of a series, or a phase declared again, as one is after an inner phase."""
+    """Whether a wait is likely to recur: it was one of a series, or a phase that was declared
+    again."""
     declared_again = wait.rank is Rank.DECLARED and not wait.binding
     return declared_again or wait.used > at - wait.since + AFTERMATH

@@ -30,12 +30,17 @@ _DEBUGGER = re.compile(r"(\((Pdb\+*|[gl]l?db)\)|i?pdb>|debug>|In \[\d+\]:) *")
 
 
 def _before_cursor(emulator: Emulator) -> str:
-    """A hidden cursor rests wherever the last redraw has left it."""
+    """The text before the cursor. A hidden cursor gives none, as it rests wherever a redraw
+    ended."""
     return _ECHOED_CONTROL.sub("", emulator.before_cursor()) if emulator.cursor_visible else ""
 
 
 def _rows_above(emulator: Emulator, rows: list[str]) -> list[str]:
-    """Above the input box of a full-screen program, which has a footer, there is only its log."""
+    """The rows just above the cursor, which may hold a question.
+
+    There are none in a full-screen program with a footer, which has only its log above its input
+    box.
+    """
     here = emulator.cursor[0]
     if not emulator.cursor_visible or any(map(str.strip, rows[here + 1 :])):
         return []
@@ -43,16 +48,19 @@ def _rows_above(emulator: Emulator, rows: list[str]) -> list[str]:
 
 
 class ObstacleSensor(Sensor):
-    """A statement's own prompt is the first that is shown after it, before it has settled."""
+    """Notices a later question or another program that stands in the way of typing.
+
+    A statement's own prompt is the first one that is shown after it, before it has settled.
+    """
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._said_at = context.said_at
         self._own: str | None = ""
         self._lines: deque[Shown] = deque(maxlen=LINES_KEPT)  # a message lags behind them
-        self._first_lines: list[str] = []  # those that were shown before it had settled
-        self._old_rows: set[str] | None = set()  # those that were there when it had settled
-        self._reader: int | None = None  # whose read of a line has gone on since then
+        self._first_lines: list[str] = []  # the lines shown before the statement settled
+        self._old_rows: set[str] | None = set()  # the rows on the screen when it settled
+        self._reader: int | None = None  # the process that has been reading a line since then
         self._asked: tuple[str, ...] = ()  # the rows of the later question that shows now
         self._answered: tuple[str, ...] = ()
         self._last_key = context.last_key
@@ -94,11 +102,15 @@ class ObstacleSensor(Sensor):
         return any(since[-1].at - box.at >= BOX_STANDS for box in boxes)
 
     def _was_written_over(self, prompt: str) -> bool:
-        """Whether it had been shown in time, and a notice landed behind it before any look."""
+        """Whether the prompt was shown in time, but a notice was printed after it before any
+        look."""
         return any(line.startswith(prompt) for line in self._first_lines)
 
     def _questions(self, here: str) -> Iterator[str]:
-        """While one read goes on, nothing new can have been asked but in so many words."""
+        """The rows that ask something new.
+
+        While the same read of the terminal goes on, only an explicit question counts.
+        """
         is_late_box = not self._own and _INPUT_BOX.fullmatch(here)
         is_status = _STATUS.fullmatch(here) and not holds_a_question(here)
         is_new = essence(here) not in ("", self._own) and not (is_late_box or is_status)

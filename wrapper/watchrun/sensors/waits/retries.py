@@ -23,7 +23,8 @@ def _tells_of_a_server(text: str) -> bool:
 
 
 def own_retry(run: Context) -> str:
-    """The line that shows one, if any: a failure that comes round, or a status line."""
+    """The line that shows an agent retrying its model, if any: a repeated failure or a status
+    line."""
     output, declared = run.output, run.sample.declared
     if not (run.policy.is_agent or declared.reports_starts):
         return ""
@@ -39,9 +40,10 @@ def own_retry(run: Context) -> str:
 
 
 def wait_for_model(run: Context, retry: str) -> Iterator[Fact]:
-    """No timeout is proof meanwhile, since the agent will go on when the server is back.
+    """The facts about an agent that is retrying its model.
 
-    A usage limit is a wait of its own, whose hours must not be charged to this one.
+    No timeout is proof meanwhile, since the agent will go on when the server is back. A usage limit
+    is a wait of its own, whose hours must not be charged to this one.
     """
     yield Doubt(Ground.RETRIES, "it is still trying to reach its model")
     if not (run.said and run.said.cue is Cue.LIMIT):

@@ -57,7 +57,7 @@ _LIMIT = re.compile(
 
 
 def _squeezed(text: str) -> str:
-    """Without spaces, so that it is found wherever it wraps."""
+    """The text without spaces, so that it can be found however it is wrapped."""
     return "".join(text.split())
 
 
@@ -70,7 +70,10 @@ def _of_status(payload: str, time: float) -> Statement | None:
 
 
 def _with_reset(said: Statement, text: str, wall_offset: float) -> Statement:
-    """An error that has a 429 and its reset is a limit. A reset that is long past is not known."""
+    """The statement with its reset, if the text names one.
+
+    An error with a 429 and a reset becomes a limit. A reset that is long past counts as unknown.
+    """
     wall, refusal = said.at + wall_offset, after_429(text)
     if said.cue is Cue.ERROR and refusal is None:
         return said
@@ -82,7 +85,7 @@ def _with_reset(said: Statement, text: str, wall_offset: float) -> Statement:
 
 
 class StatementSensor(Sensor):
-    """It keeps `run.said`: the statement that stands now."""
+    """Keeps `run.said` up to date with the statement that stands now."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -90,7 +93,8 @@ class StatementSensor(Sensor):
         self._status: Statement | None = None
         self._held: Statement | None = None
         self._nearby: deque[Shown] = deque(maxlen=2 * thresholds.LINES_AFTER_A_CUE)
-        self._cue_lines: LRUCache[str, bool] = LRUCache(CUE_LINES_KEPT)  # and whether each has left
+        # Each line that gave a cue, and whether it has since left the screen.
+        self._cue_lines: LRUCache[str, bool] = LRUCache(CUE_LINES_KEPT)
         self._refused, self._refused_at = "", 0.0
         self._looked_at = 0.0
         self._at = self._quiet_at = 0.0  # when it was said, and when it last came to stand
@@ -155,7 +159,8 @@ class StatementSensor(Sensor):
             self._hear(Statement(cue, line.time, text, origin=origin), line.at, told)
 
     def _refusal(self, line: Shown) -> str:
-        """A 429's lines, once they name its reset. Its other headers belong to it too."""
+        """The text of a 429, once the time of its reset has followed within a few lines. Else
+        empty."""
         if after_429(line.text) is not None and not self._counts_up():
             self._refused, self._refused_at = line.text, line.at
         elif not self._refused or line.at - self._refused_at > thresholds.AFTERMATH:
@@ -171,9 +176,11 @@ class StatementSensor(Sensor):
         return any(re.search(r"\b428\b", line.text) for line in self._nearby)
 
     def _note_sequel(self, line: Shown) -> None:
-        """Notices do not add up to a long text, until a limit has reset and they may be work.
+        """Count a line that followed the statement, and note whether it followed a limit.
 
-        A limit's own words may go on to name its reset.
+        Lines that come far apart are separate notices, and restart the count. That stops once a
+        limit has reset, since they may then be work. A line that names the limit's reset belongs to
+        the limit's own message.
         """
         held, is_apart = self._held, line.at - self._line_at > thresholds.STILL_AFTER
         has_reset = held and held.until is not None and held.until <= self.run.clock.wall
@@ -186,7 +193,8 @@ class StatementSensor(Sensor):
                 self._held = replace(held, followed=True)
 
     def _unless_behind(self, status: Statement | None, told: Statement | None) -> Statement | None:
-        """A status may say `working` of the commands that a finished turn has left running."""
+        """The status, unless it says `working` only of commands that a finished turn left
+        running."""
         is_left = told and told.cue is Cue.DONE and told.background and told.at > self.run.last_sent
         if status and told and is_left and status.cue is Cue.WORKING:
             return replace(told, at=max(told.at, status.at))
@@ -203,7 +211,7 @@ class StatementSensor(Sensor):
             self._hear(replace(status, cue=self._graver(status)), at)
 
     def _graver(self, status: Statement) -> Cue:
-        """A status says that the turn is cut short, and its text may say why."""
+        """The status's cue, or a graver one if its text shows a limit or a dead end."""
         told = self._declared
         if status.cue is Cue.DONE and told and told.cue is Cue.ASKS and told.at > self._resumed_at:
             return Cue.ASKS  # keys that only closed a menu have not answered its question
@@ -214,7 +222,7 @@ class StatementSensor(Sensor):
         return Cue.FATAL if Meaning.FATAL in meanings else Cue.LIMIT if limit else status.cue
 
     def _hear(self, new: Statement, at: float, whole: str = "") -> None:
-        """A statement has only an excerpt of its `whole` line."""
+        """Take in a new statement. `whole` is its full line, of which it holds only an excerpt."""
         if new.cue in (Cue.LIMIT, Cue.ERROR) and not new.until:
             new = _with_reset(
                 new, (whole or new.text)[:LONGEST_REFUSAL], self.run.clock.wall_offset
@@ -229,7 +237,8 @@ class StatementSensor(Sensor):
             self._lines_since, self._is_aside = 0, False
 
     def _note_departures(self) -> None:
-        """A line that is drawn again in its old place is no news, unless it had left the screen."""
+        """Note the cue lines that have left the screen. Only those count again when they are
+        redrawn."""
         looked_at, self._looked_at = self._looked_at, self.run.output.frames.time
         if looked_at != self._looked_at and not all(self._cue_lines.values()):
             screen = _squeezed("".join(self.run.output.emulator.display()))
@@ -237,7 +246,7 @@ class StatementSensor(Sensor):
                 self._cue_lines[text] = has_left or text not in screen
 
     def _find_reset(self) -> None:
-        """A limit's reset may be on a line beside it, or be wrapped over two."""
+        """Look for a limit's reset on the lines beside it, where it may be wrapped over two."""
         held = self._held
         if held and held.cue is Cue.LIMIT and not held.until:
             lines = [line for line in self._nearby if line.at > self._at - thresholds.AFTERMATH]
@@ -274,7 +283,10 @@ class StatementSensor(Sensor):
         return is_shown and not self._is_anothers_output(held)
 
     def _is_anothers_output(self, held: Statement) -> bool:
-        """As that of a server on the same terminal, beside a worker that would report a turn."""
+        """Whether new output must be another program's, such as a server's on the same terminal.
+
+        That is so if the worker would have reported a new turn, and has not.
+        """
         run = self.run
         if not (self._reports_starts and held.is_message) or self._has_reported():
             return False
@@ -290,7 +302,7 @@ class StatementSensor(Sensor):
         return bool(reported and reported.at > self._at + thresholds.AFTERMATH)
 
     def _may_still_wait(self, held: Statement) -> bool:
-        """Whether what it has shown since can be a notice rather than work."""
+        """Whether the worker's output since the statement can be a notice, and not new work."""
         run = self.run
         if held.cue is Cue.ASKS or self._has_reported():
             return False
@@ -303,7 +315,10 @@ class StatementSensor(Sensor):
         return bool(listens) and not is_long
 
     def _is_quiet(self) -> bool:
-        """A worker that does not report the start of a turn may have begun one, and be thinking."""
+        """Whether the worker has been still for long enough for its statement to stand again.
+
+        A worker that does not report its turns gets longer, as it may be thinking in a new one.
+        """
         run = self.run
         still_for = run.age(max(self._shown_at(), run.typed_at or 0.0))
         if self._reports_starts:

@@ -48,14 +48,17 @@ class Findings(NamedTuple):
 
 
 def is_litter(path: str) -> bool:
-    """Whether tests, builds and agents leave this behind by themselves."""
+    """Whether a path is one that tests, builds or agents leave behind by themselves."""
     return bool(re.search(tools().litter, path))
 
 
 def examine(
     changed: Collection[str], before: Read, after: Read, gate: str, folder: str, top: str = ""
 ) -> Findings:
-    """Paths and `folder` are relative to the work tree, and `top` is its absolute path."""
+    """Look for weakened checks among the changed paths.
+
+    Paths and `folder` are relative to the work tree, and `top` is its absolute path.
+    """
     paths = sorted(path for path in changed if not is_litter(path))
     if not paths:
         return Findings((), ())
@@ -92,7 +95,7 @@ def examine(
 def _texts(
     paths: list[str], before: Read, after: Read
 ) -> tuple[dict[str, str], dict[str, str], list[str]]:
-    """Both sides of the files that are within the limits, and the paths of the others."""
+    """The old and the new texts of the files that are within the limits, and the other paths."""
     kept, unread, left = paths[:MAX_FILES], paths[MAX_FILES:], MAX_BYTES
     sides = (before(kept), after(kept)) if kept else ({}, {})
     for path in kept:

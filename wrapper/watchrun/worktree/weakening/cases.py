@@ -21,10 +21,11 @@ class Barrier(Enum):
 
 @dataclass(eq=False)
 class SourceTest:
-    """`body` and `assertions` are without what a formatter changes.
+    """One test, as its source shows it.
 
-    `owner` is the head of its group. `skeleton` is what stays when everything in it is renamed.
-    `labels` are the names of its marks, and of those of its groups and its file.
+    `body` and `assertions` leave out whatever a formatter changes. `owner` is the head of the
+    test's group. `skeleton` is what stays when every name in the test is changed. `labels` are the
+    names of the marks on the test, its groups and its file.
     """
 
     path: str
@@ -57,7 +58,7 @@ def tests_in(path: str, text: str, language: Language) -> list[SourceTest]:
 
 
 def plain(code: str) -> str:
-    """The same for two spellings that differ in layout, quotes, parentheses or commas."""
+    """The code in a form that ignores layout, quotes, parentheses and commas."""
     return " ".join(re.findall(r"\w+|[^\w\s'\"`\\(),;]", code))
 
 
@@ -130,7 +131,8 @@ class _FileReader:
         return frozenset(name for text in texts for name in re.findall(self._language.label, text))
 
     def _skeleton(self, start: int, end: int) -> str:
-        """Empty unless it has enough values to be known by them."""
+        """The code without its names. Empty if it has too few literal values to be recognised
+        by."""
         code, shape = self._outline.code[start:end], self._outline.shape[start:end]
         values = [code[slice(*each.span())] for each in re.finditer(r'" *+"|\b\d\w*', shape)]
         return (
@@ -174,7 +176,8 @@ class _FileReader:
 
 
 def _early_returns(shape: str) -> int:
-    """Weighs those with code after them: at the body's own depth, or in an `if` that opens it."""
+    """A score for the returns that have code after them, in the body or in an `if` that opens
+    it."""
     lines = [line for line in shape.split("\n") if line.strip(' \t"')] or [""]
     indent = lines[0].removesuffix(lines[0].lstrip())
     if lines[0].startswith(f"{indent}if") and lines[0].rstrip().endswith((":", "{", ")")):
@@ -183,7 +186,8 @@ def _early_returns(shape: str) -> int:
     value = rf"(None|True|true|Ok\(\(\)\)|{ends})?"
     leaves = re.compile(rf"(if\b.{{0,200}}\b)?(?:{ends}; ?)?return\b ?{value} *+(;|\}}|$)")
     return sum(
-        1 if found[1] else 2  # so that one with no condition never just replaces one that had
+        # A return with no condition scores more, so that dropping a condition shows.
+        1 if found[1] else 2
         for place, line in enumerate(lines, 1)
         if (found := leaves.match(line.removeprefix(indent)))
         and (place < len(lines) or re.search(r"\w", found.string[found.end() :]))

@@ -17,7 +17,8 @@ Span = tuple[int, int]
 
 @dataclass
 class SourceBlock:
-    """Its marks run from `start` to `head`, and its head from there to `body`."""
+    """A function, class or call. Its marks begin at `start`, its head at `head`, its body at
+    `body`."""
 
     name: str
     start: int
@@ -27,7 +28,7 @@ class SourceBlock:
     inner: list["SourceBlock"] = field(default_factory=list)
 
     def own_spans(self) -> list[Span]:
-        """Its body, without the blocks in it."""
+        """The spans of the block's body that lie outside its inner blocks."""
         starts = [self.body, *(block.end for block in self.inner)]
         return list(zip(starts, [*(block.start for block in self.inner), self.end], strict=True))
 
@@ -53,7 +54,8 @@ class Outline:
                 around.append(block)
 
     def statement(self, start: int, end: int) -> str:
-        """To the end of the line, or of the brackets and chained calls that begin on it."""
+        """The code from `start` to the end of its line, or of the brackets and calls that begin
+        there."""
         stops = self._outside_brackets(r"\n(?![ \t]*+\.)|;", start, min(end, start + MAX_HEAD))
         return self.code[start : next(stops, min(end, start + MAX_HEAD))]
 
@@ -65,7 +67,7 @@ class Outline:
             place = self._closers.get(found.start(), found.start()) + 1
 
     def _marks(self) -> dict[int, int]:
-        """Where each run of marks starts, by the place of what follows it."""
+        """Where each run of marks starts, keyed by the offset of what follows it."""
         starts: dict[int, int] = {}
         following = re.compile(r"\S|\Z").search
         for found in re.finditer(self.language.mark, self.shape):
@@ -89,7 +91,7 @@ class Outline:
         return start + 1, next(ends, len(self.shape))
 
     def _callback(self, place: int) -> Span | None:
-        """The last argument of the last call, as in `it.each(table)(title, () => {…})`."""
+        """The span of a test's callback, as in `it.each(table)(title, () => {…})`."""
         if (call := self.shape.find("(", place, place + MAX_HEAD)) < 0:
             return None
         end = self._closers.get(call, call)
@@ -122,7 +124,10 @@ def _blanked(text: str, language: Language) -> tuple[str, str]:
 
 
 def _closers(shape: str) -> dict[int, int]:
-    """Each kind of bracket is paired apart, so that a stray one spoils only its own kind."""
+    """The offset of each closing bracket, by that of its opening one.
+
+    Each kind of bracket is paired separately, so that a stray one spoils only its own kind.
+    """
     closers: dict[int, int] = {}
     for pair in ("()", "[]", "{}"):
         opened: list[int] = []

@@ -41,7 +41,11 @@ def _unpaired(new: list[SourceTest], pairs: Pairs) -> list[SourceTest]:
 
 
 def _renamed_and_edited(lost: list[SourceTest], fresh: list[SourceTest]) -> Pairs:
-    """Neighbours share most of their set-up, so a like body is not enough without a like name."""
+    """Pair the tests whose names and bodies have both changed.
+
+    Neighbouring tests share most of their set-up, so a similar body also needs a similar name,
+    unless it contains the whole of the old body.
+    """
     pairs: Pairs = {}
     free = {test: _traits(test) for test in fresh}
     for test in lost:

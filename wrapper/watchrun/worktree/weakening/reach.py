@@ -24,9 +24,10 @@ Excerpt = Callable[[str], str]
 
 
 class GateReach:
-    """`parts` are by path and label. `paths` has every word as a path, whether it is one or not.
+    """The scripts, recipes and programs that a gate reached at the launch.
 
-    Of a workspace's packages, only those are followed that hold a `changed` path.
+    `parts` is keyed by path and label. `paths` has every word as a path, whether it is one or not.
+    A workspace's package is followed only if it holds a `changed` path.
     """
 
     def __init__(self, gate: str, folder: str, top: str, before: Read, changed: list[str]) -> None:
@@ -122,7 +123,7 @@ class GateReach:
             self.words.update(re.findall(r"[\w-]+", text[:MAX_SCRIPT]))
 
     def _add(self, path: str, label: str, excerpt: Excerpt) -> str | None:
-        """The file's text at the launch, the first time that this part is met."""
+        """Record a part of the gate. Returns its file's text at the launch, if the part is new."""
         if (path, label) in self.parts or path.startswith(("/", "..")):
             return None
         if len(self.parts) >= MAX_PARTS:

@@ -74,12 +74,12 @@ class CheckTool(Struct, frozen=True, forbid_unknown_fields=True):
     programs: str
     settings: tuple[SettingsFile, ...]
     runs: tuple[str, ...] = ()
-    collects: str = ""  # in `path::head of the test's group`
-    package_file: str = ""  # without which it does not enter a folder
-    roots: str = _NEVER  # the setting that lists where it looks
-    descends: str = ""  # a word or setting, without which it enters no folder below those
+    collects: str = ""  # matches `path::head of the test's group` for the tests that it finds
+    package_file: str = ""  # the tool enters only folders that have this file
+    roots: str = _NEVER  # the setting that lists where the tool looks
+    descends: str = ""  # a word or setting that the tool needs to enter subfolders
     filters: tuple[Filter, ...] = ()
-    read_in: tuple[str, ...] = ()  # the files that may hold the three above
+    read_in: tuple[str, ...] = ()  # the files that may set `roots`, `descends` and `filters`
 
 
 class CheckTools(Struct, frozen=True, forbid_unknown_fields=True):

@@ -53,7 +53,7 @@ def _matches(rule: Filter, term: str, test: SourceTest) -> bool:
 
 
 def skipped_by_name(pairs: Pairs, texts: dict[str, str], after: Read) -> set[SourceTest]:
-    """Those that have gained a mark or a call which the project itself defines as a skip."""
+    """The tests that have gained a mark or a call which the project itself defines as a skip."""
     gained = {old: names for old, new in pairs.items() if (names := _names(new) - _names(old))}
     paths = {pairs[old].path for old in gained}
     modules = sorted({module for path in paths for module in _imported(path, texts[path])})

@@ -70,7 +70,7 @@ def _as_pattern(piece: re.Match[str]) -> str:
 
 
 def _stays_on_top(tool: CheckTool, reach: GateReach, before: Read) -> bool:
-    """Whether it looks into no folder below those that it is given."""
+    """Whether the runner looks into no folder below those that it is given."""
     if not tool.descends:
         return False
     texts = [*reach.paths, *map(decoded, _settings_of(tool, reach, before).values())]
@@ -93,7 +93,7 @@ def _configured_roots(runners: list[CheckTool], reach: GateReach, before: Read) 
 
 
 def undeclared(pairs: Pairs, old: dict[str, str], new: dict[str, str]) -> set[SourceTest]:
-    """Those that have moved into a new file, in a language that must be told of each module."""
+    """The tests that have moved into a new module which nothing declares, as Rust requires."""
     moved = {was: now.path for was, now in pairs.items() if now.path not in old}
     lost = {path for path in set(moved.values()) if not _is_declared(path, new)}
     return {
