@@ -32,7 +32,7 @@ class Messages:
     """Anthropic's /v1/messages."""
 
     def shell(self, run: Run, request: str) -> Use:
-        more = {"description": run.remark, "run_in_background": run.background}
+        more = {"description": run.remark} | ({"run_in_background": True} if run.background else {})
         return Use("Bash", {"command": run.command, **more}, run.remark)
 
     def events(self, reply: Say | Use, request: Json) -> Events:

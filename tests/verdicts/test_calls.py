@@ -144,3 +144,12 @@ def test_a_timer_that_keeps_waking_a_hung_tool_is_no_sign_of_work():
     for n in range(12):
         scene.blocked_on(On.SLEEP, timer=n).wait(7)
     assert scene.verdict.hitch == "stuck"
+
+
+@pytest.mark.parametrize(("size", "hitch"), [(100_000, "stuck"), (2_000_000, None)])
+def test_writes_out_of_sight_are_work_only_if_they_are_more_than_upkeep(size, hitch):
+    scene = in_a_long_call()
+    for _ in range(3):
+        scene.changes = [Change(Source.FILE_CHANGE, Grade.DOUBTFUL, "it writes", unseen=size)]
+        scene.wait(40)
+    assert scene.verdict.hitch == hitch

@@ -18,7 +18,7 @@ from watchrun.core.lifecycle import budgets, inputs, machine
 from watchrun.core.lifecycle.effects import Effect, Refuse, Start
 from watchrun.core.lifecycle.state import GateStage
 from watchrun.core.messages import Deliver, Finished, Health, Notice, Pulse, Ready, Setup, Typed
-from watchrun.core.model import Cue, Gate, Phase
+from watchrun.core.model import Cue, Gate, Hitch, Phase, State
 from watchrun.core.outcome import Outcome
 from watchrun.core.stored.files import Pids
 from watchrun.keeper.effects import Effects
@@ -129,7 +129,8 @@ class Keeper(Loop):
             self._signals.deliver(item, self.life.phase)
         elif isinstance(item, inputs.Report):
             found = item.verdict.assessment
-            may_type = found.said or found.actionable or found.prompt
+            may_type = found.said or found.prompt or found.state is State.STALLED
+            may_type = may_type or found.hitch is Hitch.STUCK
             self.step(replace(item, reader=self._do.reader()) if may_type else item)
         elif not isinstance(item, Ready):
             if item == inputs.Interrupted(signal.SIGTSTP):

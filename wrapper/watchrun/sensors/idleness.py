@@ -4,27 +4,45 @@ from collections import deque
 from collections.abc import Iterable
 
 from watchrun.core import thresholds
+from watchrun.core.model import Source
 from watchrun.core.stored.samples import On
 from watchrun.core.verdict.doubts import MAY_BE_WORK
 from watchrun.core.verdict.facts import Doubt
 from watchrun.sensors.context import Context
 
 SAMPLES_WEIGHED, RUNNING_SHARE = 120, 0.05
+MORE_THAN_UPKEEP = 1 << 20  # bytes; Claude Code writes 100 KB out of sight every ten minutes
 
 
 class Idleness:
     def __init__(self, run: Context) -> None:
         self._run, self._stirred_at = run, run.started
+        self._unseen = 0
         self._running: deque[bool] = deque(maxlen=SAMPLES_WEIGHED)
 
     def lasted(self, doubts: Iterable[Doubt]) -> float:
         """The seconds since the last sign of work. Call this once for each sample."""
         run = self._run
-        writes = any(not change.own for change in run.sample.changes)  # be it only a row of dots
-        if self._computes_lightly() or writes or any(it.ground in MAY_BE_WORK for it in doubts):
+        if (
+            self._computes_lightly()
+            | self._writes()
+            | any(it.ground in MAY_BE_WORK for it in doubts)
+        ):
             self._stirred_at = run.now
+        moved = (
+            sign.at for source, sign in run.doubted.items() if source is not Source.FILE_CHANGE
+        )
         released_at = run.released.at if run.released and run.released.sure else run.started
-        return run.age(max(self._stirred_at, run.progress_at, released_at))
+        return run.age(max(self._stirred_at, run.progress_at, released_at, *moved))
+
+    def _writes(self) -> bool:
+        """Any change to a file counts, such as a row of dots. An agent's own upkeep does not."""
+        changes = [change for change in self._run.sample.changes if not change.own]
+        self._unseen += sum(change.unseen for change in changes)
+        if self._unseen < MORE_THAN_UPKEEP:
+            return any(not change.unseen for change in changes)
+        self._unseen = 0
+        return True
 
     def _computes_lightly(self) -> bool:
         """Whether the tree uses a little CPU for real work.

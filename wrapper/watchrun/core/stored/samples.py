@@ -159,6 +159,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     detail: str
     own: bool = False  # a trace that stuck programs leave too, such as their own log
     returns: int = 0  # how often the file has gone back to what it held before
+    unseen: int = 0  # bytes that went to no file that is known
 
 
 class Sample(Struct, frozen=True, omit_defaults=True):

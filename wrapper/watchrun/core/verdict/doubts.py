@@ -50,11 +50,10 @@ WEIGHTS = {
     Ground.CAN_GO_ON: Weight(Case.NONE, Case.SILENCE),
 }
 _ORDER = list(WEIGHTS)
-# With one of these a call may compute or move data, so it is never interrupted.
+# With one of these a call may be at work unseen, so it is never interrupted.
 MAY_BE_WORK = frozenset({
     Ground.BLIND, Ground.SHARED_OUTPUT, Ground.NETWORK_UNSEEN, Ground.PARTLY_BLIND,
-    Ground.TYPED_INTO, Ground.COMPUTES, Ground.UNSEEN_OUTPUT, Ground.UNCLEAR_CHANGE,
-    Ground.INFERRED_TRAFFIC, Ground.SMALL_EXCHANGES, Ground.COUNTS_DOWN,
+    Ground.TYPED_INTO, Ground.COMPUTES, Ground.COUNTS_DOWN,
 })  # fmt: skip
 
 

@@ -112,8 +112,9 @@ class FileSensor:
         self._unexplained = 0 if changes else self._unexplained + stored
         if stored and not changes:
             detail = f"it writes to the disk ({format_size(self._unexplained)}), somewhere unseen"
+            is_own = stored <= A_FEW_BLOCKS
             changes.append(
-                Change(Source.FILE_CHANGE, Grade.DOUBTFUL, detail, own=stored <= A_FEW_BLOCKS)
+                Change(Source.FILE_CHANGE, Grade.DOUBTFUL, detail, is_own, unseen=stored)
             )
         elif self._writes_unseen() and not changes:
             detail = "it keeps writing to something unseen, such as brief connections"
