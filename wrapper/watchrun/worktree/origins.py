@@ -51,8 +51,7 @@ class FirstFiles:
 
 
 def _earlier(run: Run, top: str) -> Iterator[tuple[Run, Store, str, str]]:
-    """The series' runs since the last that passed, latest first, with their first and last
-    trees."""
+    """The runs that this one goes on from, latest first, with their first and last trees."""
     later = run.meta()
     for each in reversed([it for it in Home(run.path.parent.parent).runs() if it.id < run.id]):
         if not (meta := each.load(Meta)) or not _goes_on(later, meta, each):

@@ -61,7 +61,10 @@ def is_field(line: str) -> bool:
 
 
 def reset_in(text: str, wall: float) -> float | None:
-    """The wall time of the reset that a refusal names. One in another zone may lie in the past."""
+    """The wall time of the reset that a refusal names. One in another zone may lie in the past.
+
+    Of several fields the last reset counts, since each may be that of another quota.
+    """
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", unicodedata.normalize("NFKC", text))
     if fields := [end for found in re.finditer(_FIELD, text) if (end := _end(found, wall))]:
         return max(fields)

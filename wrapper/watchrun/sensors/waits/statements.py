@@ -159,8 +159,7 @@ class StatementSensor(Sensor):
             self._hear(Statement(cue, line.time, text, origin=origin), line.at, told)
 
     def _refusal(self, line: Shown) -> str:
-        """The text of a 429, once the time of its reset has followed within a few lines. Else
-        empty."""
+        """A 429's lines, once they name its reset. Its other headers belong to it too."""
         if after_429(line.text) is not None and not self._counts_up():
             self._refused, self._refused_at = line.text, line.at
         elif not self._refused or line.at - self._refused_at > thresholds.AFTERMATH:
