@@ -153,3 +153,9 @@ def test_writes_out_of_sight_are_work_only_if_they_are_more_than_upkeep(size, hi
         scene.changes = [Change(Source.FILE_CHANGE, Grade.DOUBTFUL, "it writes", unseen=size)]
         scene.wait(40)
     assert scene.verdict.hitch == hitch
+
+
+@pytest.mark.parametrize(("seconds", "hitch"), [(8, "stuck"), (40, None)])
+def test_waiting_for_a_busy_cpu_is_work_only_if_it_lasts(seconds, hitch):
+    scene = in_a_long_call().blocked_on(On.NOTHING).wait(seconds).blocked_on(On.POLL)
+    assert scene.wait(65 - seconds).verdict.hitch == hitch

@@ -11,23 +11,20 @@ from watchrun.core.verdict.facts import Doubt
 from watchrun.sensors.context import Context
 
 SAMPLES_WEIGHED, RUNNING_SHARE = 120, 0.05
+STARVED_SAMPLES = 15  # in a row; on a busy machine even a spinner waits for the CPU at times
 MORE_THAN_UPKEEP = 1 << 20  # bytes; Claude Code writes 100 KB out of sight every ten minutes
 
 
 class Idleness:
     def __init__(self, run: Context) -> None:
         self._run, self._stirred_at = run, run.started
-        self._unseen = 0
+        self._unseen = self._starved = 0
         self._running: deque[bool] = deque(maxlen=SAMPLES_WEIGHED)
 
     def lasted(self, doubts: Iterable[Doubt]) -> float:
         """The seconds since the last sign of work. Call this once for each sample."""
         run = self._run
-        if (
-            self._computes_lightly()
-            | self._writes()
-            | any(it.ground in MAY_BE_WORK for it in doubts)
-        ):
+        if self._computes() | self._writes() | any(it.ground in MAY_BE_WORK for it in doubts):
             self._stirred_at = run.now
         moved = (
             sign.at for source, sign in run.doubted.items() if source is not Source.FILE_CHANGE
@@ -44,7 +41,7 @@ class Idleness:
         self._unseen = 0
         return True
 
-    def _computes_lightly(self) -> bool:
+    def _computes(self) -> bool:
         """Whether the tree uses a little CPU for real work.
 
         A spinner costs as much CPU as light work. So while one turns, only a child process that the
@@ -54,6 +51,9 @@ class Idleness:
         oldest = min(run.first_seen.values(), default=0.0)
         tools = {pid for pid, at in run.first_seen.items() if at > oldest + thresholds.AFTERMATH}
         self._running.append(any(it.on is On.NOTHING and it.pid in tools for it in run.threads))
+        self._starved = self._starved + 1 if run.load.starved else 0
+        if run.load.share >= thresholds.HEAVY_CPU or self._starved >= STARVED_SAMPLES:
+            return True
         if run.output.animated:
             return sum(self._running) > max(2, RUNNING_SHARE * len(self._running))
         return run.load.share >= thresholds.SOME_CPU

@@ -53,7 +53,7 @@ _ORDER = list(WEIGHTS)
 # With one of these a call may be at work unseen, so it is never interrupted.
 MAY_BE_WORK = frozenset({
     Ground.BLIND, Ground.SHARED_OUTPUT, Ground.NETWORK_UNSEEN, Ground.PARTLY_BLIND,
-    Ground.TYPED_INTO, Ground.COMPUTES, Ground.COUNTS_DOWN,
+    Ground.TYPED_INTO, Ground.COUNTS_DOWN,
 })  # fmt: skip
 
 
