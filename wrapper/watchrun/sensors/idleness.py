@@ -42,7 +42,7 @@ class Idleness:
         return True
 
     def _computes(self) -> bool:
-        """Whether the tree uses a little CPU for real work.
+        """Whether the tree uses the CPU for real work, however lightly.
 
         A spinner costs as much CPU as light work. So while one turns, only a child process that the
         samples often catch running counts.
