@@ -25,6 +25,23 @@ for question in "Keep the backup? [Y/n] ", "Wipe the disk? [Y/n] ", "Go on? [Y/n
     print(repr(os.read(0, 1).decode()), file=open("heard", "a"), flush=True)
 """
 
+ASKS_FOR_ANY_KEY = """
+import os, tty
+tty.setcbreak(0)
+for purpose in "continue", "wipe the disk":
+    print("\\nPress any key to", purpose, end="", flush=True)
+    print(os.read(0, 9), file=open("heard", "a"), flush=True)
+"""
+
+TAKES_ONLY_DIGITS = """
+import os, tty
+tty.setraw(0)
+os.write(1, b"How many? ")
+while (key := os.read(0, 1)) != b"\\r":
+    os.write(1, key * key.isdigit())
+print("Enter", file=open("heard", "a"), flush=True)
+"""
+
 SHOWS_A_MENU = """
 import curses
 def main(screen):

@@ -265,6 +265,7 @@ def test_a_paste_keeps_its_indentation_and_ctrl_c_arrives_after_it(box, dashboar
 def test_a_question_and_its_draft_outlast_work_in_the_background(box, dashboard, page):
     box.detach(askers.ASKS_WHILE_IT_WORKS, python=True)
     page.goto(dashboard.url)
+    until_shown(page, prompt(box))
     page.locator("#reply[type=password]").press_sequentially("one")
     askers.set_to_work(box)
     expect(page.locator("#detail .label")).to_have_text("progressing")
@@ -294,6 +295,64 @@ def test_approve_asks_first_while_the_worker_asks(box, dashboard, page):
     assert box.status()["review"] == "pending"
     answer(page, "Approve")
     box.until(lambda run: run["review"] == "passed")
+
+
+def test_no_tap_that_follows_the_opening_of_a_run_decides_its_review(box, dashboard, window):
+    box.detach("true", "--review")
+    box.until(lambda run: run["attention"])
+    page = window(**PHONE)
+    page.goto(dashboard.url)
+    opens = "(row) => (row.click(), document.querySelector('[data-verb=approve]').disabled)"
+    assert page.locator(".row").evaluate(opens)
+    press(page, "Approve")
+    expect(page.get_by_role("dialog")).to_contain_text("final review")
+    assert box.status()["review"] == "pending"
+
+
+def test_an_early_approval_says_when_the_work_has_finished(box, dashboard, page):
+    box.detach("mkfifo fifo; cat fifo", "--review")
+    page.goto(dashboard.url)
+    press(page, "Approve")
+    expect(page.get_by_role("dialog")).to_contain_text("before its work is finished")
+    box.release()
+    expect(page.get_by_role("dialog")).to_contain_text("has finished meanwhile")
+
+
+@pytest.mark.parametrize("key", [" ", "ArrowDown"])
+def test_a_double_tap_on_a_key_does_not_answer_the_next_question(box, dashboard, page, key):
+    box.detach(askers.ASKS_FOR_ANY_KEY, python=True)
+    page.goto(dashboard.url)
+    target = page.locator(f"#keypad [data-key='{key}']")
+    expect(target).to_be_enabled()
+    expect(target).to_be_visible()
+    target.evaluate("(it) => (it.click(), it.click())")
+    expect(page.locator(".toast")).to_contain_text("Nothing was typed")
+    assert len(box.until_lines("heard")) == 1
+
+
+def test_each_run_keeps_its_own_draft(box, dashboard, window):
+    for name in ("one", "two"):
+        box.detach(askers.ASKS, name=name)
+    page = window(**PHONE)
+    page.goto(dashboard.url)
+    for name, kept in ("one", ""), ("two", ""), ("one", "for one"), ("two", "for two"):
+        page.locator(f".row:has(.name:text-is('{name}'))").tap()
+        expect(page.locator("#name")).to_have_text(name)
+        expect(page.locator("#reply")).to_have_value(kept)
+        page.locator("#reply").fill(f"for {name}")
+        page.locator("#back").tap()
+    assert "for one" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+
+
+def test_the_field_is_masked_by_the_time_that_the_screen_asks_for_a_secret(box, dashboard, page):
+    box.detach("import getpass; input('User: '); getpass.getpass('Say it: ')", python=True)
+    page.goto(dashboard.url)
+    press(page, "Type freely")
+    page.locator("#reply[type=text]").fill("bob")
+    press(page, "Send")
+    once_asked = """() => document.querySelector("#screen").textContent.includes("Say it")
+        && document.querySelector("#reply").type"""
+    assert until(lambda: page.evaluate(once_asked)) == "password"
 
 
 def test_through_a_forwarded_port(box, dashboard, page):

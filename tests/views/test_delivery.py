@@ -7,6 +7,11 @@ import pytest
 from views import askers
 from views.askers import ask, prompt
 from watchrun.runs.home import Home
+from watchrun.sensors.waits.questions import is_same_question
+from watchrun.sensors.waits.widgets import has_switches
+from watchrun.system.line_mode import Reading
+from watchrun.terminal.emulator import Emulator
+from watchrun.views.live.hiding import hides_typing
 from watchrun.views.live.typing_in import AnswerRequest, send
 
 MENUS = {
@@ -136,3 +141,100 @@ def test_a_key_that_follows_another_is_refused_at_the_next_question(box):
     prompt(box, after=asked)
     request = AnswerRequest(box.status()["generation"], " ", question=asked["text"])
     assert send(Home(box.home), 1, request).stale
+
+
+TICK_BOXES = {
+    "questionary": "q.checkbox('Delete', ['alpha', 'beta']).ask()",
+    "InquirerPy": "i.checkbox('Delete', ['alpha', 'beta']).execute()",
+    "inquirer": "p.checkbox({message: 'Delete', choices: ['alpha', 'beta']})",
+    "clack": "c.multiselect({message: 'Delete', options: [{value: 'alpha'}, {value: 'beta'}]})",
+}
+FIELDS = {
+    "a default": "q.text('Branch', default='main').ask()",
+    "a default in a frame": "c.text({message: 'Branch', initialValue: 'main'})",
+    "a list by number": "i.rawlist('Branch', ['prod', 'staging', 'dev']).execute()",
+    "a list to filter": "p.search({message: 'Branch', source: (text) =>"
+    " ['dev-eu', 'dev', 'prod'].filter((it) => it.includes(text ?? ''))})",
+    "a mask with no warning": "c.password({message: 'Enter value'})",
+}
+
+
+@each_of(TICK_BOXES)
+def test_text_at_tick_boxes_is_refused_before_any_key(box, calls):
+    ask(box, calls)
+    asked = prompt(box)
+    assert "takes no text" in answer(box, asked, text="beta", enter=True).message
+    assert b"takes no text" in box.watchrun("send", "job", "alpha", "--enter").stderr
+    assert answer(box, asked, text=" ").done  # no key has spent the id
+
+
+@each_of(FIELDS)
+def test_text_arrives_as_it_was_meant(box, calls):
+    ask(box, calls)
+    assert answer(box, prompt(box), text="dev", enter=True).done
+    assert box.until_lines("heard") == ["dev"]
+
+
+def test_words_that_are_no_choice_are_not_taken_for_their_first_letter(box):
+    ask(box, CONFIRMS["questionary"][0])
+    asked = prompt(box)
+    assert "none of the choices" in answer(box, asked, text="yikes, no", enter=True).message
+    assert answer(box, asked, text="no", enter=True).done
+    assert box.until_lines("heard") == ["False"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "whole", "taken"),
+    [("-n1", False, "d"), ("-n2", False, "da"), ("-n4", True, "data"), ("-s -n9", True, "data")],
+)
+def test_a_field_of_so_many_keys_leaves_none_for_the_next_question(box, flags, whole, taken):
+    script = f"read {flags} -p 'Drive: ' a; echo; read -p 'Label: ' b; echo $a,$b >heard"
+    box.detach('exec bash -c "$SCRIPT"', SCRIPT=script)
+    asked = prompt(box)
+    assert answer(box, asked, text="data", enter=True).done == whole
+    assert answer(box, prompt(box, after=asked), text="x", enter=True).done
+    assert box.until_lines("heard") == [f"{taken},x"]
+
+
+def test_enter_does_not_follow_text_that_the_screen_did_not_show(box):
+    box.detach(askers.TAKES_ONLY_DIGITS, python=True)
+    assert "Enter was not pressed" in answer(box, prompt(box), text="12 or so", enter=True).message
+    assert not box.lines("heard")
+
+
+def screen_of(drawn):
+    screen = Emulator()
+    screen.feed(drawn.replace("\n", "\r\n").encode())
+    return screen
+
+
+@pytest.mark.parametrize(
+    ("drawn", "switches"),
+    [
+        ("\x1b[?25l? Show the password? › no / yes", True),
+        ("? Path › a / b", False),
+        ("☐ Read it\n☐ Mend it\n> ", False),
+        ("Which?\n[x] one\n[ ] two\nName: ", False),
+    ],
+)
+def test_a_toggle_takes_no_text_and_a_field_under_a_list_does(drawn, switches):
+    assert has_switches(screen_of(drawn)) == switches
+
+
+@pytest.mark.parametrize(
+    ("drawn", "reading", "hides"),
+    [
+        ("Code: ", Reading(is_bare=True), True),
+        ("Code: ", Reading(), False),
+        ("Code: ", Reading(by_line=True), True),
+        ("Code: ", Reading(by_line=True, echoes=True), False),
+        ("? Stripe live key ", Reading(), True),
+        ("? Press any key ", Reading(), False),
+    ],
+)
+def test_a_secret_is_told_from_the_screen_and_the_terminal(drawn, reading, hides):
+    assert hides_typing(screen_of(drawn), reading) == hides
+
+
+def test_a_hint_that_follows_the_pointer_is_no_new_question():
+    assert is_same_question("? Env › - Use arrow-keys.", "? Env › - This option is disabled")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from harness import tool
 from views.staging import MARKUP
-from views.tools import PHONE, button
+from views.tools import PHONE, answer, button
 from watchrun.core.model import Gate, State
 
 
@@ -24,6 +24,7 @@ def test_only_a_run_that_a_person_opens_is_seen(stage, dashboard, page):
     expect(page.locator("[data-group=finished] .label")).to_have_text("unproven")
     assert [each.run.was_seen() for each in (totals, docs, late)] == [True, False, False]
     button(page, "Approve").click()
+    answer(page, "Approve")
     expect(page.locator("#detail .label")).to_have_text("passed")
 
 

@@ -91,6 +91,7 @@ def test_approve_and_reject(box, dashboard, page):
     expect(page.locator("#events")).to_contain_text("rejected: it deleted the tests")
     page.locator(".row", has_text="good").click()
     button(page, "Approve").click()
+    answer(page, "Approve")
     expect(page.locator("#toasts")).to_contain_text("Approved good")
     assert (box.status("good")["gate"], box.status("bad")["gate"]) == ("passed", "failed")
 

@@ -8,7 +8,7 @@ import threading
 import time
 
 import pytest
-from textual.events import Paste
+from textual.events import Key, Paste
 
 from harness import HANGS, PATIENCE, WATCHRUN, WORKS, tool, until
 from views import askers
@@ -289,6 +289,48 @@ def test_the_keys_tick_boxes_and_enter_sends_the_text_which_can_be_hidden(box):
     askers.ask(box, "q.checkbox('Which?', ['a1', 'b1', 'c1']).ask()", "input('Overwrite? [Y/n] ')")
     drive(Board(Home(box.home)), script)
     assert box.lines("heard") == ["['a1', 'c1']", "qz zq"]
+
+
+def test_the_keyboard_ticks_boxes(box):
+    async def script(top):
+        await top.sees("i Answer")
+        await top.press("i", "down", "space", "enter")
+        await top.sees("Sent to job")
+
+    askers.ask(box, "p.checkbox({message: 'Which?', choices: ['a1', 'b1', 'c1']})")
+    drive(Board(Home(box.home)), script)
+    assert box.until_lines("heard") == ["b1"]
+
+
+def test_the_box_waits_for_a_question_and_takes_every_character(box):
+    async def script(top):
+        await top.sees("w Type")
+        await top.press("i", *"ps", "enter")
+        await top.sees("No question waits yet", "Nothing was typed")
+        for character in "\u200c\u200d\xa0":
+            top.pilot.app.post_message(Key(character, character))
+        box.release()
+        await top.sees("job asks")
+        await top.press("enter")
+        await top.sees("Sent to job")
+
+    box.detach('mkfifo fifo; cat fifo; printf "Name: "; read -r it; echo "$it" >heard')
+    drive(Board(Home(box.home)), script)
+    assert box.until_lines("heard") == ["ps\u200c\u200d\xa0"]
+
+
+def test_a_refused_answer_is_kept(box):
+    async def script(top):
+        await top.sees("i Answer")
+        await top.press("i", *"my draft")
+        box.tell("send", "n", "--enter")
+        await top.press("enter")
+        await top.sees("Nothing was typed")
+        await top.press("i")
+        await top.sees("│ ?my draft")
+
+    box.detach(askers.ASKS)
+    drive(Board(Home(box.home)), script)
 
 
 def test_approve_asks_first_and_an_answer_outlasts_work_in_the_background(box):

@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import termios
+from typing import NamedTuple
 
 from watchrun.system import terminal
 from watchrun.system.debug import suppress
@@ -22,13 +24,27 @@ def terminal_of(pid: int) -> str:
     return ""
 
 
-def in_line_mode(device: str) -> bool:
-    """False too if the terminal cannot be asked."""
+class Reading(NamedTuple):
+    """`is_bare` means that no line editor has the terminal: each of those takes Enter as it is."""
+
+    by_line: bool = False
+    echoes: bool = False
+    is_bare: bool = False
+
+
+def reading_of(device: str) -> Reading:
+    """All false if the terminal cannot be asked."""
     with suppress(OSError):
         fd = os.open(device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
         try:
             modes = terminal.modes(fd)
         finally:
             os.close(fd)
-        return modes is not None and terminal.canonical(modes)
-    return False
+        if modes is not None:
+            is_bare = bool(modes[0] & termios.ICRNL)
+            return Reading(terminal.canonical(modes), terminal.echoes(modes), is_bare)
+    return Reading()
+
+
+def in_line_mode(device: str) -> bool:
+    return reading_of(device).by_line

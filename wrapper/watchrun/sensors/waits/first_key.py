@@ -15,11 +15,12 @@ SHOWS_WITHIN = 2.0  # for a key to have its effect on the screen
 MOVES_ON_WITHIN = 0.25  # for a program that echoes a key and then acts on it
 SHORT_ANSWER = re.compile(r"(?i).|yes|no")
 _CURSOR_MARKS = " █_"
-_MASKS = "*", "•", "▪"
+_MASKS = "*", "•", "▪", "●"
 
 
 class Fate(Enum):
     ECHOED = auto()
+    MASKED = auto()
     ACTED_ON = auto()
     UNSEEN = auto()  # nothing has changed
 
@@ -48,11 +49,14 @@ class FirstKey:
             stays = screen.cursor_visible
         else:
             stays = is_same_question(self._question, question_on(screen))
-        return Fate.ECHOED if stays and any(map(self._echoes, _fields(screen))) else Fate.ACTED_ON
+        echo = next(filter(self._echoes, _fields(screen)), None)
+        if not stays or echo is None:
+            return Fate.ACTED_ON
+        return Fate.ECHOED if echo.endswith(self._key) else Fate.MASKED
 
     def _echoes(self, field: str) -> bool:
         """The key may have taken the place of a placeholder, and a mask may stand for it."""
-        stem = field[:-1].rstrip()
+        stem = field[:-1].rstrip(_CURSOR_MARKS).rstrip()
         is_new = field not in self._fields and field.endswith((self._key, *_MASKS))
         return is_new and any(old.startswith(stem) and (stem or not old) for old in self._fields)
 

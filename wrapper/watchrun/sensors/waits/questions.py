@@ -50,6 +50,9 @@ def read_question(emulator: Emulator, screen: list[str]) -> Question:
         return Question(here, True, True)
     if step := _STEP.search("\n".join(screen)):
         return Question(step[1], True, "●" in step[0])
+    under = "".join(screen[emulator.cursor[0] + 1 :][:1]).strip()
+    if _LIBRARYS.match(here) and _cursor_awaits(emulator) and under.startswith("1) "):
+        return Question(re.sub(r" \d$", "", here), True)  # that digit follows the pointer
     asked = [n for n, row in enumerate(rows) if _QUESTION.search(row[-300:])]
     is_library = bool(_LIBRARYS.match(here)) and _cursor_awaits(emulator)
     # A question stays on the screen once it is answered, above the prompt that follows it.
@@ -77,9 +80,14 @@ def question_on(emulator: Emulator) -> str:
     return excerpt(read_question(emulator, emulator.display()).text, MAX_QUESTION)
 
 
+def without_hint(question: str) -> str:
+    """`prompts` ends a menu's question with a hint about the row that has the pointer."""
+    return re.sub(r"(?<= ›) - .*", "", question)
+
+
 def is_same_question(one: str, other: str) -> bool:
     """A question's line includes what has been typed after it."""
-    shorter, longer = sorted((one, other), key=len)
+    shorter, longer = sorted(map(without_hint, (one, other)), key=len)
     return shorter == longer or (bool(shorter) and longer.startswith(shorter))
 
 

@@ -14,8 +14,9 @@ _PASSWORD = (
     r"|パスワード|パスフレーズ|暗証|비밀번호|암호"
 )
 _TOKEN = r"\b(?:secret|(?:api|access|secret|private|licen[cs]e).?key|token|pin|otp)\b"
+_KEY = r"\b(?!(?:an?y?|primary|foreign|sort|cache)\b)\w+ key\W*$"
 _LABEL = re.compile(rf"(?i)(?:{_PASSWORD}|{_TOKEN})[^?？]*[:：>›]\W*$")
-_NAMES_ONE = re.compile(rf"(?i){_PASSWORD}|{_TOKEN}|密钥|トークン|токен")
+_NAMES_ONE = re.compile(rf"(?i){_PASSWORD}|{_TOKEN}|{_KEY}|密钥|トークン|токен")
 _ABOUT_ONE = re.compile(r"(?i)\b(?:length|long|many|limit|file|path|name|manager|policy)\b")
 _MASK = re.compile(r" [*•●▪]+█?$")
 _SAYS_SO = re.compile(r"(?i)input is (?:masked|hidden)|toggle visibility|^│  [*•▪]+[█_]?$")

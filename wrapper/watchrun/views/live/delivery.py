@@ -12,12 +12,12 @@ from collections.abc import Callable, Iterator
 
 from watchrun.core.messages import Typed
 from watchrun.core.model import Prompt
-from watchrun.core.words.keys import ENTER, as_paste, is_text, parse_keys
+from watchrun.core.words.keys import ENTER, as_paste, is_sentence, is_text, only_moves, parse_keys
 from watchrun.core.words.text import quote
 from watchrun.runs.control import Refused, ask, require_our_format
 from watchrun.runs.directory import Run
 from watchrun.runs.mirror import ScreenMirror
-from watchrun.sensors.waits.choices import read_choices, read_offer
+from watchrun.sensors.waits.choices import Choices, read_choices, read_offer
 from watchrun.sensors.waits.first_key import (
     MOVES_ON_WITHIN,
     SHORT_ANSWER,
@@ -26,14 +26,29 @@ from watchrun.sensors.waits.first_key import (
     FirstKey,
 )
 from watchrun.sensors.waits.menus import Menu, arrow_key
-from watchrun.sensors.waits.questions import is_same_question, question_on
-from watchrun.system.line_mode import LONGEST_LINE, in_line_mode, terminal_of
+from watchrun.sensors.waits.questions import (
+    is_same_question,
+    question_on,
+    read_question,
+    without_hint,
+)
+from watchrun.sensors.waits.widgets import (
+    has_switches,
+    holds_text,
+    is_steered,
+    numbers_below,
+    shows_typed,
+)
+from watchrun.system.line_mode import LONGEST_LINE, in_line_mode, reading_of, terminal_of
 from watchrun.views.fleet import own_report
+from watchrun.views.live.hiding import hides_typing, terminal_holder
 
 FRAME_TAKES = 0.06  # a program may draw one frame in several writes
 TURN_WITHIN = 10.0
 ONE_KEY = "which got only the first key, since it showed no sign of waiting for more"
 _POLL = 0.02
+_CLEAR_LINE, _BACKSPACE = b"\x15", b"\x7f"
+_BY_HAND = "To press keys one by one, type freely or use `send --keys`"
 _NO_ARROWS = re.compile(r"\(Use shortcuts\)")  # questionary's, where a digit moves the pointer
 
 
@@ -45,8 +60,9 @@ class Delivery:
         require_our_format(run)
         found = own_report(run)
         self._prompt = found.prompt if found.prompt and prompt in ("", found.prompt.id) else None
-        holder = found.pids.worker if found.adopted else found.pids.keeper
-        self._device = terminal_of(holder) if holder and found.takes_input else ""
+        holder = terminal_holder(found)
+        self._device = terminal_of(holder) if holder else ""
+        self._is_agent = bool(found.agent)
 
     def press(self, keys: bytes, paced: bool = False) -> None:
         """Exactly these keys."""
@@ -60,12 +76,18 @@ class Delivery:
         self._meant_for = ""
 
     def press_at(self, question: str, keys: bytes) -> None:
-        """For keys that follow others at one question, and so have no prompt's id to carry."""
+        """For keys that follow others at one question, and so have no prompt's id to carry.
+
+        Only a widget outlasts a key. Elsewhere, the same words may be the next question's.
+        """
         time.sleep(MOVES_ON_WITHIN)  # the key before may have answered it
         with ScreenMirror(self._run) as screen:
-            shown = question_on(screen.current())
-        if not is_same_question(question, shown):
-            raise Refused("that question has gone from the screen", stale=True)
+            shown = screen.current()
+            stays = is_steered(shown) or (
+                (keys == _BACKSPACE or only_moves(keys)) and holds_text(shown)
+            )
+            if not (stays and self._still_asks(screen, question)):
+                raise Refused("that question has gone from the screen", stale=True)
         self.press(keys)
 
     def paste(self, text: str) -> None:
@@ -76,11 +98,16 @@ class Delivery:
             is_bracketed = screen.current().takes_pastes
         self.press(as_paste(keys) if is_bracketed else keys)
 
-    def type(self, text: bytes, enter: bool) -> bool:
-        """Whether all of it was typed. A program that acts on one key gets only the first."""
+    def type(self, text: bytes, enter: bool, freely: bool = False) -> bool:
+        """Whether all of it was typed. Of a `yes`, a program that acts on one key gets the `y`.
+
+        Text that is typed `freely` is meant for whatever is on the screen.
+        """
         words = text.decode(errors="ignore")
-        is_plain = is_text(text) and words.encode() == text
-        prompt = self._key_prompt(words) if is_plain else None
+        is_plain = is_text(text) and words.encode() == text and words.strip(" _")
+        is_short = bool(SHORT_ANSWER.fullmatch(words.strip()))
+        is_watched = is_plain and (is_short or not freely) and not in_line_mode(self._device)
+        prompt = self._waiting(enter and not freely, is_short) if is_watched else None
         if prompt is None:
             self.press(text + ENTER * enter, paced=enter)
             return True
@@ -88,8 +115,11 @@ class Delivery:
             offer = read_offer(screen.current(), prompt.text)
             if enter and isinstance(offer, Menu) and (label := _named(offer, words)):
                 self._pick(screen, offer, prompt, label)
-                return True
-            return self._spell(screen, prompt, words + "\r" * enter)
+            elif freely or not enter or (prompt.choices and _is_a_key(offer, words)):
+                return self._spell(screen, prompt, words + "\r" * enter)
+            else:
+                return self._fill_in(screen, prompt, words)
+            return True
 
     def choose(self, label: str) -> None:
         """`label` is one of the prompt's choices, or the only one that differs in case alone."""
@@ -108,17 +138,28 @@ class Delivery:
                 return self.press(keys, paced=True)
             self._spell(screen, prompt, keys.decode())
 
-    def _key_prompt(self, words: str) -> Prompt | None:
-        """The question that waits, if it might act on the first key of these words."""
-        prompt, is_short = self._prompt, SHORT_ANSWER.fullmatch(words.strip())
-        if in_line_mode(self._device):
-            return None
-        if prompt or self._meant_for or not is_short:
-            return prompt if prompt and (prompt.choices or is_short) else None
+    def _waiting(self, is_answer: bool, is_short: bool) -> Prompt | None:
+        """The question that waits, if it might take these letters for commands."""
+        prompt = self._prompt
+        if prompt is None and self._meant_for:
+            return None  # the keeper refuses it
+        if prompt and (prompt.choices or (is_short and not is_answer)):
+            return prompt
         with ScreenMirror(self._run) as screen:  # a script may answer before a verdict has it
-            question = question_on(screen.current())
-            labels = tuple(dict(read_choices(screen.emulator, question)))
-        return Prompt("", question, labels) if labels else None
+            shown = screen.current()
+            question = question_on(shown)
+            labels = tuple(dict(read_choices(shown, question)))
+            asks = read_question(shown, shown.display()).prompting or question.startswith("? ")
+            # An agent's own box is known to be a field of text.
+            is_unknown = (asks or self._meant_for or holds_text(shown)) and not self._is_agent
+            is_in_doubt = is_answer and (is_unknown or has_switches(shown))
+        if is_in_doubt or (labels and (is_short or is_answer)):
+            return prompt or Prompt("", question, labels)
+        return None
+
+    def _still_asks(self, screen: ScreenMirror, question: str) -> bool:
+        is_same = is_same_question(question, question_on(screen.current()))
+        return is_same and not in_line_mode(self._device)
 
     @contextlib.contextmanager
     def _turn(self, prompt: Prompt) -> Iterator[ScreenMirror]:
@@ -143,24 +184,110 @@ class Delivery:
         if len(keys) == 1 or not (prompt.choices or first.is_in_a_line):
             self.press(keys.encode(), paced=len(keys) > 1)
             return True
-        self.press(keys[0].encode())
-        fate = None
-        while fate is None:
-            time.sleep(_POLL)
-            fate = first.fate(screen.current(), in_line_mode(self._device), time.monotonic())
+        fate = self._try(screen, first, keys[0])
         # Only a field of text may take keys without showing them.
-        wants_more = fate is Fate.ECHOED or (fate is Fate.UNSEEN and not prompt.choices)
+        wants_more = fate is not Fate.ACTED_ON and not (fate is Fate.UNSEEN and prompt.choices)
         if wants_more:
             self.press(keys[1:].encode(), paced=True)
         return wants_more
 
+    def _try(self, screen: ScreenMirror, first: FirstKey, keys: str) -> Fate:
+        self.press(keys.encode())
+        fate = None
+        while fate is None:
+            time.sleep(_POLL)
+            fate = first.fate(screen.current(), in_line_mode(self._device), time.monotonic())
+        return fate
+
+    def _fill_in(self, screen: ScreenMirror, prompt: Prompt, words: str) -> bool:
+        """Make `words` the text of a field, and press Enter once they are seen to be."""
+        shown = screen.current()
+        offer = read_offer(shown, prompt.text)
+        if has_switches(shown):
+            raise Refused(
+                "nothing was typed: this question takes no text. Use the arrows, Space and Enter"
+            )
+        is_filter = isinstance(offer, Menu) and shown.cursor_visible
+        if not is_filter and _would_choose(offer, words):
+            raise Refused(f"nothing was typed: that is none of the choices. {_BY_HAND}")
+        if numbers := numbers_below(shown):
+            words = numbers.get(words.strip().casefold(), words)
+        elif holds_text(shown) and not offer:
+            self.press(_CLEAR_LINE)
+            if not _soon(lambda: not holds_text(screen.current()), SHOWS_WITHIN):
+                raise Refused(f"nothing was typed: no empty field of text is seen. {_BY_HAND}")
+            time.sleep(FRAME_TAKES)
+        is_open: bool | None
+        if prompt.secret or hides_typing(screen.current(), reading_of(self._device)):
+            is_open = self._type_on(screen, words)
+        elif (is_open := self._type_in_view(screen, words, bool(offer))) is None:
+            return False
+        if is_filter:
+            self._pick_filtered(screen, prompt, words)
+        elif is_open:
+            self.press(ENTER, paced=True)
+        return True
+
+    def _type_in_view(self, screen: ScreenMirror, words: str, has_choices: bool) -> bool | None:
+        """Whether the field still waits. None if the first key was all that a `yes` needed."""
+        shown = screen.current()
+        if shown.takes_pastes and is_sentence(words.encode()) and not has_choices:
+            before = shown.display()
+            self.press(as_paste(words.encode()))  # which may be shown folded
+            if not _soon(lambda: screen.current().display() != before, SHOWS_WITHIN):
+                raise _not_seen("the text")
+            return True
+        start = words[: len(words) - len(words.lstrip(" _")) + 1]  # a cursor looks like those
+        fate = self._try(screen, FirstKey(shown, start[-1], time.monotonic()), start)
+        if fate is Fate.UNSEEN:
+            raise _not_seen("its first key")
+        if fate is Fate.ACTED_ON:
+            if SHORT_ANSWER.fullmatch(words.strip()):
+                return None
+            raise Refused("only the first key was typed, since the program acted on it at once")
+        is_open = self._type_on(screen, words[len(start) :])
+        is_hidden = fate is Fate.MASKED or not is_open
+        if not (is_hidden or _soon(lambda: shows_typed(screen.current(), words), SHOWS_WITHIN)):
+            raise _not_seen("all of the text")
+        return is_open
+
+    def _type_on(self, screen: ScreenMirror, words: str) -> bool:
+        """Whether the field still waits. One with no line editor may take only so many keys."""
+        reading = reading_of(self._device)
+        if not reading.is_bare or screen.emulator.alternate:
+            if words:
+                self.press(words.encode())
+            return True
+        line = screen.current().cursor_line().id
+        for count, key in enumerate(words, 1):
+            self.press(key.encode())
+            time.sleep(FRAME_TAKES)
+            if reading_of(self._device) != reading or screen.current().cursor_line().id != line:
+                if count < len(words):
+                    raise Refused("only a part was typed, since the program took no more keys")
+                return False
+        return True
+
+    def _pick_filtered(self, screen: ScreenMirror, prompt: Prompt, words: str) -> None:
+        """The text has filtered a list, whose pointer may be on any of the matches."""
+
+        def match() -> tuple[Menu, str] | None:
+            menu = read_offer(screen.current(), prompt.text)
+            label = _named(menu, words) if isinstance(menu, Menu) else ""
+            return (menu, label) if label and isinstance(menu, Menu) else None
+
+        if not (_soon(match, SHOWS_WITHIN) and (found := match())):
+            raise Refused("Enter was not pressed: the text only filters a list. Choose from that")
+        self._pick(screen, found[0], prompt, found[1])
+
     def _pick(self, screen: ScreenMirror, menu: Menu, prompt: Prompt, label: str) -> None:
         """Move one step at a time, and press Enter once the pointer is seen on the choice."""
-        question, known = question_on(screen.emulator), {item.label for item in menu.items}
+        question = without_hint(question_on(screen.emulator))
+        known = {item.label for item in menu.items}
 
         def look() -> Menu | None:
             offer = read_offer(screen.current(), prompt.text)
-            is_same = isinstance(offer, Menu) and question_on(screen.emulator) == question
+            is_same = without_hint(question_on(screen.emulator)) == question
             return offer if is_same and isinstance(offer, Menu) else None
 
         def step(key: bytes, start: Menu) -> Menu | None:
@@ -216,6 +343,24 @@ def _named(menu: Menu, words: str) -> str:
     wanted = words.strip().casefold()
     labels = [it.label for it in menu.items if wanted in (it.label.casefold(), it.number or None)]
     return labels[0] if len(labels) == 1 else ""
+
+
+def _is_a_key(offer: Menu | Choices, words: str) -> bool:
+    """One key, or the name of a choice that is typed."""
+    wanted = words.strip().casefold()
+    typed = () if isinstance(offer, Menu) else offer
+    names = {name.removesuffix("<Enter>").casefold() for choice in typed for name in choice}
+    return len(wanted) == 1 or wanted in names
+
+
+def _would_choose(offer: Menu | Choices, words: str) -> bool:
+    """Whether a program that acts on one key might take the first of these for a choice."""
+    first = words.strip()[:1].casefold()
+    return isinstance(offer, Menu) or any(keys[:1].casefold() == first for _, keys in offer)
+
+
+def _not_seen(what: str) -> Refused:
+    return Refused(f"Enter was not pressed: the screen did not show {what}. {_BY_HAND}")
 
 
 def _not_on_offer(label: str, prompt: Prompt) -> Refused:

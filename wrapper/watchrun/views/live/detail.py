@@ -17,13 +17,16 @@ from watchrun.core.words.text import printable
 from watchrun.runs.directory import Run
 from watchrun.runs.events import EventReader
 from watchrun.runs.mirror import ScreenMirror
+from watchrun.sensors.waits.widgets import is_steered
 from watchrun.system import clock
+from watchrun.system.line_mode import Reading, reading_of, terminal_of
 from watchrun.terminal.picture import Picture
 from watchrun.views.excerpts import safe
 from watchrun.views.fleet import own_report
 from watchrun.views.live.board import REFRESH
 from watchrun.views.live.cards import STATE_TONES, Tone, has_screen
 from watchrun.views.live.gate import GateOutput, gate_output_of, has_failed
+from watchrun.views.live.hiding import hides_typing, terminal_holder
 from watchrun.views.live.timeline import Timeline, timeline
 from watchrun.views.printed.explanation import kept_lines
 from watchrun.views.printed.style import Style
@@ -68,12 +71,15 @@ class EventRow(Struct, frozen=True):
 class Detail(Struct, frozen=True):
     """Events are newest first. `last_kill` is how things stood just before it.
 
-    `is_final` says that the run was over when `screen` was read.
+    `is_final` says that the run was over when `screen` was read. `takes_arrows` says that the
+    screen has a menu, tick boxes or a toggle.
     """
 
     screen: Picture = ()
     is_final: bool = False
     application_keys: bool = False
+    takes_arrows: bool = False
+    hides_typing: bool = False
     evidence: tuple[EvidenceRow, ...] = ()
     events: tuple[EventRow, ...] = ()
     timeline: Timeline | None = None
@@ -93,6 +99,8 @@ class DetailReader:
         self._reader = EventReader(run)
         self._events: deque[EventRow] = deque(maxlen=MAX_EVENTS)
         self._gate = "", False
+        self._holder: int | None = None
+        self._device, self._reading = "", Reading()
         self._detail = Detail()
         self._due = 0.0
         self._timeline_due = 0.0
@@ -103,6 +111,8 @@ class DetailReader:
     def read(self, span: float, cells: int) -> Detail:
         with self._turn:
             run = own_report(self._run) if clock.now() >= self._due else None
+            if run and (holder := terminal_holder(run)) != self._holder:
+                self._holder, self._device = holder, terminal_of(holder) if holder else ""
             self._read_screen()
             if run:
                 self._due = clock.now() + 0.9 * REFRESH
@@ -127,10 +137,14 @@ class DetailReader:
     def _read_screen(self) -> None:
         first = self._screen is None
         self._screen = self._screen or ScreenMirror(self._run)
-        if self._screen.catch_up() or first:
-            emulator = self._screen.emulator
+        is_new, emulator = self._screen.catch_up() or first, self._screen.emulator
+        if is_new:
             screen = safe(emulator.picture(cursor=any(emulator.display())))  # blank is blank
             self._set(screen=screen, application_keys=emulator.application_keys)
+        last, self._reading = self._reading, reading_of(self._device)
+        if self._device and (is_new or self._reading != last):
+            hides = hides_typing(emulator, self._reading)
+            self._set(hides_typing=hides, takes_arrows=is_steered(emulator))
 
     def _read_history(self, run: RunReport) -> None:
         self._events.extendleft(map(_entry, self._reader.read()[-MAX_EVENTS:]))

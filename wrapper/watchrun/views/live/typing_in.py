@@ -64,7 +64,7 @@ def _deliver(delivery: Delivery, answer: AnswerRequest) -> bool:
     elif answer.question is not None:
         delivery.press_at(answer.question, answer.text.encode())
     elif answer.enter or answer.prompt:
-        return delivery.type(answer.text.encode(), answer.enter)
+        return delivery.type(answer.text.encode(), answer.enter, freely=not answer.prompt)
     else:
         delivery.press(answer.text.encode())
     return True

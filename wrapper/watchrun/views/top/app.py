@@ -25,7 +25,7 @@ from watchrun.views.live.offload import next_turn, offload
 from watchrun.views.live.search import matches
 from watchrun.views.live.typing_in import AnswerRequest, send
 from watchrun.views.top import drawing
-from watchrun.views.top.answering import AnswerBox, FreeTyping
+from watchrun.views.top.answering import AnswerBox, Draft, FreeTyping
 from watchrun.views.top.pane import Part, RunPane
 from watchrun.views.top.question import ConfirmDialog, asks_first
 from watchrun.views.top.runlist import RunList
@@ -60,6 +60,8 @@ class Overview(Screen[None]):
         Binding("enter", "open", "Open"),
         Binding("escape", "back", "Back"),
         Binding("i", "answer", "Answer"),
+        # With no question yet, or the answer that follows would be taken for commands.
+        Binding("i", "answer_when_asked", show=False),
         Binding("a", "act('approve')", "Approve"),
         Binding("x", "act('reject')", "Reject"),
         Binding("p", "act('pause')", "Pause"),
@@ -82,6 +84,7 @@ class Overview(Screen[None]):
         self._board = board
         self._reading: BoardReading | None = None
         self._offered: object = None
+        self._drafts: dict[int, Draft] = {}
         self._answers: asyncio.Queue[tuple[Card, AnswerRequest]] = asyncio.Queue()
         self._summary, self._problems = Part("summary"), Part("problems")
         self._heading, self._empty = Part("heading"), Part("empty")
@@ -219,7 +222,7 @@ class Overview(Screen[None]):
         """`card` is what was on screen at the key press, however long the question stays open."""
         reason: str | None = ""
         if asks_first(verb, card):
-            reason = await self.app.push_screen_wait(ConfirmDialog(verb, card))
+            reason = await self.app.push_screen_wait(ConfirmDialog(verb, card, self._runs))
         if reason is None:
             return
         order = card.id, verb, card.generation, reason, card.situation
@@ -235,6 +238,8 @@ class Overview(Screen[None]):
 
     def action_answer(self) -> None:
         self._type_with(AnswerBox)
+
+    action_answer_when_asked = action_answer
 
     def action_type(self) -> None:
         self._type_with(FreeTyping)
@@ -252,7 +257,8 @@ class Overview(Screen[None]):
 
         self.action_open()
         self._pane.leave_room(kind.rows_for(card))
-        box = kind(card, lambda answer: self._answers.put_nowait((card, answer)), self._pane)
+        given = card, lambda answer: self._answers.put_nowait((card, answer)), self._pane
+        box = AnswerBox(*given, self._drafts) if kind is AnswerBox else FreeTyping(*given)
         self.app.push_screen(box, closed)
 
     @work(group="keys")
@@ -263,6 +269,8 @@ class Overview(Screen[None]):
             outcome = await offload(partial(send, self._board.home, card.id, answer))
             self._pane.expect_echo()
             typing = isinstance(self.app.screen, AnswerBox | FreeTyping)
+            if outcome.done and (draft := self._drafts.get(card.id)) and draft.text == answer.text:
+                del self._drafts[card.id]
             if not outcome.done:
                 # What was typed after a key that did not arrive would mean something else.
                 self._answers = asyncio.Queue()

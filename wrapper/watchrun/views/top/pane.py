@@ -102,6 +102,14 @@ class RunPane(VerticalScroll):
         return bool(self._detail and self._detail.application_keys)
 
     @property
+    def may_take_arrows(self) -> bool:
+        return self._detail is None or self._detail.takes_arrows
+
+    @property
+    def hides_typing(self) -> bool:
+        return bool(self._detail and self._detail.hides_typing)
+
+    @property
     def is_held(self) -> bool:
         return self.card is not None and any(part.is_held for part in self.query(Part))
 

@@ -11,6 +11,7 @@ from textual.widgets import Button, Input, Static
 from watchrun.core.lifecycle.inputs import Verb
 from watchrun.views.live.actions import MAX_REASON
 from watchrun.views.live.cards import Card
+from watchrun.views.top.runlist import RunList
 
 _CONSEQUENCES = {
     Verb.STOP: "The worker and everything it started get TERM, then KILL. It is not restarted.",
@@ -20,6 +21,7 @@ _CONSEQUENCES = {
     ),
     Verb.REJECT: "The run's gate fails, and the reason goes into its history.",
 }
+_FINISHED = "Its work has finished meanwhile. Cancel, and look at that first."
 _UNWATCH = "Stop watching", "The process gets no signal, and runs on."
 
 
@@ -37,16 +39,26 @@ class ConfirmDialog(ModalScreen[str | None]):
     ]
     AUTO_FOCUS = "Input, #no"
 
-    def __init__(self, verb: Verb, card: Card) -> None:
+    def __init__(self, verb: Verb, card: Card, runs: RunList) -> None:
         super().__init__()
-        self._verb, self._card = verb, card
+        self._verb, self._card, self._runs = verb, card, runs
+        self._consequence = Static(markup=False)
+
+    def on_mount(self) -> None:
+        if self._verb is Verb.APPROVE:
+            self.set_interval(0.5, self._note_its_finish)
+
+    def _note_its_finish(self) -> None:
+        if (now := self._runs.chosen) and now.id == self._card.id and now.awaits_decision:
+            self._consequence.update(_FINISHED)
 
     def compose(self) -> ComposeResult:
         typing, usual = self._verb is Verb.REJECT, _CONSEQUENCES[self._verb]
         title, consequence = _UNWATCH if self._card.adopted else (self._verb.capitalize(), usual)
         with Vertical():
             yield Static(f"{title} {self._card.name}?", id="question", markup=False)
-            yield Static(consequence, markup=False)
+            self._consequence.update(consequence)
+            yield self._consequence
             if (prompt := self._card.prompt) and self._verb in (Verb.APPROVE, Verb.REJECT):
                 aside = f"It does not answer the worker's question: {prompt.text}"
                 yield Static(aside, markup=False)

@@ -2,6 +2,7 @@
 // question then stays open.
 
 import { find, forceText, setAttribute } from "./dom.js";
+import { OPENING_MS } from "./opening.js";
 import { post } from "./server.js";
 import { toast } from "./toast.js";
 
@@ -11,6 +12,8 @@ const QUESTIONS = {
   approve: ["Approve", "This passes the run's final review now, before its work is finished and can be seen."],
   reject: ["Reject", "The run's gate fails, and the reason goes into its history."],
 };
+const APPROVE_FINISHED = ["Approve", "This passes the run's final review."];
+const FINISHED_MEANWHILE = "Its work has finished meanwhile. Cancel, and look at that first.";
 const UNWATCH = ["Stop watching", "The process gets no signal, and runs on."];
 
 export class Actions {
@@ -18,8 +21,12 @@ export class Actions {
   #pending = new Set();
   #card = null;
   #online = false;
+  #openedAt = 0;
+  #early = null; // the run whose approval is being asked about before its work is finished
+  #onChange;
 
-  constructor() {
+  constructor(onChange) {
+    this.#onChange = onChange;
     for (const button of this.#buttons) {
       button.addEventListener("click", ({ detail: clicks }) => {
         // The second half of a double click would land on Resume, which replaces Pause.
@@ -30,13 +37,18 @@ export class Actions {
   }
 
   paint(card, online) {
+    if (card && !this.#card) {
+      this.#openedAt = performance.now();
+      setTimeout(this.#onChange, OPENING_MS + 10);
+    }
+    if (card?.awaits_decision && card.id === this.#early) forceText(find("#consequence"), FINISHED_MEANWHILE);
     this.#card = card;
     this.#online = online;
     const focused = document.activeElement;
     for (const button of this.#buttons) {
       const { verb } = button.dataset;
       button.hidden = !card?.actions.includes(verb);
-      button.disabled = !online;
+      button.disabled = !online || performance.now() < this.#openedAt + OPENING_MS;
       setAttribute(button, "aria-busy", this.#pending.has(`${card?.id} ${verb}`));
     }
     forceText(find("[data-verb=stop] span"), question(card, "stop")[0]);
@@ -46,8 +58,9 @@ export class Actions {
   async #press(card, verb) {
     const key = `${card.id} ${verb}`;
     if (this.#pending.has(key)) return;
-    const asksFirst = verb in QUESTIONS && !(verb === "approve" && card.awaits_decision);
-    const reason = asksFirst ? await ask(card, verb) : "";
+    this.#early = verb === "approve" && !card.awaits_decision ? card.id : null;
+    const reason = verb in QUESTIONS ? await ask(card, verb) : "";
+    this.#early = null;
     if (reason === null) return;
     this.#pending.add(key);
     this.paint(this.#card, this.#online);
@@ -58,7 +71,10 @@ export class Actions {
   }
 }
 
-const question = (card, verb) => (card?.adopted ? UNWATCH : QUESTIONS[verb]);
+function question(card, verb) {
+  if (card?.adopted) return UNWATCH;
+  return verb === "approve" && card.awaits_decision ? APPROVE_FINISHED : QUESTIONS[verb];
+}
 
 // Resolves to the reason given, or to null if the answer is no.
 function ask(card, verb) {

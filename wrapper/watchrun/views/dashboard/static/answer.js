@@ -7,6 +7,7 @@
 import { element, find, forceText, isHeld, setAttribute } from "./dom.js";
 import { Draft } from "./draft.js";
 import { sequence } from "./keys.js";
+import { OPENING_MS } from "./opening.js";
 import { Outbox } from "./outbox.js";
 import { toast } from "./toast.js";
 
@@ -23,7 +24,7 @@ export class Answer {
   #typing = null; // the run and generation for which the mode was turned on
   #cutOff = false; // the mode has ended by itself, and its person may still be typing
   #asked = { key: "", secret: false }; // the run and prompt on show
-  #askedAt = 0;
+  #readAt = 0; // when the question on show may have been read
   #answered = "";
   #textSentAt = -Infinity;
   #steering = null; // the prompt in which a pointer is being moved, and until when
@@ -57,7 +58,7 @@ export class Answer {
   paint(card, parts) {
     const open = Boolean(card?.takes_input);
     if (!open || document.hidden || this.#typing !== `${card.id} ${card.generation}`) this.#cutTyping();
-    this.#follow(card, open);
+    this.#follow(card, open, parts);
     this.#applicationKeys = parts?.application_keys ?? false;
 
     const prompt = this.#prompt;
@@ -74,33 +75,38 @@ export class Answer {
     find("#typing").hidden = !typing;
     const otherwise = typing ? "" : "No question waits now.";
     forceText(find("#asked"), prompt ? prompt.text || "It waits for input." : otherwise);
-    this.#draft.paint(this.#asked, Boolean(prompt), !typing);
+    // The screen and the terminal tell of a secret some seconds before the prompt does.
+    const secret = this.#asked.secret || (open && Boolean(parts?.hides_typing) && !prompt?.choices.length);
+    this.#draft.paint({ ...this.#asked, secret }, Boolean(prompt), !typing);
     this.#paintChoices(prompt?.choices ?? []);
-    const unread = performance.now() < this.#askedAt + READING_MS;
+    const unread = performance.now() < this.#readAt;
     const wait = !typing && (!parts || !prompt || unread || this.#answered === this.#asked.key);
     for (const button of this.#root.querySelectorAll("#choices button, #send, #keypad button")) {
       const { key = "" } = button.dataset;
-      button.disabled = this.#steering ? !MOVES.test(key) && !EDITS.test(key) : wait;
+      const steers = MOVES.test(key) || EDITS.test(key) || (key === "Enter" && !this.#draft.text);
+      button.disabled = this.#steering ? !steers : wait;
     }
   }
 
   // Takes in the card's prompt. One in which a pointer is being moved stays until it comes back.
-  #follow(card, open) {
+  #follow(card, open, parts) {
     const sameRun = card?.id === this.#card?.id;
+    const reading = this.#card ? READING_MS : OPENING_MS;
     const steered = this.#steering;
     const current = open ? card.prompt : null;
     const back = current && current.id !== steered?.prompt.id;
     if (!open || back || !sameRun || this.#typing || performance.now() > steered?.until) this.#steering = null;
     const prompt = this.#steering?.prompt ?? current;
     [this.#card, this.#prompt] = [card, prompt];
-    if (!sameRun) this.#draft.reset();
+    if (!sameRun) this.#draft.turnTo(card?.id ?? null);
     const key = `${card?.id} ${prompt?.id}`;
     if (key === this.#asked.key) return;
     // A password prompt is gone for a moment after each key, and the field must stay masked.
     this.#asked = { key, secret: prompt ? prompt.secret : sameRun && this.#asked.secret };
     this.#root.dataset.prompt = prompt?.id ?? "";
-    this.#askedAt = back && current.text === steered?.prompt.text ? -Infinity : performance.now();
-    setTimeout(this.#onChange, READING_MS + 10);
+    const isKnown = back && parts?.takes_arrows && current.text === steered?.prompt.text;
+    this.#readAt = isKnown ? -Infinity : performance.now() + reading;
+    setTimeout(this.#onChange, reading + 10);
   }
 
   #paintChoices(choices) {
@@ -164,9 +170,10 @@ export class Answer {
   // While the field holds text, Enter, Space and Backspace do what a keyboard's would.
   #press(key, ctrlKey) {
     const text = sequence({ key, ctrlKey }, this.#applicationKeys);
-    if (key === "Enter") this.#submit();
+    if (key === "Enter" && this.#steering) this.#finishSteering(text);
+    else if (key === "Enter") this.#submit();
     else if (EDITS.test(key) && this.#draft.text) this.#draft.edit(key);
-    else if (!this.#typing && (MOVES.test(key) || EDITS.test(key))) this.#steer(text, MOVES.test(key));
+    else if (!this.#typing && (MOVES.test(key) || EDITS.test(key))) this.#steer(text);
     else this.#answer({ text });
     this.#onChange();
   }
@@ -184,13 +191,16 @@ export class Answer {
     this.#onChange();
   }
 
-  // The first key has to find its prompt still waiting. A later one that could answer something,
-  // such as a space, has to find the same question on the screen.
-  #steer(text, onlyMoves) {
+  // The first key has to find its prompt still waiting, and each later one the same question.
+  #steer(text) {
     const prompt = this.#prompt;
-    const later = onlyMoves ? {} : { question: prompt.text };
-    this.#outbox.send(this.#card, { text, ...(this.#steering ? later : { prompt: prompt.id }) });
+    this.#outbox.send(this.#card, { text, ...(this.#steering ? { question: prompt.text } : { prompt: prompt.id }) });
     this.#steering = { prompt, until: performance.now() + STEERING_MS };
+  }
+
+  #finishSteering(enter) {
+    this.#steer(enter);
+    [this.#steering, this.#answered] = [null, this.#asked.key];
   }
 
   #answer(body) {
@@ -202,7 +212,8 @@ export class Answer {
   }
 
   #refused(outcome) {
-    this.#answered = "";
+    // An arrow leaves the prompt's id good for a moment, even if it has answered the question.
+    this.#answered = this.#steering && outcome.stale ? this.#asked.key : "";
     this.#steering = null;
     this.#cutTyping();
     toast(outcome);

@@ -1,5 +1,6 @@
 // The text field. What is typed into it belongs to the question under which it was begun, and only
 // the person can move it to another. A secret stays masked for as long as any of it is there.
+// Each run has its own text, which is kept in memory and never stored.
 
 import { find, forceText, setAttribute } from "./dom.js";
 
@@ -8,6 +9,8 @@ export class Draft {
   #asked = { key: "", secret: false }; // the question on show
   #begun = null; // the question under which the text was begun
   #hiddenByHand = false;
+  #run = null;
+  #others = new Map(); // what the field held for each run that is not on show
 
   constructor(onChange) {
     const on = (selector, type, act) =>
@@ -19,7 +22,10 @@ export class Draft {
       const { selectionStart, selectionEnd, value } = this.#field;
       if (selectionEnd - selectionStart === value.length) this.#begun = null; // all of it is replaced
     });
-    on("#reply", "input", () => (this.#begun = this.text ? (this.#begun ?? this.#asked) : null));
+    on("#reply", "input", () => {
+      const { key, secret } = this.#begun ?? this.#asked;
+      this.#begun = this.text ? { key, secret: secret || this.#asked.secret } : null;
+    });
     on("#mask", "click", () => {
       this.#hiddenByHand = !this.#hiddenByHand;
       this.#field.focus();
@@ -68,15 +74,26 @@ export class Draft {
 
   // Empties the field. Gives a function that undoes that, unless something else has been typed.
   take() {
-    const [text, begun] = [this.text, this.#begun];
+    const [run, held] = [this.#run, this.#held];
     [this.#field.value, this.#begun] = ["", null];
     return () => {
-      if (!this.text) [this.#field.value, this.#begun] = [text, begun];
+      if (run === this.#run && !this.text) this.#held = held;
+      else if (run !== this.#run && !this.#others.has(run)) this.#others.set(run, held);
     };
   }
 
-  reset() {
-    this.take();
-    this.#hiddenByHand = false;
+  turnTo(run) {
+    if (this.text) this.#others.set(this.#run, this.#held);
+    this.#run = run;
+    this.#held = this.#others.get(run) ?? ["", null, false];
+    this.#others.delete(run);
+  }
+
+  get #held() {
+    return [this.text, this.#begun, this.#hiddenByHand];
+  }
+
+  set #held(held) {
+    [this.#field.value, this.#begun, this.#hiddenByHand] = held;
   }
 }

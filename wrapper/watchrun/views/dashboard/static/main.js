@@ -23,7 +23,7 @@ const list = new RunList(paint);
 const detail = new Detail(paint);
 const answer = new Answer(paint);
 const report = new Report((view) => place.show(view));
-const actions = new Actions();
+const actions = new Actions(paint);
 const notices = new Notices((id) => place.open(id));
 const fleet = new Fleet(paint);
 
