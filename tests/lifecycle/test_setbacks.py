@@ -281,3 +281,17 @@ def test_with_no_gate_it_is_ended_unless_more_may_come_on_its_stdin(is_fed, outc
     run = night(replace(HEADLESS, is_fed=is_fed))
     run.idle(200, run.said(Cue.DONE)), settle(run)
     assert run.outcome is outcome
+
+
+def test_a_piped_task_whose_conversation_is_lost_is_not_started_without_it():
+    run = night(replace(HEADLESS, lost_statuses=(42,)))
+    run.step(StdinSpent()), run.crash(code=42)
+    assert run.outcome is Outcome.GAVE_UP and "piped input" in run.life.ending.why
+
+
+def test_a_headless_agents_error_needs_no_person_while_it_may_be_retrying():
+    run = night(HEADLESS)
+    run.idle(100, error := run.said(Cue.ERROR, OFFLINE))
+    assert run.kinds(*ALERTS) == []
+    run.idle(30, error)
+    assert run.kinds(*ALERTS) == ["needs_input"]

@@ -113,7 +113,7 @@ def test_a_child_whose_output_is_captured_may_be_working(box):
 def test_a_child_that_only_adds_to_its_own_log_has_no_captured_output(box):
     child = f"exec 3>>{box.root}/.child.log; while sleep 0.2; do echo still running >&3; done"
     spinning(box, f"subprocess.run(['sh', '-c', '{child}'], capture_output=True)")
-    says(box, "unknown", "adds to its own")
+    says(box, "stalled", "no progress for")
 
 
 @linux

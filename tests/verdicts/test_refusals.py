@@ -44,6 +44,8 @@ def wait_in(text):
         ("HTTP/2 429\nx-ratelimit-reset-requests: 1s\nx-ratelimit-reset-tokens: 2h0m0s", 2 * HOUR),
         (f"HTTP/2 429\nRetry-After: {IN_UTC + timedelta(days=2):%a, %d %b %Y %T} GMT", 49 * HOUR),
         (f"错误429：将在 {IN_UTC + timedelta(hours=8):%H:%M:%S} (北京时间) 重置", HOUR),
+        ("HTTP/2 429\nretry-after: 300\nx-ratelimit-reset-requests: 23h10m0s", 300),
+        ("429 Flood control exceeded. Retry in 7200 seconds", 2 * HOUR),
         ("error 429: 2027-03-04 04:00:00", -8 * HOUR),
     ],
 )
@@ -141,3 +143,15 @@ def test_a_full_context_is_no_usage_limit():
 def test_an_error_has_the_words_of_the_screen_where_its_status_has_none():
     scene = Scene(rules=(Rule("^■ ", Meaning.ERROR),)).write("\x1b]7501;state=error\x1b\\")
     assert scene.write("■ Prompt is too long\n").wait(3).verdict.said.text == "■ Prompt is too long"
+
+
+def test_the_reset_counts_and_not_an_own_retry_before_it():
+    scene = Scene(rules=(Rule("^limited$", Meaning.LIMIT),))
+    for own in ("Retrying in 4 seconds\n", ""):
+        scene.write(f"Please try again in 2h0m0s.\nlimited\n{own}").wait(5)
+        assert reset_heard(scene)[1] >= 7200
+
+
+def test_a_rule_may_say_that_the_context_is_full():
+    said = Scene(rules=(Rule("^no room$", Meaning.FULL),)).write("no room\n").wait(3).verdict.said
+    assert said.cue == "error" and tells_of_a_full_context(said.text)

@@ -86,6 +86,7 @@ class Resume(Conditional, frozen=True):
 class Wording(Conditional, frozen=True):
     fatal: Words = ()
     limit: Words = ()
+    full: Words = ()
     error: Words = ()
     working: Words = ()
     turn_done: Words = ()

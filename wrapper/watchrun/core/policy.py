@@ -34,6 +34,7 @@ class Meaning(StrEnum):
     COST = auto()
     LIMIT = auto()
     FATAL = auto()
+    FULL = auto()
     ERROR = auto()
     WORKING = auto()
 

@@ -21,7 +21,7 @@ from _thread import allocate_lock  # `threading` would load before the fork
 from watchrun.system import waiting, witness_main
 from watchrun.system.clock import now
 from watchrun.system.debug import suppress
-from watchrun.system.inheritance import CATCHABLE
+from watchrun.system.inheritance import CATCHABLE, open_descriptors
 from watchrun.system.platform import PLATFORM
 from watchrun.system.witness_main import ASKS, END, LIST, PROGRAM, SHELL, WAKE
 
@@ -48,10 +48,11 @@ class Witness:
             (os.POSIX_SPAWN_DUP2, self._from_relay.fileno(), 0),
             (os.POSIX_SPAWN_DUP2, self._from_keeper.fileno(), 1),
             (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+            *((os.POSIX_SPAWN_CLOSE, fd) for fd in open_descriptors() - {0, 1, 2}),
         ]
         rests = "stays" if self.wake_at else "rests"
         python = [sys.executable, "-I", "-S", witness_main.__file__, rests, *sys.path]
-        variables = os.environ | {PROGRAM: witness_main.ASLEEP + shlex.join(python)}
+        variables = os.environ | {PROGRAM: f"read line; exec {shlex.join(python)}"}
         with suppress(OSError):
             self.pid = os.posix_spawn(
                 SHELL[0], SHELL, variables, file_actions=streams, setsigmask=CATCHABLE

@@ -16,7 +16,6 @@ RESTS_AFTER = 2.0
 # The shell's script is in the environment, where no `pkill -f` sees its paths.
 PROGRAM = "WITNESS"
 SHELL = ("/bin/sh", "-c", 'eval "$WITNESS"', TITLE)
-ASLEEP = f"[ -w /proc/self/comm ] && printf {TITLE} >/proc/self/comm; read line; exec "
 
 
 def _answer(question: int) -> bytes:
@@ -40,8 +39,6 @@ def _serve(lines: list[int], timeout: float | None) -> bool:
 
 
 def main() -> None:
-    for name in os.listdir("/dev/fd"):
-        os.closerange(max(3, int(name)), int(name) + 1)
     for number in signal.pthread_sigmask(signal.SIG_BLOCK, ()):
         signal.signal(number, lambda *_: None)  # macOS drops a signal that would be ignored
     lines = [0, 1]

@@ -52,7 +52,8 @@ def plan(run: Draft, said: Statement, chance: float = 0.0) -> str:
         goes_on = last.worked < NEW_SERIES_AFTER and run.keyboard.person_at < last.said.at
     else:
         goes_on = last.is_sat_out or run.now - last.changed_at < NEW_SERIES_AFTER
-    since, tries, told = (last.since, last.tries, last.told) if goes_on else (wall, 0, ())
+    since, tries = (last.since, last.tries) if goes_on else (wall, 0)
+    told = last.told if goes_on and last.said and last.said.cue is Cue.ERROR else ()
     left, growth = since + most - wall, 2.0 ** min(tries, 16)
     if is_error:
         until = wall + min(FIRST_AFTER_ERROR * growth, LONGEST_AFTER_ERROR, left)

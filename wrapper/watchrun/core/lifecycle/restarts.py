@@ -25,7 +25,9 @@ def ended_by_nudge(run: Draft) -> bool:
 
 def can_start_again(run: Draft) -> bool:
     """Piped input cannot be read twice, but a conversation that is resumed has it already."""
-    return not run.life.stdin_spent or bool(run.guards.described.resuming(run.life.session))
+    agent = run.guards.described
+    resumes = agent.resuming(run.life.session) and run.attempt.exit_code not in agent.lost_statuses
+    return not run.life.stdin_spent or bool(resumes)
 
 
 def _recent(run: Draft) -> tuple[float, ...]:

@@ -104,6 +104,12 @@ def _may_be_starting(run: Draft, found: Assessment) -> bool:
     return is_idle and waits and is_early and found.state is State.IDLE
 
 
+def _may_be_retrying(run: Draft, found: Assessment) -> bool:
+    """A headless agent that has printed an error waits for nobody."""
+    is_error = found.said and found.said.cue is Cue.ERROR and not run.guards.described.interactive
+    return bool(is_error and found.said and run.now - found.said.at < run.guards.patience)
+
+
 def judged(run: Draft, report: Report) -> None:
     life, verdict, found = run.life, report.verdict, report.verdict.assessment
     old = run.attempt.verdict.assessment if run.attempt.verdict else None
@@ -125,7 +131,7 @@ def judged(run: Draft, report: Report) -> None:
     is_ending |= life.ending is not None
     just_typed = run.now - run.keyboard.own_at < keyboard.OWN_EFFECT
     is_waiting = outages.is_patient(run) or is_in_hand(life, run.moment.wall)
-    is_waiting |= overflows.is_in_hand(run, report)
+    is_waiting |= overflows.is_in_hand(run, report) or _may_be_retrying(run, found)
     is_echo = found.state is State.PROGRESSING and not works and life.ladder.remedy is Remedy.NUDGED
     told_at = run.attempt.told.at if run.attempt.told else 0.0
     is_overtaken = bool(found.said and found.said.at < told_at > run.now - keyboard.OWN_EFFECT)

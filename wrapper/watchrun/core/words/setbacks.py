@@ -2,6 +2,7 @@
 
 import re
 
+FULL = "context length exceeded"  # said for an agent whose own words do not
 _OUTAGE = r"""(?ix)
     (?-i: \bE(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|AI_AGAIN|[A-Z]+UNREACH|NETDOWN|PIPE)\b )
     | (?: connection|network|socket|stream ) \W? (?:was\ |is\ )?

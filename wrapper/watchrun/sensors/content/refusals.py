@@ -16,6 +16,7 @@ from watchrun.system.debug import suppress
 _STATUS = r"""(?ixa)
       (?:error|status|code|http[\d./s]*)\w{0,9}["']?[\s:=]{1,3}["']?429 (?![\w/]|[.,:-]\d)
     | (?<![\w.,/\#-])(?<!\w:) 429\ ?(?: :(?!\d) | [)\](\{。] | [-–]\  | too\ many )
+    | (?: ^ | :\  ) 429\ (?= .* \b(?:retry|resets?)\b )
     | (?: :\  | [^\x00-\x7f]\ ?:? ) 429 (?= \s*$ | [,.;](?!\d) )"""
 _CLOCK = r"""
     (?P<half>上午|午前|오전|下午|午後|晚上|오후)?\ ?
@@ -63,10 +64,13 @@ def is_field(line: str) -> bool:
 def reset_in(text: str, wall: float) -> float | None:
     """The wall time of the reset that a refusal names. One in another zone may lie in the past.
 
-    Of several fields the last reset counts, since each may be that of another quota.
+    A field on retrying counts first, and else the latest reset, as each may be of another quota.
     """
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", unicodedata.normalize("NFKC", text))
-    if fields := [end for found in re.finditer(_FIELD, text) if (end := _end(found, wall))]:
+    ends = {found["name"].lower(): _end(found, wall) for found in re.finditer(_FIELD, text)}
+    if fields := [end for name, end in ends.items() if end and "retry" in name]:
+        return max(fields)
+    if fields := [end for end in ends.values() if end]:
         return max(fields)
     return _any_end(text, wall)
 

@@ -18,6 +18,7 @@ from watchrun.core.model import Cue, Origin, Source, Statement
 from watchrun.core.policy import Meaning
 from watchrun.core.statements import GRAVEST_FIRST, prevailing
 from watchrun.core.stored.samples import On, Sample
+from watchrun.core.words.setbacks import FULL
 from watchrun.core.words.text import excerpt
 from watchrun.sensors.content.deadlines import end_of, end_of_limit
 from watchrun.sensors.content.refusals import (
@@ -36,7 +37,7 @@ from watchrun.terminal.emulator import SignalKind
 
 CUE_LINES_KEPT = 16
 LONGEST_REFUSAL = 2000
-_OF_RULES = {cue.value: cue for cue in Cue} | {"turn_done": Cue.DONE}
+_OF_RULES = {cue.value: cue for cue in Cue} | {"turn_done": Cue.DONE, "full": Cue.ERROR}
 _OF_STATES = {
     "working": Cue.WORKING,
     "blocked": Cue.ASKS,
@@ -141,7 +142,8 @@ class StatementSensor(Sensor):
         cue, origin = min(cues, key=GRAVEST_FIRST.index, default=None), Origin.DESCRIBED
         is_back = bool(self._cue_lines and self._cue_lines.get(_squeezed(line.text)))
         guesses = recent and (line.fresh or is_back) and self.run.policy.guesses_limits
-        told = line.text
+        is_full = any(rule.meaning is Meaning.FULL for rule, _ in line.matches)
+        told = f"{FULL}: {line.text}" if is_full else line.text
         if guesses and cue not in (Cue.FATAL, Cue.LIMIT):
             refusal = self._refusal(line)
             if refusal or _LIMIT.match(line.text):
@@ -229,6 +231,8 @@ class StatementSensor(Sensor):
         before = self._held
         if before and not before.lasting and before.at < self.run.last_sent <= new.at:
             before = None  # it has been answered, within this same sample
+        if before and before.until and before.until <= new.at + self.run.clock.wall_offset:
+            before = replace(before, until=None)  # that wait is over, and says nothing of this one
         self._held = prevailing(before, new)
         if self._held != before:
             typed_at = self.run.typed_at if self.run.last_key < new.at else None
@@ -251,8 +255,9 @@ class StatementSensor(Sensor):
             lines = [line for line in self._nearby if line.at > self._at - thresholds.AFTERMATH]
             for before, line in zip(["", *(it.text for it in lines)], lines, strict=False):
                 text = f"{before[-40:]} {line.text.strip()}"[-READ:]
-                if until := end_of(text, line.time + self.run.clock.wall_offset):
-                    self._held = replace(held, until=until)
+                until = end_of(text, line.time + self.run.clock.wall_offset)
+                if until and until > (held.until or 0.0):  # its own retry may come long before
+                    self._held = held = replace(held, until=until)
             self._nearby = deque(lines[-1:], self._nearby.maxlen)
 
     def _expire(self) -> None:
