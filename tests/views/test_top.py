@@ -294,11 +294,13 @@ def test_the_keys_tick_boxes_and_enter_sends_the_text_which_can_be_hidden(box):
 def test_the_keyboard_ticks_boxes(box):
     async def script(top):
         await top.sees("i Answer")
-        await top.press("i", "down", "space", "enter")
+        await top.press("i", "down", "space")
+        await top.sees("❯◉ b1", "◯ c1")
+        await top.press("enter")
         await top.sees("Sent to job")
 
     askers.ask(box, "p.checkbox({message: 'Which?', choices: ['a1', 'b1', 'c1']})")
-    drive(Board(Home(box.home)), script)
+    drive(Board(Home(box.home)), script, size=(80, 30))
     assert box.until_lines("heard") == ["b1"]
 
 

@@ -8,11 +8,11 @@ import contextlib
 import fcntl
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from watchrun.core.messages import Typed
 from watchrun.core.model import Prompt
-from watchrun.core.words.keys import ENTER, as_paste, is_sentence, is_text, only_moves, parse_keys
+from watchrun.core.words.keys import ENTER, as_paste, is_text, only_moves, parse_keys
 from watchrun.core.words.text import quote
 from watchrun.runs.control import Refused, ask, require_our_format
 from watchrun.runs.directory import Run
@@ -37,18 +37,15 @@ from watchrun.sensors.waits.widgets import (
     holds_text,
     is_steered,
     numbers_below,
-    shows_typed,
 )
 from watchrun.system.line_mode import LONGEST_LINE, in_line_mode, reading_of, terminal_of
 from watchrun.views.fleet import own_report
+from watchrun.views.live.field import BY_HAND, FRAME_TAKES, Field, soon
 from watchrun.views.live.hiding import hides_typing, terminal_holder
 
-FRAME_TAKES = 0.06  # a program may draw one frame in several writes
 TURN_WITHIN = 10.0
 ONE_KEY = "which got only the first key, since it showed no sign of waiting for more"
-_POLL = 0.02
-_CLEAR_LINE, _BACKSPACE = b"\x15", b"\x7f"
-_BY_HAND = "To press keys one by one, type freely or use `send --keys`"
+_BACKSPACE = b"\x7f"
 _NO_ARROWS = re.compile(r"\(Use shortcuts\)")  # questionary's, where a digit moves the pointer
 
 
@@ -172,7 +169,7 @@ class Delivery:
                     return True
                 return False
 
-            if not _soon(is_ours, TURN_WITHIN):
+            if not soon(is_ours, TURN_WITHIN):
                 raise Refused("nothing was typed: another answer is still on its way")
             self._meant_for = prompt.id
             with ScreenMirror(self._run) as screen:
@@ -184,24 +181,16 @@ class Delivery:
         if len(keys) == 1 or not (prompt.choices or first.is_in_a_line):
             self.press(keys.encode(), paced=len(keys) > 1)
             return True
-        fate = self._try(screen, first, keys[0])
+        fate = Field(screen, self._device, self.press).try_first(first, keys[0])
         # Only a field of text may take keys without showing them.
         wants_more = fate is not Fate.ACTED_ON and not (fate is Fate.UNSEEN and prompt.choices)
         if wants_more:
             self.press(keys[1:].encode(), paced=True)
         return wants_more
 
-    def _try(self, screen: ScreenMirror, first: FirstKey, keys: str) -> Fate:
-        self.press(keys.encode())
-        fate = None
-        while fate is None:
-            time.sleep(_POLL)
-            fate = first.fate(screen.current(), in_line_mode(self._device), time.monotonic())
-        return fate
-
     def _fill_in(self, screen: ScreenMirror, prompt: Prompt, words: str) -> bool:
         """Make `words` the text of a field, and press Enter once they are seen to be."""
-        shown = screen.current()
+        shown, field = screen.current(), Field(screen, self._device, self.press)
         offer = read_offer(shown, prompt.text)
         if has_switches(shown):
             raise Refused(
@@ -209,63 +198,20 @@ class Delivery:
             )
         is_filter = isinstance(offer, Menu) and shown.cursor_visible
         if not is_filter and _would_choose(offer, words):
-            raise Refused(f"nothing was typed: that is none of the choices. {_BY_HAND}")
+            raise Refused(f"nothing was typed: that is none of the choices. {BY_HAND}")
         if numbers := numbers_below(shown):
             words = numbers.get(words.strip().casefold(), words)
         elif holds_text(shown) and not offer:
-            self.press(_CLEAR_LINE)
-            if not _soon(lambda: not holds_text(screen.current()), SHOWS_WITHIN):
-                raise Refused(f"nothing was typed: no empty field of text is seen. {_BY_HAND}")
-            time.sleep(FRAME_TAKES)
+            field.clear()
         is_open: bool | None
         if prompt.secret or hides_typing(screen.current(), reading_of(self._device)):
-            is_open = self._type_on(screen, words)
-        elif (is_open := self._type_in_view(screen, words, bool(offer))) is None:
+            is_open = field.type_on(words)
+        elif (is_open := field.type_in_view(words, bool(offer))) is None:
             return False
         if is_filter:
             self._pick_filtered(screen, prompt, words)
         elif is_open:
             self.press(ENTER, paced=True)
-        return True
-
-    def _type_in_view(self, screen: ScreenMirror, words: str, has_choices: bool) -> bool | None:
-        """Whether the field still waits. None if the first key was all that a `yes` needed."""
-        shown = screen.current()
-        if shown.takes_pastes and is_sentence(words.encode()) and not has_choices:
-            before = shown.display()
-            self.press(as_paste(words.encode()))  # which may be shown folded
-            if not _soon(lambda: screen.current().display() != before, SHOWS_WITHIN):
-                raise _not_seen("the text")
-            return True
-        start = words[: len(words) - len(words.lstrip(" _")) + 1]  # a cursor looks like those
-        fate = self._try(screen, FirstKey(shown, start[-1], time.monotonic()), start)
-        if fate is Fate.UNSEEN:
-            raise _not_seen("its first key")
-        if fate is Fate.ACTED_ON:
-            if SHORT_ANSWER.fullmatch(words.strip()):
-                return None
-            raise Refused("only the first key was typed, since the program acted on it at once")
-        is_open = self._type_on(screen, words[len(start) :])
-        is_hidden = fate is Fate.MASKED or not is_open
-        if not (is_hidden or _soon(lambda: shows_typed(screen.current(), words), SHOWS_WITHIN)):
-            raise _not_seen("all of the text")
-        return is_open
-
-    def _type_on(self, screen: ScreenMirror, words: str) -> bool:
-        """Whether the field still waits. One with no line editor may take only so many keys."""
-        reading = reading_of(self._device)
-        if not reading.is_bare or screen.emulator.alternate:
-            if words:
-                self.press(words.encode())
-            return True
-        line = screen.current().cursor_line().id
-        for count, key in enumerate(words, 1):
-            self.press(key.encode())
-            time.sleep(FRAME_TAKES)
-            if reading_of(self._device) != reading or screen.current().cursor_line().id != line:
-                if count < len(words):
-                    raise Refused("only a part was typed, since the program took no more keys")
-                return False
         return True
 
     def _pick_filtered(self, screen: ScreenMirror, prompt: Prompt, words: str) -> None:
@@ -276,7 +222,7 @@ class Delivery:
             label = _named(menu, words) if isinstance(menu, Menu) else ""
             return (menu, label) if label and isinstance(menu, Menu) else None
 
-        if not (_soon(match, SHOWS_WITHIN) and (found := match())):
+        if not (soon(match, SHOWS_WITHIN) and (found := match())):
             raise Refused("Enter was not pressed: the text only filters a list. Choose from that")
         self._pick(screen, found[0], prompt, found[1])
 
@@ -293,7 +239,7 @@ class Delivery:
         def step(key: bytes, start: Menu) -> Menu | None:
             """The menu once its pointer has moved, or as it is when the time is up."""
             self.press(key)
-            _soon(lambda: (now := look()) and _pointed(now) != _pointed(start), SHOWS_WITHIN)
+            soon(lambda: (now := look()) and _pointed(now) != _pointed(start), SHOWS_WITHIN)
             time.sleep(FRAME_TAKES)
             return look()
 
@@ -312,15 +258,6 @@ class Delivery:
             if place is None or _pointed(menu) in visited:
                 raise Refused(f"nothing was chosen: the pointer does not stop on {quote(label)}")
         self.press(ENTER)
-
-
-def _soon(holds: Callable[[], object], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while not holds():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(_POLL)
-    return True
 
 
 def _pointed(menu: Menu) -> str:
@@ -357,10 +294,6 @@ def _would_choose(offer: Menu | Choices, words: str) -> bool:
     """Whether a program that acts on one key might take the first of these for a choice."""
     first = words.strip()[:1].casefold()
     return isinstance(offer, Menu) or any(keys[:1].casefold() == first for _, keys in offer)
-
-
-def _not_seen(what: str) -> Refused:
-    return Refused(f"Enter was not pressed: the screen did not show {what}. {_BY_HAND}")
 
 
 def _not_on_offer(label: str, prompt: Prompt) -> Refused:

@@ -141,9 +141,14 @@ class RunPane(VerticalScroll):
         """For a box at the bottom. Above it there is only the screen, kept at its last rows."""
         self.set_class(rows is not None, "-typing")
         self.styles.margin = (0, 0, rows or 0, 0)
-        self.anchor(rows is not None)
         if rows is None:
             self.scroll_home(animate=False)
+        self._keep_last_rows()
+
+    def _keep_last_rows(self) -> None:
+        """Textual's anchor would push a short screen down, and hide the rows that it gains."""
+        if self.has_class("-typing"):
+            self.scroll_end(animate=False)
 
     def _follow_anew(self) -> None:
         self.workers.cancel_node(self)
@@ -177,6 +182,7 @@ class RunPane(VerticalScroll):
         self._timeline.draw(detail.timeline, drawing.timeline)
         self._events.fold(detail.events[:MAX_EVENTS], drawing.events)
         self._terminal.draw((detail.screen, card.ended is None, card.has_screen), _screen)
+        self._keep_last_rows()
         for part, lines in (
             (self._first_failure, detail.gate.failure),
             (self._last_kill, detail.last_kill),
