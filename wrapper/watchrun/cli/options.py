@@ -115,7 +115,7 @@ GROUPS = {
                "give up on these exit statuses: 64,78", values.all_listed, Power.ACTS),
     ),
     "gates": (
-        Option("gate", "CMD", parse_command, "shell command to pass after exit 0; repeatable",
+        Option("gate", "CMD", parse_command, "command that the work must pass; repeatable",
                values.all_gates, Power.ACTS),
         Option("gate-timeout", "DUR", positive_duration, "limit on the gates in all (default 10m)",
                last, Power.ACTS),

@@ -10,9 +10,9 @@ start a run:
   watchrun --detach --restart on-stall -- agent.py     in the background
   watchrun --unattended --gate 'pytest -q' -- claude   for a night"""
 COMMAND_GROUPS = {
-    "then, most often": ("status", "why", "top", "dashboard", "report", "diff", "stop"),
+    "then, most often": ("status", "why", "top", "dashboard", "report", "diff", "restore", "stop"),
     "read a run": ("logs", "events", "wait", "check"),
-    "answer and decide": ("attach", "send", "approve", "reject", "restore"),
+    "answer and decide": ("attach", "send", "approve", "reject"),
     "control a run": ("pause", "resume", "restart", "reload", "rerun", "adopt"),
     "set up and look after watchrun": ("doctor", "trust", "completion", "prune", "replay"),
     "from inside a worker, to report its work": (

@@ -72,7 +72,7 @@ def restore(found: Namespace) -> int:
     except NotKnown as error:
         raise UserError(f"only some files were restored: {error}") from error
     did = f"wrote {plural(done.written, 'file')} and deleted {done.deleted}"
-    print(f"{did} in {printable(store.top)}; git's HEAD and index are as they were")
+    print(f"{did} in {printable(store.top)}; git's HEAD and index were not touched")
     if gap := left_out(differences):
         _warn(f"{gap}, so nothing was done there")
     if done.ignored:
