@@ -50,6 +50,7 @@ def picture_dashboard(browser, url):
     page.goto(url)
     page.locator(".row", has_text="refactor-billing").click()
     page.locator(".lane").first.wait_for()
+    page.locator("[data-verb=stop]:enabled").wait_for()
     page.screenshot(path=HERE / "dashboard.png")
 
 
@@ -68,6 +69,7 @@ def picture_phone(browser, url):
     page.get_by_role("button", name="Report").tap()
     folder = page.locator("#report code", has_text="code/shop")  # without the scratch home
     folder.evaluate("it => it.textContent = '~/code/shop'")
+    page.locator("[data-verb=approve]:enabled").wait_for()
     shots.append(page.screenshot())
     images = (f'<img src="data:image/png;base64,{b64encode(shot).decode()}">' for shot in shots)
     style = (
