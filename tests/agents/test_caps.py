@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -99,3 +100,17 @@ def test_gate_rounds_share_one_cap(box):
     done = box.watchrun(*flags, "--", "./bot", "--turns", "7")
     assert (done.returncode, box.lines("starts")) == (124, ["7", "4", "1"])
     assert b"has used up its --turns of 7" in done.stderr
+
+
+def test_a_subagents_use_is_read_while_it_works(desk):
+    agent = desk.launch("claude", "Mend it", **{"max-cost": 1.0}).agent
+    settings = desk.claude_settings()
+    event = {
+        "hook_event_name": "SubagentStart",
+        "transcript_path": "/p/chat.jsonl",
+        "agent_id": "a7",
+    }
+    desk.hook(settings["hooks"]["SubagentStart"][0]["hooks"][0]["command"], event)
+    followed = {str(it.readlink()) for it in Path(agent.lines).parent.glob("followed-*")}
+    assert followed == {"/p/chat.jsonl", "/p/chat/subagents/agent-a7.jsonl"}
+    assert settings["statusLine"].keys() == {"type", "command", "refreshInterval"}

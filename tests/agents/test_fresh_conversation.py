@@ -51,6 +51,7 @@ def test_it_gets_the_task_the_changed_files_and_the_gates_output(box):
         (("claude", "--model", "x", "do it"), ("--model", "x", "do it\n\nNOTE")),
         (("claude", "修复总计"), ("修复总计\n\nNOTE",)),
         (("opencode", "src"), ("src",)),
+        (("claude", "--session-id", "x", "do it"), ("do it\n\nNOTE", "--settings")),
         (("claude", "-p"), ("NOTE", "-p")),
         (("claude", "--model", "x"), ("--model", "x", "--settings")),
         (("codex", "exec", "-m", "x"), ("exec", "NOTE", "-m", "x")),

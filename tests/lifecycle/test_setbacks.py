@@ -232,12 +232,14 @@ def test_a_task_that_was_piped_is_given_to_the_fresh_conversation():
     assert run.all(Start)[-1].advice.prompts == ("Split the module",)
 
 
-def test_a_stuck_call_is_interrupted_once_and_named():
+def test_a_stuck_call_is_interrupted_and_named_and_if_that_fails_the_agent_is_resumed():
     run = night()
-    run.idle(300, STUCK)
+    run.idle(115, STUCK)
     (press,) = run.all(Press)
     assert press.keys == b"\x1b" and '"Bash: npm run dev"' in press.advice.text
     assert run.life.phase is Phase.RUNNING
+    run.idle(10, replace(STUCK, call=""))
+    assert run.life.phase is Phase.CAPTURING
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,7 @@ def test_other_numbers_are_no_refusal(text):
         ("TypeError: fetch failed", True, False),
         ('API Error: 529 {"type":"overloaded_error"}', True, False),
         ("unexpected status 502", True, False),
+        ("API Error: empty or malformed response (HTTP 200)", True, False),
         ("Prompt is too long", False, True),
         ("Codex ran out of room in the model's context window.", False, True),
         ("This model's maximum context length is 8192 tokens", False, True),

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from watchrun.agents import command_line
 from watchrun.agents.command_line import Argument
 from watchrun.agents.description import CommandSyntax, Words, matches
-from watchrun.core.agent import MESSAGE
+from watchrun.core.agent import MESSAGE, NEW_SESSION
 
 
 def words(arguments: list[Argument], agent: CommandSyntax, facts: Collection[str]) -> Words:
@@ -13,6 +13,7 @@ def words(arguments: list[Argument], agent: CommandSyntax, facts: Collection[str
 
     The message follows the task. Without one, an agent with an input box is typed the message.
     """
+    arguments = [it for it in arguments if it.flag not in agent.session or it.value == NEW_SESSION]
     typed = list(command_line.unparse(arguments))
     if task := _task(arguments, agent):
         at = max(at for at, word in enumerate(typed) if word.endswith(task))

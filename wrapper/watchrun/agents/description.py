@@ -110,6 +110,7 @@ class HookTranslation(Translation, frozen=True):
 class Hooks(Table, frozen=True):
     on: tuple[HookTranslation, ...] = ()
     follow: Words = ()
+    follow_beside: Words = ()
     each: str = ""
     ignore: Words = ()
     varies: Words = ()

@@ -192,6 +192,10 @@ def main(path: str) -> None:
     event = json.loads(given)
     for field in table["follow"]:
         follow(folder, lookup(event, field))
+    for name in table["follow_beside"]:
+        first = text_of(lookup(event, table["follow"][0]), [])
+        if first and all(lookup(event, field) for field in re.findall(r"\{(.*?)\}", name)):
+            follow(folder, f"{os.path.splitext(first)[0]}/{fill(name, event, [])}")
     for rule, _, fields in translated(table, event):
         if any(
             re.fullmatch(pattern, last_recorded(lookup(event, field), key))

@@ -145,6 +145,7 @@ def _facts(
     facts = command_line.facts(arguments) | {f"setting {key}" for key in settings if settings[key]}
     has_terminal = launch.detach or launch.pty or (os.isatty(0) and os.isatty(1))
     interactive = has_terminal and not matches(agent.command.headless, facts)
+    facts |= {"cost capped"} if launch.guards.max_cost else set()
     return facts | {"interactive" if interactive else "headless"}
 
 

@@ -115,7 +115,7 @@ def refusal(run: Draft, said: Statement) -> str:
     elif run.guards.restart is Restart.NO:
         why = "no restart is allowed"
     elif agent.name and not agent.anew:
-        why = "its command would not begin one in the same folder"
+        why = "its command resumes an old one or makes a new work tree"
     elif (needs_prompts and not life.prompts) or (life.stdin_spent and not agent.name):
         why = "its task is not known"
     elif not all(life.prompts) and (life.stdin_spent or run.guards.takes_input):

@@ -45,7 +45,9 @@ def credit_work(run: Draft, verdict: Verdict) -> None:
     worked = ladder.worked + credit
     rung = ladder.rung if worked < LOOP_FORGOTTEN else Rung.NONE
     nudges = ladder.nudges if worked < NUDGES_FORGOTTEN else 0
-    run.life.ladder = Ladder(Remedy.NONE, rung, nudges, worked, progress_at)
+    run.life.ladder = Ladder(
+        Remedy.NONE, rung, nudges, worked, progress_at, ladder.broke_a_call and nudges > 0
+    )
     run.keyboard.answers = ()
     outages.credit(run, credit)
     overflows.credit(run, credit)
@@ -71,11 +73,14 @@ def _is_suspect(run: Draft, found: Assessment) -> bool:
 
 
 def _needs_resuming(run: Draft, found: Assessment) -> bool:
-    """Whether its call is stuck, and only a new process in the same conversation can end it."""
+    """Whether its call is stuck, and only a new process in the same conversation can end it.
+
+    Keys may not reach the call at all, as when a subagent in the background has made it.
+    """
     guards, agent = run.guards, run.guards.described
     has_keys = guards.converses and (agent.interrupt_keys or guards.nudge)
-    is_stuck = found.hitch is Hitch.STUCK and bool(found.call)
-    return is_stuck and not has_keys and bool(agent.resuming(run.life.session))
+    is_past_keys = run.life.ladder.broke_a_call if has_keys else bool(found.call)
+    return found.hitch is Hitch.STUCK and is_past_keys and bool(agent.resuming(run.life.session))
 
 
 def _is_on_ladder(found: Assessment, guards: Guards) -> bool:
@@ -140,7 +145,8 @@ def _first_aid(run: Draft, report: Report) -> bool:
         return False
     if typed:
         rung = Rung.TOLD if looping else ladder.rung
-        run.life.ladder = Ladder(Remedy.NUDGED, rung, ladder.nudges + 1)
+        broke = ladder.broke_a_call or (found.hitch is Hitch.STUCK and bool(found.call))
+        run.life.ladder = Ladder(Remedy.NUDGED, rung, ladder.nudges + 1, broke_a_call=broke)
     return typed or not run.keyboard.blocked
 
 

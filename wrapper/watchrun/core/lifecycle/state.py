@@ -175,6 +175,7 @@ class Ladder(Struct, frozen=True):
     nudges: int = 0
     worked: float = 0.0
     counted_at: float = NEVER
+    broke_a_call: bool = False  # with one of those nudges
 
 
 class Purpose(StrEnum):

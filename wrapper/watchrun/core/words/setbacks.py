@@ -12,7 +12,8 @@ _OUTAGE = r"""(?ix)
     | name\ resolution | (?:nor\ servname|name\ or\ service)\ .*not\ known | no\ route\ to\ host
     | fetch\ failed | error\ sending\ request | (?:request|read|api|connect)\W?time(?:d\ )?out
     | overloaded | high\ demand | (?:service|temporarily)\W?unavailable | bad\W?gateway
-    | internal\W?server\W?error | (?:http\S{0,5}|status|code|error)\W{1,3}(?:408|5\d\d)(?![\w.]\d)\b
+    | \bapi\ error:(?!.*\b4\d\d\b)
+    | server\W?error | (?:http\S{0,5}|status|code|error)\W{1,3}(?:408|5\d\d)(?![\w.]\d)\b
 """
 _FULL = r"""(?ix)
     (?: prompt|input|conversation )\ (?:is\ )?too\ long | request\W?too\W?large | request_too_large
