@@ -175,6 +175,50 @@ def test_text_arrives_as_it_was_meant(box, calls):
     assert box.until_lines("heard") == ["dev"]
 
 
+RETRIES = {
+    "a mask": "c.password({message: 'Password', validate: (it) => it[5] ? undefined : 'Short'})",
+    "nothing shown": "p.password({message: 'Password', validate: (it) => it.length > 5})",
+}
+
+
+@each_of(RETRIES)
+def test_an_answer_does_not_join_one_that_was_rejected(box, calls):
+    ask(box, calls)
+    asked = prompt(box)
+    assert answer(box, asked, text="abc", enter=True).done
+    assert answer(box, prompt(box, after=asked), text="longenough", enter=True).done
+    assert box.until_lines("heard") == ["longenough"]
+
+
+def test_enter_does_not_follow_text_that_has_joined_what_is_after_the_cursor(box):
+    ask(box, "i.number('Rate', float_allowed=True, default=1.5).execute()")
+    assert "other text as well" in answer(box, prompt(box), text="3", enter=True).message
+    assert not box.lines("heard")
+
+
+def test_enter_may_follow_a_backspace_in_a_field(box):
+    ask(box, FIELDS["a default"])
+    asked = prompt(box)
+    assert answer(box, asked, text="\x7f").done
+    request = AnswerRequest(box.status()["generation"], "\r", question=asked["text"])
+    assert send(Home(box.home), 1, request).done
+    assert box.until_lines("heard") == ["mai"]
+
+
+def test_a_label_is_not_taken_for_the_key_of_another(box):
+    options = "[{value: 'd', label: 'Deploy'}, {value: 'r', label: 'Delete all'}]"
+    ask(box, f"c.selectKey({{message: 'Do', options: {options}}})")
+    asked = prompt(box)
+    assert "listed keys" in answer(box, asked, text="Delete all", enter=True).message
+    assert answer(box, asked, text="r", enter=True).done
+    assert box.until_lines("heard") == ["r"]
+
+
+def test_a_digit_that_is_not_in_a_menu_is_refused(box):
+    ask(box, "q.select('Cores?', ['4', '2', '1', '8']).ask()")
+    assert "none of the choices" in answer(box, prompt(box), text="3", enter=True).message
+
+
 def test_words_that_are_no_choice_are_not_taken_for_their_first_letter(box):
     ask(box, CONFIRMS["questionary"][0])
     asked = prompt(box)

@@ -48,7 +48,8 @@ class FirstKey:
         if self.is_in_a_line:
             stays = screen.cursor_visible
         else:
-            stays = is_same_question(self._question, question_on(screen))
+            asked = question_on(screen).removesuffix(f" {self._key}")  # in a placeholder's place
+            stays = is_same_question(self._question, asked)
         echo = next(filter(self._echoes, _fields(screen)), None)
         if not stays or echo is None:
             return Fate.ACTED_ON

@@ -12,6 +12,9 @@ TAIL = 12  # letters; a narrow field shows only the end of its text
 _TICK_BOX = re.compile(r" *(?:[›❯>»] *)?(?:[◯◉◻◼☐☑☒⬡⬢○●✔✓]|\[[ xX*✓✔]\]) +\S")
 _TOGGLE = re.compile(r"[›‣·] [^/]{1,30} / [^/]{1,30}$")
 _FRAMED_TEXT = re.compile(r"(?m)^│  \S.*█\n└")  # clack's field
+_FRAMED_FIELD = re.compile(r"(?m)^[◆▲]  .*\n(?:│.*\n)+└.*\s*\Z")
+_KEYED_ROW = re.compile(r"[\[(]?([^\W\d_])[\]) ] +\w")
+_MASK = re.compile(r"[*•▪●]+")
 
 
 def is_steered(screen: Emulator) -> bool:
@@ -52,12 +55,42 @@ def holds_text(screen: Emulator) -> bool:
     return bool(is_editor and re.search(r"[^\s:?>›\])]$", screen.before_cursor()))
 
 
+def is_field(screen: Emulator) -> bool:
+    """Whether a line editor waits, which may hold text even where none is seen."""
+    is_framed = bool(_FRAMED_FIELD.search("\n".join(screen.display())))
+    return is_framed or question_on(screen).startswith("? ") or holds_text(screen)
+
+
+def listed_keys(screen: Emulator) -> set[str]:
+    """The letters of a list such as `d) Deploy` that ends the screen."""
+    rows = [row for drawn in screen.display() if (row := drawn.translate(FRAME).strip())]
+    found = [_KEYED_ROW.match(row) for row in rows]
+    keys = {it[1].casefold() for it in found if it}
+    return keys if len(keys) > 1 and any(found[-2:]) else set()
+
+
 def shows_typed(screen: Emulator, text: str) -> bool:
     """Whether the end of `text` is before the cursor, or anywhere if that is hidden."""
     tail, rows = _letters(text)[-TAIL:], screen.display()
     if not screen.cursor_visible:
         return tail in _letters("".join(rows))
     return _letters("".join(rows[: screen.cursor[0]]) + screen.before_cursor()).endswith(tail)
+
+
+def shows_more(screen: Emulator, text: str) -> bool:
+    """Whether other text touches `text` in its field, as the 3 of `3.5` is touched."""
+    if screen.cursor_visible:
+        before = screen.before_cursor()
+        after = screen.display()[screen.cursor[0]][len(before) :]
+        joined = re.search(rf"[:?>›] .*[^\W_]{re.escape(text)}$", before)
+        return bool(joined or re.match(r"[^\s_]*[^\W_]| [.,] ?\d", after))
+    shown = "\n".join(screen.display())
+    return text in shown and not re.search(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", shown)
+
+
+def masks_on(screen: Emulator) -> list[int]:
+    """The length of each row of marks that may stand for hidden text."""
+    return [len(marks) for marks in _MASK.findall("\n".join(screen.display()))]
 
 
 def _letters(text: str) -> str:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 from watchrun.core.messages import Typed
 from watchrun.core.model import Prompt
-from watchrun.core.words.keys import ENTER, as_paste, is_text, only_moves, parse_keys
+from watchrun.core.words.keys import ENTER, as_paste, is_text, parse_keys
 from watchrun.core.words.text import quote
 from watchrun.runs.control import Refused, ask, require_our_format
 from watchrun.runs.directory import Run
@@ -34,8 +34,9 @@ from watchrun.sensors.waits.questions import (
 )
 from watchrun.sensors.waits.widgets import (
     has_switches,
-    holds_text,
+    is_field,
     is_steered,
+    listed_keys,
     numbers_below,
 )
 from watchrun.system.line_mode import LONGEST_LINE, in_line_mode, reading_of, terminal_of
@@ -45,7 +46,6 @@ from watchrun.views.live.hiding import hides_typing, terminal_holder
 
 TURN_WITHIN = 10.0
 ONE_KEY = "which got only the first key, since it showed no sign of waiting for more"
-_BACKSPACE = b"\x7f"
 _NO_ARROWS = re.compile(r"\(Use shortcuts\)")  # questionary's, where a digit moves the pointer
 
 
@@ -75,13 +75,13 @@ class Delivery:
     def press_at(self, question: str, keys: bytes) -> None:
         """For keys that follow others at one question, and so have no prompt's id to carry.
 
-        Only a widget outlasts a key. Elsewhere, the same words may be the next question's.
+        Only a widget or a field outlasts a key. Elsewhere, the same words may be a new question.
         """
         time.sleep(MOVES_ON_WITHIN)  # the key before may have answered it
         with ScreenMirror(self._run) as screen:
             shown = screen.current()
             stays = is_steered(shown) or (
-                (keys == _BACKSPACE or only_moves(keys)) and holds_text(shown)
+                is_field(shown) and not read_offer(shown, question_on(shown))
             )
             if not (stays and self._still_asks(screen, question)):
                 raise Refused("that question has gone from the screen", stale=True)
@@ -146,9 +146,9 @@ class Delivery:
             shown = screen.current()
             question = question_on(shown)
             labels = tuple(dict(read_choices(shown, question)))
-            asks = read_question(shown, shown.display()).prompting or question.startswith("? ")
+            asks = read_question(shown, shown.display()).prompting
             # An agent's own box is known to be a field of text.
-            is_unknown = (asks or self._meant_for or holds_text(shown)) and not self._is_agent
+            is_unknown = (asks or self._meant_for or is_field(shown)) and not self._is_agent
             is_in_doubt = is_answer and (is_unknown or has_switches(shown))
         if is_in_doubt or (labels and (is_short or is_answer)):
             return prompt or Prompt("", question, labels)
@@ -199,13 +199,17 @@ class Delivery:
         is_filter = isinstance(offer, Menu) and shown.cursor_visible
         if not is_filter and _would_choose(offer, words):
             raise Refused(f"nothing was typed: that is none of the choices. {BY_HAND}")
+        keys = listed_keys(shown)
+        if words.strip()[:1].casefold() in keys and not SHORT_ANSWER.fullmatch(words.strip()):
+            raise Refused(f"nothing was typed: answer with one of the listed keys. {BY_HAND}")
+        is_secret = prompt.secret or hides_typing(shown, reading_of(self._device))
         if numbers := numbers_below(shown):
             words = numbers.get(words.strip().casefold(), words)
-        elif holds_text(shown) and not offer:
-            field.clear()
+        elif is_field(shown) and not offer:
+            field.clear(is_secret)
         is_open: bool | None
-        if prompt.secret or hides_typing(screen.current(), reading_of(self._device)):
-            is_open = field.type_on(words)
+        if is_secret:
+            is_open = field.type_hidden(words)
         elif (is_open := field.type_in_view(words, bool(offer))) is None:
             return False
         if is_filter:
@@ -287,7 +291,8 @@ def _is_a_key(offer: Menu | Choices, words: str) -> bool:
     wanted = words.strip().casefold()
     typed = () if isinstance(offer, Menu) else offer
     names = {name.removesuffix("<Enter>").casefold() for choice in typed for name in choice}
-    return len(wanted) == 1 or wanted in names
+    is_stray_digit = isinstance(offer, Menu) and wanted.isdigit()
+    return (len(wanted) == 1 and not is_stray_digit) or wanted in names
 
 
 def _would_choose(offer: Menu | Choices, words: str) -> bool:

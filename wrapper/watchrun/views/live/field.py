@@ -6,25 +6,62 @@ from collections.abc import Callable
 from watchrun.core.words.keys import as_paste, is_sentence
 from watchrun.runs.control import Refused
 from watchrun.runs.mirror import ScreenMirror
-from watchrun.sensors.waits.first_key import SHORT_ANSWER, SHOWS_WITHIN, Fate, FirstKey
-from watchrun.sensors.waits.widgets import holds_text, shows_typed
+from watchrun.sensors.waits.first_key import (
+    MOVES_ON_WITHIN,
+    SHORT_ANSWER,
+    SHOWS_WITHIN,
+    Fate,
+    FirstKey,
+)
+from watchrun.sensors.waits.questions import is_same_question, question_on
+from watchrun.sensors.waits.widgets import masks_on, shows_more, shows_typed
 from watchrun.system.line_mode import in_line_mode, reading_of
 
 FRAME_TAKES = 0.06  # a program may draw one frame in several writes
 BY_HAND = "To press keys one by one, type freely or use `send --keys`"
+_BACKSPACE = b"\x7f"
+_TO_THE_END = b"\x05"
+LONGEST_ERASED = 1024  # characters
 _POLL = 0.02
-_CLEAR_LINE = b"\x15"
 
 
 class Field:
     def __init__(self, screen: ScreenMirror, device: str, press: Callable[[bytes], None]) -> None:
         self._screen, self._device, self._press = screen, device, press
 
-    def clear(self) -> None:
-        self._press(_CLEAR_LINE)
-        if not soon(lambda: not holds_text(self._screen.current()), SHOWS_WITHIN):
-            raise Refused(f"nothing was typed: no empty field of text is seen. {BY_HAND}")
-        time.sleep(FRAME_TAKES)
+    def clear(self, is_secret: bool) -> None:
+        """Backspace until that changes nothing. Some editors would take Ctrl-U for text."""
+        shown = self._screen.current()
+        question, line = question_on(shown), shown.cursor_line().id
+        has_complaint = any(map(str.strip, shown.display()[shown.cursor[0] + 1 :]))
+        may_hide_text = is_secret and (has_complaint or not shown.cursor_visible)
+        changed = self._erase(1)  # alone, in case the program acts on any key
+        shown = self._screen.current()
+        stays = is_same_question(question, question_on(shown)) or shown.cursor_line().id == line
+        if not stays or in_line_mode(self._device):
+            raise Refused("the text was not typed, since the program acted on a Backspace")
+        if may_hide_text and not (changed and masks_on(shown)):
+            self._press(_TO_THE_END)  # an editor that inserts this erases it next
+            changed = self._erase(LONGEST_ERASED)
+        erased = 0
+        while changed:
+            if erased > LONGEST_ERASED:
+                raise Refused(f"the text was not typed: the field does not empty. {BY_HAND}")
+            count = len(self._screen.current().before_cursor()) or shown.columns
+            changed, erased = self._erase(count), erased + count
+
+    def _erase(self, count: int) -> bool:
+        """Whether the screen changed."""
+
+        def look() -> object:
+            shown = self._screen.current()
+            return shown.display(), shown.cursor
+
+        before = look()
+        self._press(_BACKSPACE * count)
+        changed = soon(lambda: look() != before, MOVES_ON_WITHIN)
+        time.sleep(FRAME_TAKES * changed)
+        return changed
 
     def try_first(self, first: FirstKey, keys: str) -> Fate:
         self._press(keys.encode())
@@ -51,13 +88,31 @@ class Field:
             if SHORT_ANSWER.fullmatch(words.strip()):
                 return None
             raise Refused("only the first key was typed, since the program acted on it at once")
-        is_open = self.type_on(words[len(start) :])
-        is_hidden = fate is Fate.MASKED or not is_open
-        if not (
-            is_hidden or soon(lambda: shows_typed(self._screen.current(), words), SHOWS_WITHIN)
-        ):
+        if not self.type_on(words[len(start) :]):
+            return False
+        if fate is Fate.MASKED:
+            self._count_marks(words)
+        elif not soon(lambda: shows_typed(self._screen.current(), words), SHOWS_WITHIN):
             raise _not_seen("all of the text")
+        elif not soon(lambda: not shows_more(self._screen.current(), words), SHOWS_WITHIN):
+            raise Refused(f"Enter was not pressed: the field holds other text as well. {BY_HAND}")
+        return True
+
+    def type_hidden(self, words: str) -> bool:
+        """Whether the field still waits."""
+        before = masks_on(self._screen.current())
+        is_open = self.type_on(words)
+        if is_open and soon(lambda: masks_on(self._screen.current()) != before, MOVES_ON_WITHIN):
+            self._count_marks(words)
         return is_open
+
+    def _count_marks(self, words: str) -> None:
+        """JavaScript counts some characters twice, and a long mask may wrap or scroll."""
+        counts = {len(words), len(words.encode("utf-16-le")) // 2, len(words.encode())}
+        if len(words) < self._screen.emulator.columns // 3 and not soon(
+            lambda: counts.intersection(masks_on(self._screen.current())), SHOWS_WITHIN
+        ):
+            raise _not_seen("one mark for each character")
 
     def type_on(self, words: str) -> bool:
         """Whether the field still waits. One with no line editor may take only so many keys."""
