@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from harness import HANGS
 
 BOT = f"""#!{sys.executable}
@@ -103,3 +105,18 @@ def test_the_recipe_goes_on_to_the_second_agent_when_a_limit_resets_too_late(box
     done = subprocess.run(["sh", "-c", line], cwd=box.work, env=env, capture_output=True, text=True)
     assert (done.returncode, box.lines("done.txt")) == (0, ["Mend it"])
     assert "past the 30m that it may wait" in done.stderr
+
+
+@pytest.mark.parametrize(("status", "outcome"), [(0, "finished"), (1, "gave_up")])
+def test_words_that_a_headless_agent_may_only_quote_count_once_it_has_failed(box, status, outcome):
+    words = "ERROR: Quota exceeded. Check your plan and billing details."
+    install(
+        box,
+        "codex",
+        f'#!/bin/sh\n[ "$1" = exec ] || exit\necho "{words}"; {HANGS}; exit {status}\n',
+    )
+    box.watchrun("--detach", "--name", "job", "--unattended", "--", "./codex", "exec", "Mend it")
+    box.until(lambda run: (run["progress_age"] or 0) > 5)
+    box.release()
+    assert box.until(lambda run: run["ended_at"])["outcome"] == outcome
+    assert "limit_wait" not in box.kinds()

@@ -258,6 +258,7 @@ def test_a_call_that_has_shown_work_is_left_alone(found):
     [
         (HEADLESS, STUCK, True),
         (HEADLESS, replace(STUCK, call=""), False),
+        (replace(HEADLESS, hooked=True), replace(STUCK, call=""), True),
         (replace(HEADLESS, resume=()), STUCK, False),
     ],
 )
@@ -265,7 +266,7 @@ def test_a_headless_agent_is_interrupted_only_by_resuming_it(agent, found, is_re
     run = night(agent)
     run.idle(1, found), run.step(Captured(1)), run.idle(1, found), settle(run)
     assert (run.life.phase is Phase.BACKOFF) == is_resumed
-    assert not is_resumed or "npm run dev" in run.life.advice.text
+    assert not (is_resumed and found.call) or "npm run dev" in run.life.advice.text
 
 
 @pytest.mark.parametrize(("hitch", "seconds"), [(None, 120), (Hitch.AWAITS_REPLY, 720)])

@@ -114,8 +114,10 @@ def _check(agent: Description) -> None:
     for bound in (agent.version.since, agent.version.before or "0") if agent.version else ():
         if not re.fullmatch(r"\d{1,9}(\.\d{1,9})*", bound):
             raise UserError(f'version: "{bound}" is not a version such as "1.2"')
-    for keys in (agent.keys.interrupt, agent.keys.clear, agent.keys.carry_on):
+    for keys in (agent.keys.interrupt, agent.keys.clear, agent.keys.carry_on, agent.keys.compact):
         parse_keys(keys)
+    if agent.hooks.follow_beside and not agent.hooks.follow:
+        raise UserError('hooks: "follow_beside" needs a "follow"')
     values = Values(dict.fromkeys(BUILT_IN, "x"), agent.values)
     for name, content in agent.files.items():
         if Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).name:
@@ -145,9 +147,10 @@ def _patterns(agent: Description) -> Iterator[tuple[str, str]]:
         tables: tuple[Conditional, ...] = getattr(agent, name)
         for table in tables:
             keys = table.__struct_fields__ if name == "screen" else ("when", "unless")
+            keys = tuple(key for key in keys if key != "after_failure")
             yield from ((f"{name}.{key}", each) for key in keys for each in getattr(table, key))
-    yield from (("command.headless", each) for each in agent.command.headless)
-    yield from (("command.chores", each) for each in agent.command.chores)
+    for key in ("headless", "chores", "fed", "continues"):
+        yield from ((f"command.{key}", each) for each in getattr(agent.command, key))
     yield from (("cap", each) for cap in agent.cap for each in (*cap.given, *cap.reached))
     yield from (("keys.dismiss", each) for each in agent.keys.dismiss)
     yield from (("hooks.varies", each) for each in agent.hooks.varies)

@@ -84,6 +84,7 @@ class Resume(Conditional, frozen=True):
 
 
 class Wording(Conditional, frozen=True):
+    after_failure: bool = False
     fatal: Words = ()
     limit: Words = ()
     full: Words = ()

@@ -266,7 +266,12 @@ def _apply(
     """
     unhooked = {*facts} - {"hooked"} if is_new else facts
     rules = tuple(
-        Rule(pattern, meaning, stands_in=not wording.applies(facts))
+        Rule(
+            pattern,
+            meaning,
+            stands_in=not wording.applies(facts),
+            after_failure=wording.after_failure,
+        )
         for meaning in _MEANINGS
         for wording in agent.screen
         if wording.applies(facts) or wording.applies(unhooked)

@@ -49,6 +49,7 @@ class Rule(Struct, frozen=True):
     meaning: Meaning
     phase: str = ""
     stands_in: bool = False
+    after_failure: bool = False  # it counts only in the last words of a worker that has failed
 
 
 class Policy(Struct, frozen=True):

@@ -201,7 +201,7 @@ class Effects:
         wanted = wanted and not loop.life.current.leaving
         if not wanted and not lines:
             return exited, []
-        about = str(loop.run.path), repr(loop.life.current.launched_at), lines
+        about = str(loop.run.path), repr(loop.life.current.launched_at), lines, str(code)
         argv = [*own_module("watchrun.supervisor.ending"), *about]
         asked = msgspec.json.encode(replace(declared, steps=(), calls=Calls()))  # to fit in a pipe
         answer = self._helpers.ask(argv, asked, LAST_WORDS_WITHIN)

@@ -31,6 +31,7 @@ class Context(Ledger):
         self.first_seen: dict[int, float] = {}  # each process whose wait is in the sample
         self.echoes = Echoes()
         self.has_hooks = False  # this attempt or an earlier one has reported the start of a turn
+        self.has_failed = False  # it has exited with a failure, and these are its last words
         self.unattributed_at: float | None = None  # the last output that may be another job's
         self.said: Statement | None = None
         self.said_at = started

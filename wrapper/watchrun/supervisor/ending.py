@@ -31,7 +31,7 @@ COSTS_TAKE, LINES_TAKE = 2.0, 1.0  # of CPU, at most
 ERROR_WITHIN, ERROR_LINES = 15.0, 30  # of its exit; a stack trace may follow the error
 
 
-def last_facts(run: Run, declared: Declared) -> Facts:
+def last_facts(run: Run, declared: Declared, has_failed: bool) -> Facts:
     with run.reader() as reader:
         skipped = reader.skip_to_last(TAIL)
         records = list(reader)
@@ -46,6 +46,7 @@ def last_facts(run: Run, declared: Declared) -> Facts:
         if record.time > latest + AFTERMATH:
             observer.sample(latest := record.time, sample)
         observer.record(record)
+        observer.run.has_failed = has_failed  # each attempt has a context of its own
     if sample.declared != declared:
         observer.sample(latest := max(latest, said_at), sample := Sample(declared=declared))
     return observer.sample(latest + 2 * AFTERMATH, sample)
@@ -77,7 +78,7 @@ def unread_lines(run: Run, table: str, launched_at: float) -> list[bytes]:
 if __name__ == "__main__":
     heard = msgspec.json.decode(sys.stdin.buffer.read(), type=Declared)
     run, launched_at = Run(Path(sys.argv[1])), float(sys.argv[2])
-    facts = last_facts(run, heard)
+    facts = last_facts(run, heard, has_failed=sys.argv[4] != "0")
     with run.reader() as whole:
         cost = CostReader(whole, run.meta().policy).highest(facts.cost, launched_at, COSTS_TAKE)
     unread = unread_lines(run, sys.argv[3], launched_at)

@@ -75,11 +75,12 @@ def _is_suspect(run: Draft, found: Assessment) -> bool:
 def _needs_resuming(run: Draft, found: Assessment) -> bool:
     """Whether its call is stuck, and only a new process in the same conversation can end it.
 
-    Keys may not reach the call at all, as when a subagent in the background has made it.
+    Keys may not reach the call at all, as when a subagent in the background has made it. Hooks
+    tell of every call, so an agent that has them and names none is stuck in a wait of its own.
     """
     guards, agent = run.guards, run.guards.described
     has_keys = guards.converses and (agent.interrupt_keys or guards.nudge)
-    is_past_keys = run.life.ladder.broke_a_call if has_keys else bool(found.call)
+    is_past_keys = run.life.ladder.broke_a_call if has_keys else bool(found.call) or agent.hooked
     return found.hitch is Hitch.STUCK and is_past_keys and bool(agent.resuming(run.life.session))
 
 
@@ -194,7 +195,7 @@ def confirm(run: Draft, found: Assessment) -> None:
         return endings.terminate(run, None)
     if looping:
         run.life.ladder, run.life.advice = Ladder(rung=Rung.RESTARTED), _loop_advice(found)
-    elif run.life.is_agent and _stuck_call(found):
+    elif run.life.is_agent and found.call and _stuck_call(found):
         run.life.advice = _call_advice(found)
     run.note(EventKind.RESTARTING, f"checked again, and still stalled: {found.reason}")
     endings.terminate(run, Intent.STALL)

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from watchrun.core import thresholds
 from watchrun.core.declared import read_cost
 from watchrun.core.model import Cue, Origin, Source, Statement
-from watchrun.core.policy import Meaning
+from watchrun.core.policy import Meaning, Rule
 from watchrun.core.statements import GRAVEST_FIRST, prevailing
 from watchrun.core.stored.samples import On, Sample
 from watchrun.core.words.setbacks import FULL
@@ -102,6 +102,7 @@ class StatementSensor(Sensor):
         self._resumed_at, self._line_at, self._lines_since = 0.0, 0.0, 0
         self._has_worked = self._is_aside = False
         self._shows_work = any(rule.meaning is Meaning.WORKING for rule in context.policy.rules)
+        self._quotes_others = any(rule.after_failure for rule in context.policy.rules)
         self._reports_starts = self._shows_work
         self._is_described = any(rule.meaning in _OF_RULES for rule in context.policy.rules)
 
@@ -137,11 +138,12 @@ class StatementSensor(Sensor):
         for rule, match in line.matches:
             cost = read_cost(match[1] or "") if rule.meaning is Meaning.COST else None
             self.run.cost = self.run.cost if cost is None else cost
-        rules = (rule for rule, _ in line.matches if not (rule.stands_in and self.run.has_hooks))
+        rules = (rule for rule, _ in line.matches if self._counts(rule))
         cues = [_OF_RULES[rule.meaning] for rule in rules if rule.meaning in _OF_RULES]
         cue, origin = min(cues, key=GRAVEST_FIRST.index, default=None), Origin.DESCRIBED
         is_back = bool(self._cue_lines and self._cue_lines.get(_squeezed(line.text)))
         guesses = recent and (line.fresh or is_back) and self.run.policy.guesses_limits
+        guesses = guesses and (self.run.has_failed or not self._quotes_others)
         is_full = any(rule.meaning is Meaning.FULL for rule, _ in line.matches)
         told = f"{FULL}: {line.text}" if is_full else line.text
         if guesses and cue not in (Cue.FATAL, Cue.LIMIT):
@@ -159,6 +161,10 @@ class StatementSensor(Sensor):
             self._cue_lines[_squeezed(line.text)] = False
             text = "" if cue is Cue.DONE else excerpt(told, 300)
             self._hear(Statement(cue, line.time, text, origin=origin), line.at, told)
+
+    def _counts(self, rule: Rule) -> bool:
+        is_early = rule.after_failure and not self.run.has_failed
+        return not is_early and not (rule.stands_in and self.run.has_hooks)
 
     def _refusal(self, line: Shown) -> str:
         """A 429's lines, once they name its reset. Its other headers belong to it too."""
