@@ -281,7 +281,7 @@ def test_a_draft_and_the_focus_outlast_their_question(box, dashboard, page):
     page.locator("#reply").click()
     page.keyboard.type("usr")
     box.tell("send", "other", "--enter")
-    expect(page.locator("#asked")).to_have_text("No question waits now.")
+    expect(page.locator("#asked")).to_have_text(re.compile("No question is known to wait"))
     page.keyboard.type("/bin")
     expect(page.locator("#reply")).to_have_value("usr/bin")
 

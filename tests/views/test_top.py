@@ -357,7 +357,7 @@ def test_neither_an_answer_nor_a_restart_outlives_its_prompt(box):
             ("r", ("y",), "Nothing was done: job was answered"),
         ):
             await top.until(lambda _: overview(top)._runs.chosen and is_current(top))
-            await top.press(opening)
+            await top.press("escape", opening)
             box.tell("send", "n", "--enter")
             await top.press(*closing)
             await top.sees(refusal)
@@ -456,3 +456,17 @@ def test_names_that_are_cut_can_be_told_apart():
         "deploy-a-of-many": "…y-a-of-ma…",
         "deploy-b-of-many": "…y-b-of-ma…",
     }
+
+
+def test_a_password_that_is_typed_ahead_gives_no_commands(box):
+    async def script(top):
+        await top.sees("i Answer")
+        await top.press("i", "b", "o", "enter")
+        await top.until(lambda _: top.pilot.app.screen is top.pilot.app.screen_stack[0])
+        await top.press("w", "s", "i", "y", "enter")
+        await top.sees("Keys that follow an answer are ignored")
+        assert len(top.pilot.app.screen_stack) == 1
+
+    askers.ask(box, "input('User: ')", "input('Password: ')")
+    drive(Board(Home(box.home)), script)
+    assert box.lines("heard") == ["bo"] and "stop_requested" not in box.kinds()

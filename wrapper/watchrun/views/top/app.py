@@ -3,11 +3,12 @@
 import asyncio
 import subprocess
 import sys
+import time
 from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
-from textual import on, work
+from textual import events, on, work
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
@@ -29,6 +30,7 @@ from watchrun.views.top.answering import AnswerBox, Draft, FreeTyping
 from watchrun.views.top.pane import Part, RunPane
 from watchrun.views.top.question import ConfirmDialog, asks_first
 from watchrun.views.top.runlist import RunList
+from watchrun.views.top.stray_keys import NOTICE, StrayKeys
 
 REFUSAL_SHOWN = 15.0
 MAX_PROBLEMS = 3
@@ -85,6 +87,7 @@ class Overview(Screen[None]):
         self._reading: BoardReading | None = None
         self._offered: object = None
         self._drafts: dict[int, Draft] = {}
+        self._stray = StrayKeys()
         self._answers: asyncio.Queue[tuple[Card, AnswerRequest]] = asyncio.Queue()
         self._summary, self._problems = Part("summary"), Part("problems")
         self._heading, self._empty = Part("heading"), Part("empty")
@@ -107,6 +110,14 @@ class Overview(Screen[None]):
         self._overdue = self.set_interval(REFRESH * 1.25, self._draw)
         self._keep_reading()
         self._keep_sending()
+
+    def on_key(self, event: events.Key) -> None:
+        card = self._runs.chosen
+        is_text = event.is_printable and bool(card and card.takes_input)
+        if self._stray.takes(event.key, is_text, time.monotonic()):
+            event.stop().prevent_default()
+            if self._stray.count == 1:
+                self.notify(NOTICE)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._draw)
@@ -255,9 +266,14 @@ class Overview(Screen[None]):
             if not was_open:
                 self.action_back()
 
+        def queue(answer: AnswerRequest) -> None:
+            self._answers.put_nowait((card, answer))
+            if kind is AnswerBox and answer.text and answer.enter:
+                self._stray.answered(time.monotonic())
+
         self.action_open()
         self._pane.leave_room(kind.rows_for(card))
-        given = card, lambda answer: self._answers.put_nowait((card, answer)), self._pane
+        given = card, queue, self._pane
         box = AnswerBox(*given, self._drafts) if kind is AnswerBox else FreeTyping(*given)
         self.app.push_screen(box, closed)
 

@@ -73,7 +73,7 @@ export class Answer {
     setAttribute(find("#type"), "aria-pressed", typing);
     forceText(find("#type"), typing ? "Stop typing" : "Type freely");
     find("#typing").hidden = !typing;
-    const otherwise = typing ? "" : "No question waits now.";
+    const otherwise = typing ? "" : "No question is known to wait. You can still type freely.";
     forceText(find("#asked"), prompt ? prompt.text || "It waits for input." : otherwise);
     // The screen and the terminal tell of a secret some seconds before the prompt does.
     const secret = this.#asked.secret || (open && Boolean(parts?.hides_typing) && !prompt?.choices.length);
