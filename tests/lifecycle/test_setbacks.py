@@ -258,7 +258,6 @@ def test_a_call_that_has_shown_work_is_left_alone(found):
     [
         (HEADLESS, STUCK, True),
         (HEADLESS, replace(STUCK, call=""), False),
-        (replace(HEADLESS, hooked=True), replace(STUCK, call=""), True),
         (replace(HEADLESS, resume=()), STUCK, False),
     ],
 )
@@ -266,7 +265,7 @@ def test_a_headless_agent_is_interrupted_only_by_resuming_it(agent, found, is_re
     run = night(agent)
     run.idle(1, found), run.step(Captured(1)), run.idle(1, found), settle(run)
     assert (run.life.phase is Phase.BACKOFF) == is_resumed
-    assert not (is_resumed and found.call) or "npm run dev" in run.life.advice.text
+    assert not is_resumed or "npm run dev" in run.life.advice.text
 
 
 @pytest.mark.parametrize(("hitch", "seconds"), [(None, 120), (Hitch.AWAITS_REPLY, 720)])
@@ -279,11 +278,19 @@ def test_a_headless_agent_that_has_finished_and_stays_is_gated(hitch, seconds):
     assert (run.outcome, run.kinds(*ALERTS)) == (Outcome.PASSED, [])
 
 
-@pytest.mark.parametrize(("is_fed", "outcome"), [(False, Outcome.FINISHED), (True, None)])
-def test_with_no_gate_it_is_ended_unless_more_may_come_on_its_stdin(is_fed, outcome):
-    run = night(replace(HEADLESS, is_fed=is_fed))
-    run.idle(200, run.said(Cue.DONE)), settle(run)
-    assert run.outcome is outcome
+@pytest.mark.parametrize(("is_fed", "rounds"), [(False, 0), (True, 5)])
+def test_with_no_gate_or_with_more_to_come_on_its_stdin_it_only_alerts(is_fed, rounds):
+    run = night(replace(HEADLESS, is_fed=is_fed), gate="check" * bool(rounds), gate_rounds=rounds)
+    run.idle(200, run.said(Cue.DONE))
+    assert (run.life.phase, run.kinds("gate_started", *ALERTS)) == (Phase.RUNNING, ["needs_input"])
+
+
+def test_a_headless_agent_that_is_stuck_outside_any_call_is_resumed_as_in_an_outage():
+    run = night(replace(HEADLESS, hooked=True), max_restarts=0)
+    while not run.outcome:
+        run.now += 900
+        run.idle(1, replace(STUCK, call="")), settle(run)
+    assert (run.outcome, len(run.kinds("renewing"))) == (Outcome.GAVE_UP, 3)
 
 
 def test_a_piped_task_whose_conversation_is_lost_is_not_started_without_it():

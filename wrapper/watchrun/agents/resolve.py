@@ -78,7 +78,7 @@ def with_agent(
         clear_keys=parse_keys(agent.keys.clear),
         continue_keys=parse_keys(agent.keys.carry_on),
         compact_keys=parse_keys(agent.keys.compact),
-        is_fed=matches(agent.command.fed, facts),
+        is_fed="headless" in facts and matches(agent.command.fed, facts),
         task=excerpt(command_line.task(arguments, agent.command), 300),
     )
 

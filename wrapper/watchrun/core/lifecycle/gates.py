@@ -14,7 +14,7 @@ from watchrun.core.lifecycle import background, endings, keyboard, rounds
 from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Action, Look
 from watchrun.core.lifecycle.inputs import GateFinished, Looked, Report
-from watchrun.core.lifecycle.state import GateRun, GateStage, Intent
+from watchrun.core.lifecycle.state import GateRun, GateStage
 from watchrun.core.model import Activity, Cue, Gate, Phase, Statement
 from watchrun.core.words.units import format_duration
 
@@ -49,12 +49,8 @@ def advance(run: Draft) -> None:
 def on_verdict(run: Draft, report: Report) -> None:
     gate, keys, done = run.life.gate, run.keyboard, _turn_end(run, report)
     if gate.stage is GateStage.IDLE:
-        guards, agent = run.guards, run.guards.described
-        lingers = not agent.interactive and not agent.is_fed
-        stays = agent.interactive or lingers or (done and done.background)
-        is_wanted = stays and (
-            guards.gate_rounds or (lingers and guards.unattended and not guards.gate)
-        )
+        stays = not run.guards.described.is_fed or (done and done.background)
+        is_wanted = run.guards.gate_rounds and stays
         is_busy = run.attempt.leaving or run.attempt.needs_telling
         touched_at = max(keys.person_at, run.attempt.interrupted_at)
         is_free = done and (touched_at < done.at or run.now - touched_at >= LEFT_ALONE)
@@ -63,7 +59,7 @@ def on_verdict(run: Draft, report: Report) -> None:
             if is_wanted:
                 _alert_if_never_quiet(run, report)
         elif not background.holds(run, done, report):
-            _begin(run, done.at) if guards.gate_rounds else _end_without_rounds(run)
+            _begin(run, done.at)
     elif not done or done.at != gate.turn:
         if done or not _may_be_a_notice(run, report):
             _drop(run, "the worker has gone on")
@@ -71,12 +67,6 @@ def on_verdict(run: Draft, report: Report) -> None:
         still_for = run.made_at(report.verdict) - max(done.at, keys.own_at)
         if still_for >= TURN_SETTLES:
             rounds.settle(run, report)
-
-
-def _end_without_rounds(run: Draft) -> None:
-    """A headless agent has finished and does not exit, and there is no gate to run."""
-    rounds.remark(run, "it did not exit after its turn, so it was ended")
-    endings.clear_tree(run, Intent.FINISH, keeps_evidence=False)
 
 
 def _declared_end(run: Draft, report: Report) -> float | None:

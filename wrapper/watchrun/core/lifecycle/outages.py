@@ -197,11 +197,11 @@ def retries_in_vain(run: Draft, lasted: float) -> None:
     """For an agent that has tried to reach its model for `lasted` seconds, and would for ever."""
     if not (run.guards.wait_for_limit and _can_renew(run)):
         return
-    refusal = plan(run, Statement(Cue.ERROR, run.now, "it cannot reach its model"))
+    refusal = plan(run, Statement(Cue.ERROR, run.now, "it gets nothing from its model"))
     outage = run.life.outage
     run.life.outage = replace(outage, since=min(outage.since, run.moment.wall - lasted))
     if not refusal:
-        _renew(run, f"has not reached its model in {format_duration(round(lasted))}")
+        _renew(run, f"has had nothing from its model for {format_duration(round(lasted))}")
     elif run.guards.unattended:
         endings.wind_up(run, Ending(Outcome.GAVE_UP, refusal))
     else:

@@ -168,6 +168,9 @@ def on_verdict(run: Draft, report: Report) -> None:
         return outages.retries_in_vain(run, found.timeout.used)
     if not (found.actionable or _needs_resuming(run, found)):
         return
+    is_own_wait = not (found.actionable or found.call or guards.converses)
+    if is_own_wait and guards.wait_for_limit:  # as when it sleeps through a long Retry-After
+        return outages.retries_in_vain(run, found.progress_age or 0.0)
     if guards.restart is not Restart.ON_STALL or _is_nudging(run):
         return
     if restarts.can_start_again(run):
