@@ -305,3 +305,12 @@ def test_a_headless_agents_error_needs_no_person_while_it_may_be_retrying():
     assert run.kinds(*ALERTS) == []
     run.idle(30, error)
     assert run.kinds(*ALERTS) == ["needs_input"]
+
+
+@pytest.mark.parametrize(("hitch", "phase"), [(Hitch.AWAITS_REPLY, "backoff"), (None, "running")])
+def test_with_no_gate_a_request_that_hangs_after_its_turn_is_still_a_hang(hitch, phase):
+    run = night(HEADLESS)
+    run.idle(715, done := replace(run.said(Cue.DONE), hitch=hitch))
+    assert run.life.phase is Phase.RUNNING
+    run.idle(6, done), run.step(Captured(1)), run.idle(1, done), settle(run)
+    assert run.life.phase == phase

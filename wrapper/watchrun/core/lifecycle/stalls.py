@@ -16,7 +16,7 @@ from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Advice, Note, Press
 from watchrun.core.lifecycle.inputs import Report
 from watchrun.core.lifecycle.state import Intent, Ladder, OutageStage, Purpose, Remedy, Rung
-from watchrun.core.model import Activity, Assessment, Hitch, Phase, State, Verdict
+from watchrun.core.model import Activity, Assessment, Cue, Hitch, Phase, State, Verdict
 from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Guards, Restart
 from watchrun.core.words.keys import with_clearing
@@ -69,7 +69,18 @@ def _is_suspect(run: Draft, found: Assessment) -> bool:
     lasted = found.timeout.used if found.timeout else 0.0
     is_long = is_stuck and lasted > run.guards.suspicion
     is_in_a_call = bool(found.call) and found.activity is not Activity.LOOPING
-    return is_agent and (found.hitch is Hitch.STUCK or (is_long and not is_in_a_call))
+    is_hung = found.hitch is Hitch.STUCK or _hangs_after_its_turn(run, found)
+    return is_agent and (is_hung or (is_long and not is_in_a_call))
+
+
+def _hangs_after_its_turn(run: Draft, found: Assessment) -> bool:
+    """A hook of the user's may send a headless agent back to its model. A gate would see to it."""
+    guards, agent, said = run.guards, run.guards.described, found.said
+    is_alone = not (agent.interactive or agent.is_fed or guards.gate_rounds)
+    is_late = (
+        said and said.cue is Cue.DONE and run.now - said.at > guards.suspicion + guards.patience
+    )
+    return is_alone and bool(is_late) and found.hitch is Hitch.AWAITS_REPLY
 
 
 def _needs_resuming(run: Draft, found: Assessment) -> bool:
@@ -81,7 +92,8 @@ def _needs_resuming(run: Draft, found: Assessment) -> bool:
     guards, agent = run.guards, run.guards.described
     has_keys = guards.converses and (agent.interrupt_keys or guards.nudge)
     is_past_keys = run.life.ladder.broke_a_call if has_keys else bool(found.call) or agent.hooked
-    return found.hitch is Hitch.STUCK and is_past_keys and bool(agent.resuming(run.life.session))
+    is_hung = (found.hitch is Hitch.STUCK and is_past_keys) or _hangs_after_its_turn(run, found)
+    return is_hung and bool(agent.resuming(run.life.session))
 
 
 def _is_on_ladder(found: Assessment, guards: Guards) -> bool:
@@ -168,7 +180,7 @@ def on_verdict(run: Draft, report: Report) -> None:
         return outages.retries_in_vain(run, found.timeout.used)
     if not (found.actionable or _needs_resuming(run, found)):
         return
-    is_own_wait = not (found.actionable or found.call or guards.converses)
+    is_own_wait = not (found.actionable or found.call or found.said or guards.converses)
     if is_own_wait and guards.wait_for_limit:  # as when it sleeps through a long Retry-After
         return outages.retries_in_vain(run, found.progress_age or 0.0)
     if guards.restart is not Restart.ON_STALL or _is_nudging(run):
