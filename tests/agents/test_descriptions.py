@@ -75,6 +75,7 @@ LINES = [
     ("claude --bare", "  ⎿  You've hit your 5-hour limit · resets 3:05am (UTC)", "limit"),
     ("claude --bare", "  ⎿  Credit balance too low · Add funds: https://x", "fatal"),
     ("claude -p", "Credit balance is too low", "fatal"),
+    ("claude -p", "Prompt is too long · automatic compaction failed: no summary", "full"),
     ("codex", "■ You’ve hit your usage limit. Upgrade to Pro (https://x), visit", "limit"),
     ("codex", "■ unexpected status 401 Unauthorized: Incorrect API key, url: x", "fatal"),
     ("codex", "■ Quota exceeded. Check your plan and billing details.", "fatal"),
