@@ -109,7 +109,7 @@ def test_a_call_with_no_sign_of_work_is_stuck_after_the_undecided_timeout():
     assert not scene.kills()
 
 
-@pytest.mark.parametrize("cpu", [1.0, 0.1])
+@pytest.mark.parametrize("cpu", [1.0, 0.1, 0.04])
 def test_a_call_that_computes_now_and_then_is_never_stuck(cpu):
     scene = in_a_long_call()
     for _ in range(6):
@@ -123,7 +123,7 @@ def test_a_call_that_computes_now_and_then_is_never_stuck(cpu):
 def test_a_tool_that_computes_lightly_beside_a_spinner_is_not_stuck():
     scene = in_a_long_call().wait(5)
     for n in range(200):
-        tool = ThreadWait(8, "tool", On.NOTHING if n % 10 == 0 else On.POLL)
+        tool = ThreadWait(8, "tool", On.NOTHING if n % 25 == 0 else On.POLL)
         scene.waits = (scene.waits[0], tool)
         scene.play(lambda k: "\r" + "|/-\\"[k % 4] + " Working", 1, every=0.25)
     assert "stuck" not in {verdict.hitch for verdict in scene.verdicts}

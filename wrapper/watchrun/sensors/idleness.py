@@ -10,7 +10,8 @@ from watchrun.core.verdict.doubts import MAY_BE_WORK
 from watchrun.core.verdict.facts import Doubt
 from watchrun.sensors.context import Context
 
-SAMPLES_WEIGHED, RUNNING_SHARE = 120, 0.05
+SAMPLES_WEIGHED, FEWEST_RUNNING = 120, 2
+LIGHT_CPU = 0.025  # of a core, with no spinner to pay for
 STARVED_SAMPLES = 15  # in a row; on a busy machine even a spinner waits for the CPU at times
 MORE_THAN_UPKEEP = 1 << 20  # bytes; Claude Code writes 100 KB out of sight every ten minutes
 
@@ -45,7 +46,7 @@ class Idleness:
         """Whether the tree uses the CPU for real work, however lightly.
 
         A spinner costs as much CPU as light work. So while one turns, only a child process that the
-        samples often catch running counts.
+        samples catch running again and again counts.
         """
         run = self._run
         oldest = min(run.first_seen.values(), default=0.0)
@@ -55,5 +56,5 @@ class Idleness:
         if run.load.share >= thresholds.HEAVY_CPU or self._starved >= STARVED_SAMPLES:
             return True
         if run.output.animated:
-            return sum(self._running) > max(2, RUNNING_SHARE * len(self._running))
-        return run.load.share >= thresholds.SOME_CPU
+            return self._running[-1] and sum(self._running) >= FEWEST_RUNNING
+        return run.load.share >= LIGHT_CPU
