@@ -30,6 +30,12 @@ def queues(box):
     return list(box.home.glob(f"{FOLDER}/*.*"))
 
 
+def safely_stored(box):
+    """A draft has its contents before it is synced and renamed, and does not outlast a reboot."""
+    kept = (path for path in queues(box) if not path.name.startswith("draft."))
+    return [each for path in kept for each in stored_in(path)]
+
+
 def reboot(box, server):
     box.until_event("alert_failed")
     for act in (psutil.Process.suspend, psutil.Process.kill):
@@ -88,7 +94,7 @@ def test_a_target_that_was_reached_before_is_left_out(box, serve):
     server = serve(lambda body: down(body) if body["topic"] == "s3cret-bad" else up(body))
     flags = "--notify-url", f"ntfy://{server.host}/s3cret-good/s3cret-bad?mode=private"
     box.finish("true", *flags)
-    until(lambda: any(each.reached for path in queues(box) for each in stored_in(path)))
+    until(lambda: any(each.reached for each in safely_stored(box)))
     reboot(box, server)
     assert b"s3cret" not in box.stored()
     box.finish("true", *flags, name="next")
