@@ -53,6 +53,18 @@ def wind_up(run: Draft, ending: Ending) -> None:
     clear_tree(run, None)
 
 
+def give_up(run: Draft, why: str) -> None:
+    """On a worker that lives. It is ended only if unattended, since a person might rescue it."""
+    if run.guards.unattended:
+        wind_up(run, Ending(Outcome.GAVE_UP, why))
+    else:
+        leave_alone(run, why)
+
+
+def leave_alone(run: Draft, why: str) -> None:
+    run.note(EventKind.GAVE_UP, f"{why}, so it is left as it is")
+
+
 def end(run: Draft, ending: Ending) -> None:
     """What the worker left running is left alone, but a gate that runs is ended first."""
     if ending.outcome in (Outcome.STOPPED, Outcome.NEEDS_REVIEW):

@@ -31,7 +31,8 @@ FIRST_RETRY, LONGEST_RETRY = 60.0, 900.0  # when no reset was named
 FIRST_AFTER_ERROR, LONGEST_AFTER_ERROR = 30.0, 120.0
 TOLD_AT_MOST, TOLD_FOR = 2, 120.0  # times and seconds, before a new process is tried
 FREE_TRIES = 5  # of resets that were named, before the series as a whole is held to the limit
-NEW_SERIES_AFTER = 120.0  # without a limit; after an error, which may take minutes, of real work
+NEW_SERIES_AFTER = 120.0  # seconds without a limit
+WORK_BETWEEN_ERRORS = 120.0  # seconds that part two series; time alone does not, as a try is slow
 SAME_RESET = 60.0  # wordings of one reset differ in how they round it
 JUST_SAID = 10.0
 LAST_WORDS = 3.0  # for a worker to exit by itself, with its own status
@@ -48,12 +49,13 @@ def plan(run: Draft, said: Statement, chance: float = 0.0) -> str:
     """Begin the wait for this statement. Gives the reason why it cannot be sat out, if any."""
     wall, most, last = run.moment.wall, run.guards.wait_for_limit, run.life.outage
     is_error = said.cue is Cue.ERROR
-    if is_error and last.said and last.said.cue is Cue.ERROR:
-        goes_on = last.worked < NEW_SERIES_AFTER and run.keyboard.person_at < last.said.at
+    last_error = last.said if last.said and last.said.cue is Cue.ERROR else None
+    if is_error and last_error:
+        goes_on = last.worked < WORK_BETWEEN_ERRORS and run.keyboard.person_at < last_error.at
     else:
         goes_on = last.is_sat_out or run.now - last.changed_at < NEW_SERIES_AFTER
     since, tries = (last.since, last.tries) if goes_on else (wall, 0)
-    told = last.told if goes_on and last.said and last.said.cue is Cue.ERROR else ()
+    told = last.told if goes_on and last_error else ()
     left, growth = since + most - wall, 2.0 ** min(tries, 16)
     if is_error:
         until = wall + min(FIRST_AFTER_ERROR * growth, LONGEST_AFTER_ERROR, left)
@@ -110,6 +112,11 @@ def credit(run: Draft, worked: float) -> None:
     if run.life.outage.stage is OutageStage.ABANDONED:
         move(run, OutageStage.CLEAR)
     run.life.outage = replace(run.life.outage, worked=run.life.outage.worked + worked)
+
+
+def turn_finished(run: Draft) -> None:
+    """The model has answered, so the next error begins a new series."""
+    credit(run, WORK_BETWEEN_ERRORS)
 
 
 def advance(run: Draft) -> None:
@@ -178,7 +185,7 @@ def _begin(run: Draft, said: Statement, report: Report, has_keys: bool) -> None:
     elif is_guess and report.verdict.assessment.obstacle is Obstacle.DEAF:
         move(run, OutageStage.CLEAR)  # it waits for no keys, so it may be working on
     elif not was_abandoned:
-        run.note(EventKind.GAVE_UP, f"{refusal}, so it is left as it is")
+        endings.leave_alone(run, refusal)
 
 
 def _can_renew(run: Draft) -> bool:
@@ -202,10 +209,8 @@ def retries_in_vain(run: Draft, lasted: float) -> None:
     run.life.outage = replace(outage, since=min(outage.since, run.moment.wall - lasted))
     if not refusal:
         _renew(run, f"has had nothing from its model for {format_duration(round(lasted))}")
-    elif run.guards.unattended:
-        endings.wind_up(run, Ending(Outcome.GAVE_UP, refusal))
     else:
-        run.note(EventKind.GAVE_UP, f"{refusal}, so it is left as it is")
+        endings.give_up(run, refusal)
 
 
 def _go_on(run: Draft, report: Report, keys: bytes) -> None:
@@ -233,9 +238,9 @@ def exited_on_a_limit(run: Draft, said: Statement | None) -> bool:
     return is_sure and (holds or (recent and said.until is None))
 
 
-def exited_in_an_outage(run: Draft, error: Statement | None) -> bool:
+def exited_in_an_outage(run: Draft, error: Statement) -> bool:
     """Only an agent's errors are about its model. As at a limit, a guess runs no work again."""
-    if not (run.guards.wait_for_limit and run.life.is_agent and error):
+    if not (run.guards.wait_for_limit and run.life.is_agent):
         return False
     is_sure = error.origin is not Origin.GUESSED and run.now - error.at < JUST_SAID
     return tells_of_an_outage(error.text) and (is_sure or bool(run.attempt.exit_code))

@@ -15,7 +15,6 @@ from watchrun.core.lifecycle.effects import Advice, Look, Note, Press
 from watchrun.core.lifecycle.inputs import Looked, Prompted, Report
 from watchrun.core.lifecycle.state import Intent, Overflow, OverflowStage, Purpose
 from watchrun.core.model import Cue, Hitch, Origin, Phase, Statement
-from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Restart
 from watchrun.core.words.handover import handover
 from watchrun.core.words.setbacks import tells_of_a_full_context
@@ -56,6 +55,11 @@ def credit(run: Draft, worked: float) -> None:
         run.life.overflow = replace(overflow, stage=stage, worked=worked)
 
 
+def turn_finished(run: Draft) -> None:
+    if not run.attempt.needs_telling:  # or else only a compaction has ended
+        credit(run, FORGOTTEN_AFTER)
+
+
 def _move(run: Draft, stage: OverflowStage) -> None:
     fresh = run.life.overflow.fresh + (stage is OverflowStage.LEFT)
     run.life.overflow = Overflow(stage, fresh)
@@ -83,11 +87,9 @@ def on_verdict(run: Draft, report: Report) -> None:
     elif not (why := refusal(run, said)):
         leave(run, said)
         endings.clear_tree(run, Intent.FRESH, keeps_evidence=False)
-    elif guards.unattended:
-        endings.wind_up(run, Ending(Outcome.GAVE_UP, why))
     else:
         run.keyboard.replied_at = said.at
-        run.note(EventKind.GAVE_UP, f"{why}, so it is left as it is")
+        endings.give_up(run, why)
 
 
 def compacted(run: Draft) -> None:

@@ -68,9 +68,12 @@ def _is_suspect(run: Draft, found: Assessment) -> bool:
     is_stuck = found.state is State.STALLED and found.activity is not Activity.WAITING_INPUT
     lasted = found.timeout.used if found.timeout else 0.0
     is_long = is_stuck and lasted > run.guards.suspicion
-    is_in_a_call = bool(found.call) and found.activity is not Activity.LOOPING
     is_hung = found.hitch is Hitch.STUCK or _hangs_after_its_turn(run, found)
-    return is_agent and (is_hung or (is_long and not is_in_a_call))
+    return is_agent and (is_hung or (is_long and not _is_in_a_call(found)))
+
+
+def _is_in_a_call(found: Assessment) -> bool:
+    return bool(found.call) and found.activity is not Activity.LOOPING
 
 
 def _hangs_after_its_turn(run: Draft, found: Assessment) -> bool:
@@ -112,7 +115,7 @@ def _loop_advice(found: Assessment) -> Advice:
 
 def _stuck_call(found: Assessment) -> str:
     """Empty unless a call may be what holds it up."""
-    if found.call and found.activity is not Activity.LOOPING:
+    if _is_in_a_call(found):
         return f"call {quote(found.call, 300)}"
     return "last tool call" * (found.hitch is Hitch.STUCK and found.state is State.UNKNOWN)
 
@@ -210,7 +213,7 @@ def confirm(run: Draft, found: Assessment) -> None:
         return endings.terminate(run, None)
     if looping:
         run.life.ladder, run.life.advice = Ladder(rung=Rung.RESTARTED), _loop_advice(found)
-    elif run.life.is_agent and found.call and _stuck_call(found):
+    elif run.life.is_agent and _is_in_a_call(found):
         run.life.advice = _call_advice(found)
     run.note(EventKind.RESTARTING, f"checked again, and still stalled: {found.reason}")
     endings.terminate(run, Intent.STALL)

@@ -273,9 +273,7 @@ class Lifecycle(Struct):
     before_closing: str = ""  # the one that the closing question last followed
     question: str = ""  # such a message, if it asks something that nobody has answered
     task: str = ""
-    prompts: tuple[
-        str, ...
-    ] = ()  # what was piped to it, or what a person has typed; "" if not known
+    prompts: tuple[str, ...] = ()  # what was piped or typed to it, with "" for one not known
     advice: Advice | None = None  # what it must hear, until a turn starts on it
     earlier_cost: float | None = None
     earlier_tokens: int | None = None

@@ -31,9 +31,8 @@ def remember(run: Draft, said: Statement | None) -> None:
     if said and said.at > run.keyboard.replied_at:
         run.attempt.owes_a_turn = False
     if said and said.cue is Cue.DONE and said.at > run.keyboard.replied_at:
-        if not run.attempt.needs_telling:  # or else only a compaction has ended
-            overflows.credit(run, overflows.FORGOTTEN_AFTER)
-        outages.credit(run, outages.NEW_SERIES_AFTER)
+        overflows.turn_finished(run)
+        outages.turn_finished(run)
     if said and said.cue in (Cue.WORKING, Cue.DONE, Cue.ASKS):
         run.attempt.has_turns = True
         run.life.is_agent |= said.cue is Cue.WORKING
