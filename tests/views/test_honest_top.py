@@ -1,4 +1,4 @@
-"""Where `top` once led a person astray."""
+"""`top` does not mislead: held text, gates and pruned runs."""
 
 import re
 import shutil

@@ -1,4 +1,4 @@
-"""Where the page once led a person astray: places, held text, gates, zones and words."""
+"""The page does not mislead: places, held text, gates, zones and words."""
 
 import re
 import shutil

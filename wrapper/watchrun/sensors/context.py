@@ -77,8 +77,7 @@ class Context(Ledger):
 
     @property
     def is_between_waits(self) -> bool:
-        """Whether this sample caught a thread briefly awake, and so missed what it mostly waits
-        for."""
+        """Whether this sample caught a thread briefly awake, and so missed its usual wait."""
         return bool(self.blocked_on(On.NOTHING)) and not self.busy
 
     @property
@@ -98,8 +97,7 @@ class Context(Ledger):
 
     @property
     def waits_for_events(self) -> bool:
-        """Whether any thread waits as an idle server or file watcher does, with no sign of a
-        hang."""
+        """Whether a thread waits as an idle server or file watcher does, and nothing hangs."""
         serving = self.blocked_on(On.POLL, On.ACCEPT, On.SOCKET) or self.waits_unread
         return bool(serving) and not self.output.animated and not self.cause
 

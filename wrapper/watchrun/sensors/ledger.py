@@ -30,8 +30,7 @@ class Ledger:
         self.released: Progress | None = None
         self.typed_at: float | None = None  # by anyone
         # On the monotonic clock, which keeps the order of a key and a message across a pause.
-        # `last_key` is any key. `last_sent` is a person's key, or the last key of a message of
-        # ours.
+        # `last_key` is any key. `last_sent` is a person's key, or the last of our own message.
         self.last_key = self.last_sent = -math.inf
         self.person_at: float | None = None
         self.load = Load()

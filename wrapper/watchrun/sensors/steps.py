@@ -49,8 +49,7 @@ class StepSensor(Sensor):
 
     @property
     def _since(self) -> float:
-        """When the worker last did real work or was typed into. Output does not count as work
-        here."""
+        """When the worker last did real work, other than printing, or was typed into."""
         worked = (at for source, at in self.run.worked.items() if source is not Source.SCREEN)
         return max(self.run.started, self.run.typed_at or 0.0, *worked)
 

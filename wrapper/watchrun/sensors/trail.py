@@ -79,8 +79,7 @@ class Loop(NamedTuple):
 
 
 def _key(step: Step) -> object:
-    """The key by which repeats are counted. An edit's result is left out, as it differs each
-    time."""
+    """The key by which repeats are counted. It omits an edit's result, which always differs."""
     match step.outcome:
         case StepOutcome.FAILED:
             return step.outcome, step.call, step.gist

@@ -61,8 +61,7 @@ def journey_of(git: Git, span: Span) -> Journey:
 
 
 def _by_origin(git: Git, ids: list[str]) -> dict[str, str]:
-    """The commits' ids, keyed by what a rebase keeps: the author, the author's date and the
-    subject."""
+    """The commits' ids, keyed by what a rebase keeps: the author, that date and the subject."""
     words = "log", "--no-walk=unsorted", "--format=%H %at %ae %s", "-z", "--stdin"
     rows = git.text(*words, given=lines_of(ids)).split("\0") if ids else []
     return {origin: commit for commit, _, origin in (row.partition(" ") for row in rows) if origin}
@@ -96,8 +95,7 @@ def _commit(git: Git, name: str) -> str:
 
 
 def _moves(git: Git, span: Span, first: str | None) -> tuple[list[tuple[str, str]], str | None]:
-    """The run's entries in this work tree's reflog, newest first, and where HEAD was before
-    them."""
+    """The run's entries in the work tree's reflog, newest first, and the HEAD before them."""
     log = git.text("log", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "HEAD", "--")
     moves: list[tuple[str, str]] = []
     for commit, at, action in re.findall(r"^(\w+) \S*@\{(\d+)\} (.*)$", log, re.MULTILINE):

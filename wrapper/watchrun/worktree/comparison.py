@@ -20,8 +20,7 @@ _RECORD = re.compile(
 
 
 class Comparison:
-    """Compares the present files with a run's snapshots. It first takes one, whose tree is
-    `now`."""
+    """Compares the present files, whose new snapshot is `now`, with a run's snapshots."""
 
     def __init__(self, run: Run) -> None:
         self.run, self.store = run, Store(run)

@@ -21,8 +21,7 @@ def uncounted(path: bytes, status: FileStatus) -> ChangedFile:
 
 
 def counted(git: Git, command: str, *words: str, given: bytes = b"", prefix: bytes = b"") -> Files:
-    """The files that a git command lists, with their changed lines. Repeats of a file are
-    summed."""
+    """The files that a git command lists, with their changed lines summed over any repeats."""
     fields = iter(git(command, *_COUNTS, *words, given=given).split(b"\0")[:-1])
     letters: dict[bytes, bytes] = {}
     files: Files = {}

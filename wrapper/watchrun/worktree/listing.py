@@ -25,8 +25,7 @@ ELSEWHERE = Limits(20_000, 256 << 20, 3.0)
 
 
 def folder_of(run: Run) -> str:
-    """The run's exact folder. run.json has only a printable form of it, so launch.json comes
-    first."""
+    """The run's exact folder. run.json has only a printable form, so launch.json comes first."""
     return os.fsdecode(saved.cwd) if (saved := run.load(SavedLaunch)) else run.meta().cwd
 
 

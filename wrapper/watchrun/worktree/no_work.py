@@ -49,8 +49,7 @@ def in_other_work_trees(top: str, paths: set[str], gate: str) -> set[str]:
 
 
 def _undone(files: Comparison, work: set[str], first: dict[str, bytes]) -> tuple[set[str], bool]:
-    """The paths that are back at the launch's commit, and whether that commit tracks any of
-    them."""
+    """The paths that are back at the launch's commit, and whether that commit tracks any."""
     head, store, committed = files.run.snapshot().account.first_head, files.store, {}
     with contextlib.suppress(NotKnown):
         committed = ids_in(Git(store.top), head) if head else {}

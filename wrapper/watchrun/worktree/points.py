@@ -31,8 +31,7 @@ def points_of(run: Run) -> dict[str, str]:
 
 
 def tree_at(run: Run, point: str) -> str:
-    """The tree of a named snapshot. If the run has no `end` yet, that is the files as they are
-    now."""
+    """The tree of a named snapshot. Until a run has an `end`, that is the present files."""
     if point in (points := points_of(run)):
         return points[point]
     if point == END:

@@ -14,8 +14,7 @@ from watchrun.worktree.trees import LINK, PROGRAM, Index
 
 
 class Restored(NamedTuple):
-    """The result of a restore. `failed` gives the reason for each file that could not be
-    restored."""
+    """The result of a restore. `failed` gives the reason for each file that it missed."""
 
     written: int
     deleted: int
@@ -65,8 +64,7 @@ def _moved(top: str, paths: list[bytes], catalogue: Catalogue) -> set[bytes]:
 
 
 def _delete(top: bytes, path: bytes) -> None:
-    """Delete a file and the folders that this empties, except the one that the user's shell is
-    in."""
+    """Delete a file and the folders that this empties, except the user's current one."""
     os.unlink(top + b"/" + path)
     with contextlib.suppress(OSError):
         while (path := os.path.dirname(path)) and not os.path.samefile(top + b"/" + path, b"."):

@@ -117,8 +117,7 @@ class Store:
             return tree
 
     def take_before(self, target: str) -> tuple[str, str]:
-        """Snapshot the present, with all that `target` would overwrite. Returns its name and
-        tree."""
+        """Snapshot the present, with all that `target` would overwrite. Gives a name and tree."""
         with self._locked():
             listing = self._list(catalogue := self.load(Catalogue))
             listing.add(self.paths(target))

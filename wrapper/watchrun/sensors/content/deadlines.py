@@ -85,8 +85,7 @@ def end_of(text: str, wall: float) -> float | None:
 
 
 def end_of_limit(text: str, wall: float) -> float | None:
-    """When a limit resets. In a line that is known to report one, any time is taken for the
-    reset."""
+    """When a limit resets. In a line that reports one, any time is taken for the reset."""
     ends = (f"retry {text[found.start() :]}" for found in re.finditer(r"\b(?:in|at|on)\s", text))
     return next(filter(None, (end_of(each, wall) for each in (text, *ends))), None)
 

@@ -89,8 +89,7 @@ class Loops:
         self._opened[1:] = [] if opened is None else [opened]
 
     def is_work(self, text: str) -> bool:
-        """Whether a new line ends the loop. Prose does not, nor does an agent's new call amid
-        failures."""
+        """Whether a new line ends the loop, as neither prose nor a new call amid failures does."""
         prose = is_prose(text, self._in_prose)
         self._in_prose = prose and text.rstrip()[-1].isalnum()
         if prose:

@@ -103,8 +103,7 @@ class Novelty:
         return place is not None and not grows and is_relabelled(place.tokens, now, place.redraws)
 
     def _refrain(self, text: str, row: object) -> tuple[str, int] | None:
-        """The stretch that the newest text keeps repeating, however it is wrapped, and how
-        often."""
+        """The stretch that the newest text keeps repeating, however wrapped, and how often."""
         self._flow[row] = text.strip()
         if len(self._flow) > thresholds.SHORT_CYCLE:
             del self._flow[next(iter(self._flow))]
@@ -147,8 +146,7 @@ class Novelty:
         return Judgement(news, shape, line.words, line.in_place, talk, next(iter(rounds), None))
 
     def _with_outer_loop(self, line: _Recurring, moved: list[Slot], news: News) -> News:
-        """Upgrade `news` for a bar that fills again, if something else was new when it started
-        over."""
+        """Upgrade `news` for a bar that fills again, if something was new when it restarted."""
         is_news = news >= News.LIKELY
         if self._news != line.news:
             line.passes = 2  # the rest of this pass of the bar counts, and the next

@@ -111,8 +111,7 @@ def _moments(text: str, wall: float) -> Iterator[float]:
 
 
 def _days(found: re.Match[str]) -> list[tuple[int, int, int] | None]:
-    """The possible dates of a match. Either of the first two numbers in 01/02/2027 may be the
-    month."""
+    """The possible dates of a match. In 01/02/2027, either 01 or 02 may be the month."""
     if found["year"]:
         return [(int(found["year"]), int(found["month"]), int(found["day"]))]
     if found["last"]:

@@ -202,8 +202,7 @@ class Slot:
         return News.LIKELY if steps == {1} else News.DOUBTFUL
 
     def _decays(self, line: "Setting") -> bool:
-        """Whether the number falls as an average rate does: a fixed amount over the line's own
-        clock."""
+        """Whether the number falls as an average rate does: an amount over the line's clock."""
         (_, before), (_, after) = self._moves[-2], self._moves[-1]
         return len(set(self.steps)) > 1 and any(
             0 < then < now and 2 * abs(after * now - before * then) < before * (now - then)

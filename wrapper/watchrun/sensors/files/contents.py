@@ -41,8 +41,7 @@ class Edit(NamedTuple):
     partial: bool
     altered: bool
     moved: bool = False  # it came here long after it was written, which costs no bytes
-    # For a file that is back at earlier contents, `returns` counts such edits since the last new
-    # one.
+    # For a file that is back at earlier contents, this counts such edits since the last new one.
     returns: int = 0
 
 

@@ -48,8 +48,7 @@ def _refs(file: BinaryIO) -> Iterator[tuple[bytes, str]]:
 
 
 def _records(block: bytes, id_size: int) -> Iterator[tuple[bytes, str]]:
-    """Each ref in a block. A name is stored as its difference from the last, and an index
-    follows."""
+    """Each ref in a block. Names are stored as differences, and an index ends the block."""
     at, name, end = 0, b"", len(block) - 2 - 3 * int.from_bytes(block[-2:])
     while at < end:
         shared, at = _number(block, at)

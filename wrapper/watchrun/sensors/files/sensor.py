@@ -165,8 +165,7 @@ class FileSensor:
         return max(0, stored - 2 * grown - OUTPUT_BLOCKS)
 
     def _writes_unseen(self) -> bool:
-        """Whether the tree writes bytes that no file explains. While it draws, that cannot be
-        told."""
+        """Whether the tree writes bytes that no file explains. Drawing hides that."""
         return not self._drawing and self._recent[-1] >= A_MESSAGE and self._credit >= A_MESSAGE
 
     def _spend(self, count: int) -> None:
@@ -185,8 +184,7 @@ class FileSensor:
         self._stirred = look.ran or bool(self._old_credit) or (self._stirred and not finished)
 
     def _open_files(self, look: Look) -> Found:
-        """The files that are open for writing, or were at the last look and may have changed
-        since."""
+        """The files that are open for writing, or were at the last look."""
         paths, self._writing = look.writing | self._writing, look.writing
         found = {}
         for path in sorted(paths)[:OPEN_FILES] if look.ran else ():
@@ -238,8 +236,7 @@ class FileSensor:
         return excerpt(name if len(name) <= NAME_WIDTH else f"…{name[1 - NAME_WIDTH :]}")
 
     def _is_bookkeeping(self, edit: Edit) -> bool:
-        """Whether an edit is to a program's hidden log or state, which grows even while it is
-        stuck."""
+        """Whether an edit is to a hidden log or state, which grows even in a stuck program."""
         shared = os.path.commonpath([self._cwd or os.sep, edit.path])
         parts = edit.path[len(shared) :].split(os.sep)
         hidden = any(part.startswith(".") or part == "Library" for part in parts)

@@ -80,8 +80,7 @@ class Conversation:
         return self._exchange(received) if received > thresholds.KEEP_ALIVE_BYTES else None
 
     def _exchange(self, received: int) -> Sighting:
-        """Grade the answer to a request. A poll or a failure gets the same small answer each
-        time."""
+        """Grade the answer to a request. A poll or a failure gets one small answer each time."""
         novel = not any(received % size == 0 or size % received == 0 for size in self._answers)
         self._answers.append(received)
         if received >= thresholds.BULK_BYTES or (novel and received >= thresholds.LARGE_ANSWER):

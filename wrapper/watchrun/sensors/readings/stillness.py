@@ -40,8 +40,7 @@ class Stillness:
         self.unless = ""
 
     def read(self, sample: Sample) -> None:
-        """Update `unless`. A movement is remembered for a window, unless it came with the last
-        progress."""
+        """Update `unless`. A movement counts for a window, unless it came with the progress."""
         run = self._run
         self._count_connections(sample)
         if mover := self._mover(sample):

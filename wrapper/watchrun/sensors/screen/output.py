@@ -186,8 +186,7 @@ class Output:
         run.sighted(news.grade, sign)
 
     def _as_caption(self, line: Line) -> News:
-        """How much news a new line is, given that one just below an old spinner may be a mere
-        tip."""
+        """How much news a new line is. One just below an old spinner may be a mere tip."""
         if self.ticker.redraws < OLD_SPINNER:
             return News.SURE
         if TIP.match(line.text):
@@ -200,8 +199,7 @@ class Output:
         return News.DOUBTFUL if boxed and tokenize(rows[row - 1]).shape == status else News.SURE
 
     def _catch_up(self) -> None:
-        """Reset the count of bytes after any progress, and the loops after progress that is not
-        talk."""
+        """Reset the count of bytes after any progress, and the loops after more than talk."""
         run, (progress_at, work_at) = self.run, self._counted_from
         if run.progress_at != progress_at:
             self.bytes = 0

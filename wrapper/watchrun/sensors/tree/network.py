@@ -120,8 +120,7 @@ class NetworkSensor(Sensor):
         return talk.stage is not Stage.KEPT_ALIVE and bool(sleeps or serves)
 
     def _led_to_a_call(self, talk: Conversation) -> bool:
-        """Whether a tool call has begun since the server last spoke, so that the server owes
-        nothing."""
+        """Whether a tool call has begun since the server last spoke, so that no reply is owed."""
         began = max(self.run.calls.values(), default=None)
         is_answered = talk.stage > Stage.UNANSWERED
         return began is not None and is_answered and talk.since <= began + thresholds.AFTERMATH

@@ -60,8 +60,7 @@ class AnnouncementSensor(Sensor):
                 run.release("the wait that it announced ended", run.now)
 
     def _has_gone_on(self, wait: _Announced) -> bool:
-        """Whether output, keys or a request followed, so that the wait is over or was only
-        mentioned."""
+        """Whether output, keys or a request followed, so that the wait is over or never began."""
         run, mentioned = self.run, self._lines_since > thresholds.LINES_AFTER_A_CUE
         acted = max(run.typed_at or 0.0, run.asked_at or 0.0) > wait.at
         return mentioned or acted or run.beats_after(wait.at) > 1

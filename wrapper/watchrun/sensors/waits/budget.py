@@ -42,7 +42,6 @@ class Budget:
 
 
 def _comes_back(wait: Wait, at: float) -> bool:
-    """Whether a wait is likely to recur: it was one of a series, or a phase that was declared
-    again."""
+    """Whether a wait is likely to recur: it was one of a series, or a phase declared again."""
     declared_again = wait.rank is Rank.DECLARED and not wait.binding
     return declared_again or wait.used > at - wait.since + AFTERMATH

@@ -30,8 +30,7 @@ _DEBUGGER = re.compile(r"(\((Pdb\+*|[gl]l?db)\)|i?pdb>|debug>|In \[\d+\]:) *")
 
 
 def _before_cursor(emulator: Emulator) -> str:
-    """The text before the cursor. A hidden cursor gives none, as it rests wherever a redraw
-    ended."""
+    """The text before the cursor. A hidden one gives none, as it rests where a redraw ended."""
     return _ECHOED_CONTROL.sub("", emulator.before_cursor()) if emulator.cursor_visible else ""
 
 
@@ -102,8 +101,7 @@ class ObstacleSensor(Sensor):
         return any(since[-1].at - box.at >= BOX_STANDS for box in boxes)
 
     def _was_written_over(self, prompt: str) -> bool:
-        """Whether the prompt was shown in time, but a notice was printed after it before any
-        look."""
+        """Whether the prompt was shown in time, but a notice followed it before any look."""
         return any(line.startswith(prompt) for line in self._first_lines)
 
     def _questions(self, here: str) -> Iterator[str]:

@@ -23,8 +23,7 @@ def _tells_of_a_server(text: str) -> bool:
 
 
 def own_retry(run: Context) -> str:
-    """The line that shows an agent retrying its model, if any: a repeated failure or a status
-    line."""
+    """The repeated failure or status line that shows an agent retrying its model, if any."""
     output, declared = run.output, run.sample.declared
     if not (run.policy.is_agent or declared.reports_starts):
         return ""

@@ -200,8 +200,7 @@ class StatementSensor(Sensor):
                 self._held = replace(held, followed=True)
 
     def _unless_behind(self, status: Statement | None, told: Statement | None) -> Statement | None:
-        """The status, unless it says `working` only of commands that a finished turn left
-        running."""
+        """The status, unless it says `working` only of commands that a finished turn has left."""
         is_left = told and told.cue is Cue.DONE and told.background and told.at > self.run.last_sent
         if status and told and is_left and status.cue is Cue.WORKING:
             return replace(told, at=max(told.at, status.at))
@@ -246,8 +245,7 @@ class StatementSensor(Sensor):
             self._lines_since, self._is_aside = 0, False
 
     def _note_departures(self) -> None:
-        """Note the cue lines that have left the screen. Only those count again when they are
-        redrawn."""
+        """Note the cue lines that have left the screen. Only those count again if redrawn."""
         looked_at, self._looked_at = self._looked_at, self.run.output.frames.time
         if looked_at != self._looked_at and not all(self._cue_lines.values()):
             screen = _squeezed("".join(self.run.output.emulator.display()))

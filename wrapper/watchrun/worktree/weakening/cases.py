@@ -131,8 +131,7 @@ class _FileReader:
         return frozenset(name for text in texts for name in re.findall(self._language.label, text))
 
     def _skeleton(self, start: int, end: int) -> str:
-        """The code without its names. Empty if it has too few literal values to be recognised
-        by."""
+        """The code without its names. Empty if it has too few literals to be recognised by."""
         code, shape = self._outline.code[start:end], self._outline.shape[start:end]
         values = [code[slice(*each.span())] for each in re.finditer(r'" *+"|\b\d\w*', shape)]
         return (
@@ -176,8 +175,7 @@ class _FileReader:
 
 
 def _early_returns(shape: str) -> int:
-    """A score for the returns that have code after them, in the body or in an `if` that opens
-    it."""
+    """A score for returns with code after them, in the body or in an `if` that opens it."""
     lines = [line for line in shape.split("\n") if line.strip(' \t"')] or [""]
     indent = lines[0].removesuffix(lines[0].lstrip())
     if lines[0].startswith(f"{indent}if") and lines[0].rstrip().endswith((":", "{", ")")):

@@ -17,8 +17,7 @@ Span = tuple[int, int]
 
 @dataclass
 class SourceBlock:
-    """A function, class or call. Its marks begin at `start`, its head at `head`, its body at
-    `body`."""
+    """A function, class or call, with the offsets of its marks (`start`), `head` and `body`."""
 
     name: str
     start: int
@@ -54,8 +53,7 @@ class Outline:
                 around.append(block)
 
     def statement(self, start: int, end: int) -> str:
-        """The code from `start` to the end of its line, or of the brackets and calls that begin
-        there."""
+        """The code from `start` to the end of its line, or of brackets and calls begun there."""
         stops = self._outside_brackets(r"\n(?![ \t]*+\.)|;", start, min(end, start + MAX_HEAD))
         return self.code[start : next(stops, min(end, start + MAX_HEAD))]
 
