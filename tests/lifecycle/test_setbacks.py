@@ -314,3 +314,9 @@ def test_with_no_gate_a_request_that_hangs_after_its_turn_is_still_a_hang(hitch,
     assert run.life.phase is Phase.RUNNING
     run.idle(6, done), run.step(Captured(1)), run.idle(1, done), settle(run)
     assert run.life.phase == phase
+
+
+def test_a_reset_that_had_passed_when_it_was_named_is_not_tried_at_once():
+    run = night(HEADLESS)
+    run.step(Exited(1, said=run.said(Cue.LIMIT, resets_in=-20).said)), settle(run)
+    assert run.timer() == 60

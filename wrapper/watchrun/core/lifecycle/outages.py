@@ -21,6 +21,7 @@ from watchrun.core.lifecycle.state import HALTED, Intent, Outage, OutageStage, P
 from watchrun.core.model import Cue, Obstacle, Origin, Phase, Statement
 from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Restart
+from watchrun.core.thresholds import AFTERMATH
 from watchrun.core.words.keys import with_clearing
 from watchrun.core.words.setbacks import tells_of_an_outage
 from watchrun.core.words.text import quote
@@ -57,9 +58,10 @@ def plan(run: Draft, said: Statement, chance: float = 0.0) -> str:
     since, tries = (last.since, last.tries) if goes_on else (wall, 0)
     told = last.told if goes_on and last_error else ()
     left, growth = since + most - wall, 2.0 ** min(tries, 16)
+    is_stale = said.until is not None and said.until < wall - (run.now - said.at) - AFTERMATH
     if is_error:
         until = wall + min(FIRST_AFTER_ERROR * growth, LONGEST_AFTER_ERROR, left)
-    elif said.until is None:
+    elif said.until is None or is_stale:  # a reset that had passed already tells nothing
         until = wall + min(FIRST_RETRY * growth, LONGEST_RETRY, left)
     else:  # a reset that keeps proving wrong must not make a busy loop
         until = max(said.until, wall + min(growth / 4, LONGEST_RETRY))
