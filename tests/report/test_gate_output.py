@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from watchrun.core.lifecycle.effects import Advice
+from watchrun.core.words.advice import in_words
 from watchrun.core.words.gate_output import count_lines, failure_in_view, first_failure
 from watchrun.keeper.gate import KEPT, KeptOutput
 
@@ -52,6 +54,14 @@ def test_an_early_cause_is_shown_whatever_the_end_says(cause):
     shown = failure_in_view("\n".join(lines))
     assert cause in shown and shown[-20:] == lines[-20:]
     assert accounted_for(shown) == len(lines) == 607
+
+
+@pytest.mark.parametrize("cause", CAUSES)
+def test_the_agent_is_handed_an_early_cause_too(cause):
+    lines = [*HARMLESS[:5], cause, *HARMLESS * 50, "make: *** [Makefile:2: test] Error 1"]
+    words = in_words(Advice("The check failed.", gate=True), "\n".join(lines), "gate.log")
+    assert words.split("\n")[:2] == ["The check failed. Its first failure was:", f"| {cause}"]
+    assert f"| {lines[-1]}\n" in words and len(words.encode()) < 3200
 
 
 def test_every_line_is_shown_once_or_counted_wherever_the_failure_is():

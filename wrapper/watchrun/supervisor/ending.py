@@ -17,9 +17,8 @@ from watchrun.core.stored.records import OUTPUT, Kind, Record
 from watchrun.core.stored.samples import Sample
 from watchrun.core.thresholds import AFTERMATH
 from watchrun.core.verdict.facts import Facts
-from watchrun.core.words.advice import ESCAPES
 from watchrun.core.words.setbacks import setback_in
-from watchrun.core.words.text import excerpt
+from watchrun.core.words.text import ESCAPES, excerpt
 from watchrun.runs.directory import Run
 from watchrun.sensors.observer import Observer
 from watchrun.supervisor.costs import CostReader

@@ -1,13 +1,15 @@
 """The words that a worker is given: what the lifecycle has to say, and the gate's output."""
 
 import re
+from collections.abc import Iterable
 
 from watchrun.core.lifecycle.effects import Advice
-from watchrun.core.words.text import printable
+from watchrun.core.words.gate_output import FROM_FAILURE, first_failure
+from watchrun.core.words.text import ESCAPES, printable
 
 MAX_OUTPUT = 3000  # bytes of the gate's output; the rest is in a file
+FOR_FIRST_FAILURE = 1000  # of those bytes, if the end would not show it
 MAX_LINE = 500
-ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
 
@@ -32,12 +34,30 @@ def in_words(advice: Advice, output: str, path: str) -> str:
         return "\n".join(["Your task (as the user has given it) is:", *asked, rest])
     if not advice.gate:
         return printable(advice.text)
-    kept, room = [], MAX_OUTPUT
-    for line in filter(None, map(_plain, reversed(re.sub(ESCAPES, "", output).split("\n")))):
+    lines = list(filter(None, map(_plain, re.sub(ESCAPES, "", output).split("\n"))))
+    if not lines:
+        return f"{printable(advice.text)} It printed nothing."
+    return f"{printable(advice.text)} {_excerpt(lines)}\nThe file {printable(path)} has it in full."
+
+
+def _excerpt(lines: list[str]) -> str:
+    """The end of the output, and its first failure, since the end may only sum up."""
+    end = _fitting(reversed(lines), MAX_OUTPUT)[::-1]
+    if len(end) == len(lines):
+        return "\n".join(["Its output was:", *end])
+    place = first_failure(lines)
+    if place is None or place >= len(lines) - len(end):
+        return "\n".join(["Its output ends:", *end])
+    end = _fitting(reversed(lines), MAX_OUTPUT - FOR_FIRST_FAILURE)[::-1]
+    failure = _fitting(lines[: len(lines) - len(end)][place:][:FROM_FAILURE], FOR_FIRST_FAILURE)
+    return "\n".join(["Its first failure was:", *failure, "The output ends:", *end])
+
+
+def _fitting(lines: Iterable[str], room: int) -> list[str]:
+    """As many of the lines as fit in so many bytes, each behind a bar."""
+    kept = []
+    for line in lines:
         if (room := room - len(line.encode()) - 3) < 0:
             break
         kept.append(f"| {line}")
-    if not kept:
-        return f"{printable(advice.text)} It printed nothing."
-    opening = f"{printable(advice.text)} Its output {'ends' if room < 0 else 'was'}:"
-    return "\n".join([opening, *reversed(kept), f"The file {printable(path)} has it in full."])
+    return kept

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from watchrun.core.words.advice import ESCAPES
-from watchrun.core.words.text import printable
+from watchrun.core.words.text import ESCAPES, printable
 from watchrun.core.words.units import plural
 
 LAST_LINES, BEFORE_FAILURE, FROM_FAILURE, MAX_WIDTH = 20, 2, 7, 1000
