@@ -64,5 +64,5 @@ def test_a_hidden_tab_notifies_and_the_prompts_are_answered(box, dashboard, fire
     box.detach(askers.ASKS_FOR_A_PASSWORD, name="login", python=True)
     firefox.navigate(f"http://127.0.0.1:{dashboard.port}/#2")
     enabled(firefox, "#reply[type=password]").send_keys(askers.SECRET)
-    enabled(firefox, "#reply-form button").click()
+    enabled(firefox, "#send").click()
     assert len(box.until_lines("heard", 2)[1]) == 64

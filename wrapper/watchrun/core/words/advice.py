@@ -29,8 +29,8 @@ def in_words(advice: Advice, output: str, path: str) -> str:
     """
     if advice.prompts:
         rest = in_words(Advice(advice.text, advice.gate), output, path)
-        lines = (line for prompt in advice.prompts for line in (*prompt.splitlines(), ""))
-        asked = (f"| {printable(line.expandtabs(4))}".rstrip() for line in lines)
+        given = (line for prompt in advice.prompts for line in (*prompt.splitlines(), ""))
+        asked = (f"| {printable(line.expandtabs(4))}".rstrip() for line in given)
         return "\n".join(["Your task (as the user has given it) is:", *asked, rest])
     if not advice.gate:
         return printable(advice.text)
