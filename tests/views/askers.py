@@ -89,13 +89,14 @@ import { appendFileSync } from "node:fs";
 import { createRequire } from "node:module";
 const load = (name) => import(createRequire(process.env.PROMPTS + "/").resolve(name));
 const [p, c] = await Promise.all([load("@inquirer/prompts"), load("@clack/prompts")]);
+const e = (await load("enquirer")).default;
 const heard = (answer) => appendFileSync("heard", `${answer}\\n`);
 """
 NODE_FOLDER = Path(__file__).with_name("node")
 
 
 def ask(box, *questions, flags=()):
-    """Starts a worker that makes these calls: of `q` or `i` in Python, or of `p` or `c` in Node."""
+    """Starts a worker with these calls: of `q` or `i` in Python, or `p`, `c` or `e` in Node."""
     if questions[0][0] in "qi":
         source = _PYTHON + "".join(f"heard({call})\n" for call in questions)
         return box.detach(source, *flags, python=True)

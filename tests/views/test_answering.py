@@ -247,6 +247,22 @@ def test_a_librarys_password_stays_masked_and_whole_while_typing_freely(box, das
     expect(field).to_have_attribute("type", "password")
 
 
+def test_what_a_dead_key_or_an_input_method_makes_arrives_once(box, dashboard, page):
+    box.detach(askers.TAKES_ANY_KEY, python=True)
+    page.goto(dashboard.url)
+    expect(page.locator("#screen")).to_contain_text("listening")
+    press(page, "Type freely")
+    page.keyboard.type("caf")
+    page.keyboard.insert_text("é")
+    page.locator("#screen").click()
+    browser = page.context.new_cdp_session(page)
+    browser.send("Input.imeSetComposition", {"text": "ni", "selectionStart": 2, "selectionEnd": 2})
+    browser.send("Input.insertText", {"text": "你"})
+    page.keyboard.press("Enter")
+    keys = box.work / "keys"
+    until(lambda: keys.read_bytes() == "café你\r".encode(), what=keys.read_bytes)
+
+
 def test_a_paste_keeps_its_indentation_and_ctrl_c_arrives_after_it(box, dashboard, page):
     keys, code = box.work / "keys", "if x:\n    y\x1b[201~\n"
     box.detach("print(end='\\033[?2004h', flush=True)" + askers.TAKES_ANY_KEY, python=True)

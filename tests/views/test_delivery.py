@@ -178,6 +178,7 @@ def test_text_arrives_as_it_was_meant(box, calls):
 RETRIES = {
     "a mask": "c.password({message: 'Password', validate: (it) => it[5] ? undefined : 'Short'})",
     "nothing shown": "p.password({message: 'Password', validate: (it) => it.length > 5})",
+    "a Ctrl-E that stops short": "e.invisible({message: 'Password', validate: (it) => !!it[5]})",
 }
 
 
@@ -214,6 +215,12 @@ def test_a_label_is_not_taken_for_the_key_of_another(box):
     assert box.until_lines("heard") == ["r"]
 
 
+def test_a_label_is_told_from_one_that_differs_in_case(box):
+    ask(box, "q.select('Where?', ['dev', 'Dev']).ask()")
+    assert answer(box, prompt(box), text="Dev", enter=True).done
+    assert box.until_lines("heard") == ["Dev"]
+
+
 def test_a_digit_that_is_not_in_a_menu_is_refused(box):
     ask(box, "q.select('Cores?', ['4', '2', '1', '8']).ask()")
     assert "none of the choices" in answer(box, prompt(box), text="3", enter=True).message
@@ -243,6 +250,13 @@ def test_a_field_of_so_many_keys_leaves_none_for_the_next_question(box, flags, w
 def test_enter_does_not_follow_text_that_the_screen_did_not_show(box):
     box.detach(askers.TAKES_ONLY_DIGITS, python=True)
     assert "Enter was not pressed" in answer(box, prompt(box), text="12 or so", enter=True).message
+    assert not box.lines("heard")
+
+
+def test_enter_does_not_follow_text_at_a_widget_that_is_not_known(box):
+    box.detach(askers.TAKES_ONLY_DIGITS.replace("How many? ", r"\033[?25l* 1\r\n  2"), python=True)
+    prompt(box)
+    assert b"Enter was not pressed" in box.watchrun("send", "job", "two", "--enter").stderr
     assert not box.lines("heard")
 
 

@@ -117,8 +117,9 @@ class RunReport(Struct, frozen=True):
 
     @property
     def is_doubted(self) -> bool:
-        """Doubts stay stored once a person has decided, and then count no more."""
-        return bool(self.doubts) and self.outcome.awaits_decision
+        """Doubts stay stored once a person has approved the run, and then count no more."""
+        is_open = self.outcome.awaits_decision or self.outcome is Outcome.REJECTED
+        return bool(self.doubts) and is_open
 
 
 def report(meta: Meta, snapshot: Snapshot, held: bool, now: Moment) -> RunReport:

@@ -6,6 +6,7 @@ A wrong button would type a wrong answer, so anything doubtful gives no choices 
 import re
 
 from watchrun.core.words.text import excerpt
+from watchrun.sensors.waits.dialogs import dialog_on
 from watchrun.sensors.waits.menus import (
     FRAME,
     MAX_CHOICES,
@@ -16,6 +17,7 @@ from watchrun.sensors.waits.menus import (
     arrow_key,
     highlighted_menu,
     numbered_around,
+    plain_menu,
     pointer_menu,
     rows_of,
 )
@@ -56,6 +58,9 @@ def read_offer(
     emulator: Emulator, question: str, after_prose: bool = False, screen: list[str] | None = None
 ) -> Menu | Choices:
     """A menu to move about in, or choices to type."""
+    if dialog := dialog_on(emulator):
+        buttons, focus = list(dialog.buttons), dialog.focus
+        return () if focus is None else plain_menu(buttons, focus, ("Left", "Right"))
     screen = screen or emulator.display()
     rows = rows_of(screen)
     line = line_under_cursor(emulator, screen).translate(FRAME).strip()

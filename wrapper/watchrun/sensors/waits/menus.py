@@ -182,7 +182,7 @@ def highlighted_menu(emulator: Emulator, rows: list[Row]) -> Menu | None:
         if at == len(rows) - 1 and _RADIO_BUTTONS.fullmatch(whole) and whole.count("●") == 1:
             buttons = re.split(" / (?=[●○])", whole)
             lit = [button[0] for button in buttons].index("●")
-            return _plain_menu([button[2:] for button in buttons], lit, ("Left", "Right"))
+            return plain_menu([button[2:] for button in buttons], lit, ("Left", "Right"))
         if _SIDEWAYS.search(row.text) and len(rows) - at <= ROWS_UNDER_A_MENU:
             return _buttons(row, spans)
         if spans and all("reverse" in span.attributes for span in spans):
@@ -191,7 +191,7 @@ def highlighted_menu(emulator: Emulator, rows: list[Row]) -> Menu | None:
             asked = emulator.alternate or (places[0] and rows[places[0] - 1].text[-1:] in "?:")
             ticked = any(_CHECKBOX.search(screen[rows[n].y][: row.column + 4]) for n in places)
             if asked and not ticked and _is_current(emulator, rows, places):
-                return _plain_menu(labels, places.index(at), ("Up", "Down"))
+                return plain_menu(labels, places.index(at), ("Up", "Down"))
     return None
 
 
@@ -207,10 +207,10 @@ def _buttons(row: Row, spans: list[Span]) -> Menu | None:
     odd = [n for n, look in enumerate(looks) if look != usual]
     if len(labels) < 3 or len(odd) != 1 or None in looks:  # of two, either could be the chosen one
         return None
-    return _plain_menu([label.strip("<> ") for label in labels], odd[0], ("Left", "Right"))
+    return plain_menu([label.strip("<> ") for label in labels], odd[0], ("Left", "Right"))
 
 
-def _plain_menu(labels: list[str], at: int, arrows: tuple[str, str]) -> Menu:
+def plain_menu(labels: list[str], at: int, arrows: tuple[str, str]) -> Menu:
     items = tuple(Item(excerpt(it, MAX_LABEL), not _SEPARATOR.match(it)) for it in labels)
     return Menu(items, at, arrows, not all(item.usable for item in items))
 

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from watchrun.core.words.text import excerpt
+from watchrun.sensors.waits.dialogs import dialog_on
 from watchrun.terminal.emulator import Emulator
 
 MAX_QUESTION = 1000
@@ -14,7 +15,8 @@ _PROMPT_END = re.compile(r"(?:[:?>»›❯$#%：？\])])\s*$")
 _YES_NO = re.compile(
     r"[\[(]\s*\w{1,3}\s*/\s*[^\W\d]{1,4}(?:\s*/\s*[\w\[\]]{1,12})*\s*[\])]|\(\w\)\w+/\(\w\)"
 )
-_LIBRARYS = re.compile(r"^\?\s+(?!(?:for|to)\s)\w")  # as prompt libraries mark a question
+LIBRARYS_MARK = ("? ", "[?] ")  # before a prompt library's question
+_LIBRARYS = re.compile(r"^(?:\?|\[\?\])\s+(?!(?:for|to)\s)\w")
 _QUESTION = re.compile(r"\w.*[?？]\s*(?:[\[(].{0,40}[\])])?\s*:?\s*$|" + _LIBRARYS.pattern)
 _INVITES = re.compile(r"(?i)\S(?:\?(?!\S)|？)|\b(?:press|hit)\W+(?:enter|return|any key)\b")
 _SELECTED = re.compile(r"[›❯>»▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
@@ -42,6 +44,8 @@ def _since_our_message(emulator: Emulator, screen: list[str]) -> list[str]:
 
 def read_question(emulator: Emulator, screen: list[str]) -> Question:
     """`screen` has the emulator's rows, without those that are not to be read."""
+    if dialog := dialog_on(emulator):
+        return Question(dialog.question, True, dialog.focus is not None)
     rows = [row.strip(_FRAME) for row in _since_our_message(emulator, screen)]
     rows = [row for row in rows if row][-LAST_ROWS:]
     here = line_under_cursor(emulator, screen).strip(_FRAME)

@@ -4,8 +4,9 @@ import re
 import unicodedata
 
 from watchrun.sensors.waits.choices import read_offer
+from watchrun.sensors.waits.dialogs import dialog_on
 from watchrun.sensors.waits.menus import FRAME, NUMBER, ROWS_UNDER_A_MENU, Menu
-from watchrun.sensors.waits.questions import asks_in_its_line, question_on
+from watchrun.sensors.waits.questions import LIBRARYS_MARK, asks_in_its_line, question_on
 from watchrun.terminal.emulator import Emulator
 
 TAIL = 12  # letters; a narrow field shows only the end of its text
@@ -24,7 +25,12 @@ def is_steered(screen: Emulator) -> bool:
 
 
 def has_switches(screen: Emulator) -> bool:
-    """Tick boxes, or a toggle such as `no / yes`. An agent's list of tasks asks no question."""
+    """Tick boxes, a toggle such as `no / yes`, or a dialog's list.
+
+    An agent's list of tasks has tick boxes too, but asks no question.
+    """
+    if dialog := dialog_on(screen):
+        return dialog.focus is None and not dialog.has_field
     question = question_on(screen)
     if isinstance(read_offer(screen, question), Menu) or asks_in_its_line(screen):
         return False
@@ -51,14 +57,18 @@ def holds_text(screen: Emulator) -> bool:
     if not screen.cursor_visible:
         return bool(_FRAMED_TEXT.search("\n".join(screen.display())))
     line = screen.cursor_line().text
-    is_editor = line.startswith("? ") or (screen.takes_pastes and re.search(r"\w[:?] \S", line))
+    is_editor = line.startswith(LIBRARYS_MARK) or (
+        screen.takes_pastes and re.search(r"\w[:?] \S", line)
+    )
     return bool(is_editor and re.search(r"[^\s:?>›\])]$", screen.before_cursor()))
 
 
 def is_field(screen: Emulator) -> bool:
     """Whether a line editor waits, which may hold text even where none is seen."""
+    if dialog := dialog_on(screen):
+        return dialog.has_field
     is_framed = bool(_FRAMED_FIELD.search("\n".join(screen.display())))
-    return is_framed or question_on(screen).startswith("? ") or holds_text(screen)
+    return is_framed or question_on(screen).startswith(LIBRARYS_MARK) or holds_text(screen)
 
 
 def listed_keys(screen: Emulator) -> set[str]:

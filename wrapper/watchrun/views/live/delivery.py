@@ -147,8 +147,9 @@ class Delivery:
             question = question_on(shown)
             labels = tuple(dict(read_choices(shown, question)))
             asks = read_question(shown, shown.display()).prompting
-            # An agent's own box is known to be a field of text.
-            is_unknown = (asks or self._meant_for or is_field(shown)) and not self._is_agent
+            # A widget hides the cursor. An agent's own box is known to be a field of text.
+            may_be_a_widget = asks or self._meant_for or is_field(shown) or not shown.cursor_visible
+            is_unknown = may_be_a_widget and not self._is_agent
             is_in_doubt = is_answer and (is_unknown or has_switches(shown))
         if is_in_doubt or (labels and (is_short or is_answer)):
             return prompt or Prompt("", question, labels)
@@ -196,7 +197,7 @@ class Delivery:
             raise Refused(
                 "nothing was typed: this question takes no text. Use the arrows, Space and Enter"
             )
-        is_filter = isinstance(offer, Menu) and shown.cursor_visible
+        is_filter = isinstance(offer, Menu) and shown.cursor_visible and "Up" in offer.arrows
         if not is_filter and _would_choose(offer, words):
             raise Refused(f"nothing was typed: that is none of the choices. {BY_HAND}")
         keys = listed_keys(shown)
@@ -282,7 +283,9 @@ def _place(menu: Menu, label: str, known: set[str]) -> int | None:
 def _named(menu: Menu, words: str) -> str:
     """The label of the one item that has these words for its label or its number."""
     wanted = words.strip().casefold()
-    labels = [it.label for it in menu.items if wanted in (it.label.casefold(), it.number or None)]
+    labels = [it.label for it in menu.items if it.label == words.strip()] or [
+        it.label for it in menu.items if wanted in (it.label.casefold(), it.number or None)
+    ]
     return labels[0] if len(labels) == 1 else ""
 
 

@@ -14,13 +14,13 @@ from watchrun.sensors.waits.first_key import (
     FirstKey,
 )
 from watchrun.sensors.waits.questions import is_same_question, question_on
-from watchrun.sensors.waits.widgets import masks_on, shows_more, shows_typed
+from watchrun.sensors.waits.widgets import is_field, masks_on, shows_more, shows_typed
 from watchrun.system.line_mode import in_line_mode, reading_of
 
 FRAME_TAKES = 0.06  # a program may draw one frame in several writes
 BY_HAND = "To press keys one by one, type freely or use `send --keys`"
 _BACKSPACE = b"\x7f"
-_TO_THE_END = b"\x05"
+_TO_THE_END = b"\x05\x0b"  # Ctrl-E may stop short of it, so Ctrl-K cuts what is left
 LONGEST_ERASED = 1024  # characters
 _POLL = 0.02
 
@@ -41,7 +41,7 @@ class Field:
         if not stays or in_line_mode(self._device):
             raise Refused("the text was not typed, since the program acted on a Backspace")
         if may_hide_text and not (changed and masks_on(shown)):
-            self._press(_TO_THE_END)  # an editor that inserts this erases it next
+            self._press(_TO_THE_END)  # an editor that inserts these erases them next
             changed = self._erase(LONGEST_ERASED)
         erased = 0
         while changed:
@@ -83,6 +83,8 @@ class Field:
         start = words[: len(words) - len(words.lstrip(" _")) + 1]  # a cursor looks like those
         fate = self.try_first(FirstKey(shown, start[-1], time.monotonic()), start)
         if fate is Fate.UNSEEN:
+            if is_field(self._screen.current()):  # it may hold the key unseen
+                self._press(_BACKSPACE * len(start))
             raise _not_seen("its first key")
         if fate is Fate.ACTED_ON:
             if SHORT_ANSWER.fullmatch(words.strip()):

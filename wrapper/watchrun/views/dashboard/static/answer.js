@@ -4,6 +4,7 @@
 // question has gone. What is left to guard here is the person: a finger that is already coming
 // down as the question changes, and text that was begun for the one before.
 
+import { Composer } from "./composer.js";
 import { element, find, forceText, isHeld, setAttribute } from "./dom.js";
 import { Draft } from "./draft.js";
 import { sequence } from "./keys.js";
@@ -13,6 +14,7 @@ import { toast } from "./toast.js";
 
 const READING_MS = 600; // nobody has read a new question sooner
 const STEERING_MS = 6000; // any key ends a prompt, and the same menu then comes back with a new id
+const COMPOSING = 229; // the code of a key that an input method has taken
 const MOVES = /^(Arrow|Tab)/;
 const EDITS = /^( |Backspace)$/;
 const CHANGED = "The question changed while you typed, so nothing was sent.";
@@ -31,6 +33,7 @@ export class Answer {
   #prompt = null;
   #choices = "";
   #draft;
+  #composer = new Composer((text) => this.#typing && this.#outbox.type(this.#card, text));
   #outbox = new Outbox((outcome) => this.#refused(outcome));
   #onChange;
 
@@ -48,8 +51,13 @@ export class Answer {
       const { key, ctrl } = target.closest("button")?.dataset ?? {};
       if (key) this.#press(key, ctrl !== undefined);
     });
-    find("#screen").addEventListener("keydown", (event) => this.#onScreenKey(event));
-    find("#screen").addEventListener("blur", () => (this.#cutOff = false));
+    for (const target of this.#composer.targets) {
+      target.addEventListener("keydown", (event) => this.#onScreenKey(event));
+      target.addEventListener("blur", () => (this.#cutOff = false));
+    }
+    find("#screen").addEventListener("click", () => {
+      if (this.#typing && getSelection().isCollapsed) this.#composer.focus();
+    });
     this.#root.addEventListener("keydown", (event) => this.#onPanelKey(event));
     document.addEventListener("paste", (event) => this.#onPaste(event));
   }
@@ -127,17 +135,20 @@ export class Answer {
   #setTyping(on) {
     this.#typing = on ? `${this.#card.id} ${this.#card.generation}` : null;
     this.#onChange();
-    find(on ? "#screen" : "#detail").focus({ preventScroll: !on });
+    if (on) this.#composer.focus();
+    else find("#detail").focus({ preventScroll: true });
   }
 
   #cutTyping() {
-    if (this.#typing) this.#cutOff = document.activeElement === find("#screen");
+    if (this.#typing) this.#cutOff = this.#composer.focused;
     this.#typing = null;
   }
 
   #onScreenKey(event) {
     if (this.#cutOff && event.key.length === 1) event.stopPropagation();
-    if (!this.#typing || event.isComposing) return;
+    if (!this.#typing || event.isComposing || event.keyCode === COMPOSING) return;
+    // A selection has taken the focus.
+    if (event.key === "Dead" && event.target === find("#screen")) return this.#composer.focus();
     const copying = event.ctrlKey && event.key === "c" && isHeld(event.target);
     const text = copying ? "" : sequence(event, this.#applicationKeys);
     if (event.ctrlKey && event.key === "]") this.#setTyping(false);
@@ -161,7 +172,7 @@ export class Answer {
   #onPaste(event) {
     const text = event.clipboardData.getData("text");
     const overflows = this.#draft.focused && !this.#draft.masked && /\n/.test(text.trim());
-    if (!this.#typing || !text || !(overflows || document.activeElement === find("#screen"))) return;
+    if (!this.#typing || !text || !(overflows || this.#composer.focused)) return;
     event.preventDefault();
     this.#outbox.send(this.#card, { text: (overflows ? this.#draft.text : "") + text, paste: true });
     if (overflows) this.#draft.take();
