@@ -39,6 +39,7 @@ class Scene:
         self.connection, self.listening, self.changes = None, (), []
         self.declared, self.sample, self.verdicts = Declared(), {}, []
         self.network, self.movers = Network(), ()
+        self.tools_cpu = self.tools_used = 0.0  # the part of `cpu` that is not the worker's own
         self.blocked_on(On.LOCK)
 
     def blocked_on(self, on, **details):
@@ -101,9 +102,11 @@ class Scene:
 
     def _take_sample(self):
         self.used += self.cpu
+        self.tools_used += self.tools_cpu
         tree = TreeSample(
-            self.count, self.used, self.waits, self.opaque, self.watches_files, movers=self.movers
-        )
+            self.count, self.used, self.waits, self.opaque, self.watches_files,
+            movers=self.movers, tools_cpu=self.tools_used,
+        )  # fmt: skip
         connections = (self.connection,) if self.connection else ()
         network = msgspec.structs.replace(
             self.network, connections=connections, listening=self.listening

@@ -1,9 +1,12 @@
+import os
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from platforms.subjects import Subject
+from watchrun.system.inspection import procfs
+from watchrun.system.inspection.arguments import no_ancestor
 
 
 @pytest.fixture
@@ -26,3 +29,11 @@ def subject(folder):
     yield start
     for each in started:
         each.close()
+
+
+@pytest.fixture(params=["linux", "macos"])
+def eye(request):
+    from watchrun.system.inspection.macos import imitation
+
+    module = procfs if request.param == "linux" else imitation
+    return module.inspector(os.getpid(), "notify", os.devnull, no_ancestor)

@@ -10,7 +10,6 @@ from harness import until
 from platforms.subjects import linux
 from watchrun.core.messages import NO_KEEPER
 from watchrun.core.stored.samples import On
-from watchrun.system.inspection import procfs
 from watchrun.system.inspection.arguments import no_ancestor
 
 pytestmark = linux
@@ -28,14 +27,6 @@ while (channel := socket.socket(socket.AF_UNIX)).connect_ex("service"): time.sle
 """
 ASKS = CONNECTS + "while True: channel.sendall(b'ask'); channel.recv(9); time.sleep(0.01)"
 SPINS = "while True: time.sleep(0.01)"
-
-
-@pytest.fixture(params=["linux", "macos"])
-def eye(request):
-    from watchrun.system.inspection.macos import imitation
-
-    module = procfs if request.param == "linux" else imitation
-    return module.inspector(os.getpid(), "notify", os.devnull, no_ancestor)
 
 
 @pytest.fixture

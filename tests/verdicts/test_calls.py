@@ -6,7 +6,7 @@ from scene import PEER, RAW, Scene, spinner
 from watchrun.core.calls import UNENDED_KEPT
 from watchrun.core.declared import Declared, hear
 from watchrun.core.model import Source
-from watchrun.core.stored.samples import Change, Grade, On, ThreadWait
+from watchrun.core.stored.samples import Change, Grade, On
 
 
 def after(*messages):
@@ -96,8 +96,8 @@ def test_a_command_that_ends_after_its_turn_is_no_step_though_a_late_record_is(a
     assert len(hear(done, b"STEP=make\nOUTCOME=ok\nID=7\nAGO=%f" % ago, 40.0).steps) == steps
 
 
-def in_a_long_call():
-    scene = Scene(timeouts={"undecided": 60}).say("TURN=start").blocked_on(On.POLL)
+def in_a_long_call(**policy):
+    scene = Scene(timeouts={"undecided": 60}, **policy).say("TURN=start").blocked_on(On.POLL)
     scene.listening = ("127.0.0.1:3000",)
     return scene.say("CALL=npm run dev").write("ready\n")
 
@@ -109,7 +109,7 @@ def test_a_call_with_no_sign_of_work_is_stuck_after_the_undecided_timeout():
     assert not scene.kills()
 
 
-@pytest.mark.parametrize("cpu", [1.0, 0.1, 0.04])
+@pytest.mark.parametrize("cpu", [1.0, 0.1])
 def test_a_call_that_computes_now_and_then_is_never_stuck(cpu):
     scene = in_a_long_call()
     for _ in range(6):
@@ -120,13 +120,32 @@ def test_a_call_that_computes_now_and_then_is_never_stuck(cpu):
     assert "stuck" not in {verdict.hitch for verdict in scene.verdicts}
 
 
-def test_a_tool_that_computes_lightly_beside_a_spinner_is_not_stuck():
-    scene = in_a_long_call().wait(5)
-    for n in range(200):
-        tool = ThreadWait(8, "tool", On.NOTHING if n % 25 == 0 else On.POLL)
-        scene.waits = (scene.waits[0], tool)
-        scene.play(lambda k: "\r" + "|/-\\"[k % 4] + " Working", 1, every=0.25)
-    assert "stuck" not in {verdict.hitch for verdict in scene.verdicts}
+def test_a_call_that_computes_at_two_percent_is_never_stuck():
+    scene = in_a_long_call()
+    scene.cpu = 0.02
+    assert "stuck" not in {verdict.hitch for verdict in scene.wait(200).verdicts}
+
+
+def test_an_agents_own_upkeep_is_no_work_however_long_it_goes_on():
+    scene = in_a_long_call()
+    for _ in range(40):
+        scene.changes = [Change(Source.FILE_CHANGE, Grade.DOUBTFUL, "it writes", unseen=50_000)]
+        scene.cpu = 0.15
+        scene.wait(1)
+        scene.cpu = 0.002
+        scene.wait(39)
+    assert {verdict.hitch for verdict in scene.verdicts[65:]} == {"stuck"}
+
+
+@pytest.mark.parametrize(("tools_cpu", "is_stuck"), [(0.02, False), (0.0, True)])
+@pytest.mark.parametrize("is_known", [False, True])
+def test_beside_a_spinner_or_in_a_known_agent_only_a_tools_light_use_counts(
+    is_known, tools_cpu, is_stuck
+):
+    scene = in_a_long_call(is_agent=is_known)
+    scene.cpu, scene.tools_cpu = 0.05, tools_cpu
+    scene.play(lambda n: None if is_known else spinner(n), 200, every=0.25)
+    assert ("stuck" in {verdict.hitch for verdict in scene.verdicts}) == is_stuck
 
 
 @pytest.mark.parametrize("grade", [Grade.DOUBTFUL, Grade.MOTION])

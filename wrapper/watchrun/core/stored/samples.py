@@ -87,7 +87,11 @@ class Mover(Struct, frozen=True, array_like=True):
 
 
 class TreeSample(Struct, frozen=True, omit_defaults=True):
-    """`cpu` is in seconds, ever growing. `opaque` is the older form of `Unread.WAITS`."""
+    """`cpu` is in seconds, ever growing. `opaque` is the older form of `Unread.WAITS`.
+
+    `tools_cpu` is the part of `cpu` that went to processes whose stdout is not the worker's, and to
+    their children. A process counts from its second sample, which leaves out an agent's hooks.
+    """
 
     count: int
     cpu: float
@@ -96,6 +100,7 @@ class TreeSample(Struct, frozen=True, omit_defaults=True):
     watches_files: bool = False
     captured: str = ""  # a process that has just written output which only the tree reads
     movers: tuple[Mover, ...] = ()  # none are looked for where waits are unread
+    tools_cpu: float | None = None
 
 
 class Tty(Struct, frozen=True):

@@ -35,6 +35,7 @@ class LinuxProcess:
         self.state, self.born = fields[0], fields[19]
         self._caught, self._reaped = int(fields[31]), fields[8]
         self.reaped_cpu = (int(fields[13]) + int(fields[14])) / _TICKS
+        self.cpu = clock / 1e9 + self.reaped_cpu
         tasks = os.listdir(f"{self.root}/task") if fields[17] != b"1" else [str(pid)]
         self.children = family.children(pid, tasks) if family.CAN_LIST_CHILDREN else []
         self.zombie = self.state == b"Z" and len(tasks) == 1

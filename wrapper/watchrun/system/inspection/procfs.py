@@ -42,7 +42,7 @@ class ProcInspector:
         self._sockets = Sockets(marker)
         self._datagrams, self._local, self._gpu = Datagrams(), LocalTraffic(), GpuReader()
         self._namespace = _namespace(os.getpid())
-        self._cpu = self._total = 0.0
+        self._cpu = self._total = self._tools_cpu = 0.0
         self._has_reader: bool | None = None
         self._kernel_names_waits = False
         self._opened: int | None = None
@@ -81,8 +81,11 @@ class ProcInspector:
             self._outer = _streams(now[worker].links.get(fd, "") for fd in STANDARD_STREAMS)
         fresh = [process for pid, process in now.items() if before.get(pid) is not process]
         every = now.values()
-        total = sum(process.clock / 1e9 + process.reaped_cpu for process in every)
+        total = sum(process.cpu for process in every)
         self._cpu, self._total = self._cpu + max(0.0, total - self._total), total
+        output = now[worker].links.get(1) if worker in now else None
+        tools = (p for p in fresh if not p.new and p.links.get(1, output) != output)
+        self._tools_cpu += sum(max(0.0, p.cpu - before[p.pid].cpu) for p in tools)
 
         network, error = self._network({process.pid for process in fresh})
         self._opened = counters(b"Tcp:").get(b"ActiveOpens") if fresh else self._opened
@@ -106,6 +109,7 @@ class ProcInspector:
                 watches_files=watches,
                 captured=captured,
                 movers=self._movers(waits, changed),
+                tools_cpu=round(self._tools_cpu, 3),
             ),
             network,
             error,

@@ -77,6 +77,14 @@ class _Process:
         """The handle of each pipe and socket."""
         return {fd: each.handle for fd, each in (*self.pipes.items(), *self.sockets.items())}
 
+    def output(self) -> int | str | None:
+        """Where its stdout leads."""
+        return file.path if (file := self.files.get(STDOUT)) else self.streams().get(STDOUT)
+
+    def spent(self) -> int:
+        """The ticks of CPU time since the last reading, its children's included."""
+        return self.usage.own + self.usage.reaped - self.earlier.own - self.earlier.reaped
+
 
 class MacInspector:
     def __init__(
@@ -90,7 +98,7 @@ class MacInspector:
         holder = None if self._adopted else self._read(keeper)
         self._outer = self._keepers = set(holder.streams().values()) if holder else set()
         self._full: set[int] = set()
-        self._cpu = self._total = self._stored = self._looks = 0
+        self._cpu = self._total = self._tools_cpu = self._stored = self._looks = 0
         self._spawned = True
 
     def is_stopped(self, pid: int) -> bool:
@@ -137,6 +145,8 @@ class MacInspector:
         self._spawned = any(p.new or p.usage.reaped != p.earlier.reaped for p in fresh)
         total = sum(process.usage.own + process.usage.reaped for process in every)
         self._cpu, self._total = self._cpu + max(0, total - self._total), total
+        output = leader.output() if (leader := self._processes.get(worker or 0)) else None
+        self._tools_cpu += sum(p.spent() for p in fresh if not p.new and p.output() != output)
         self._stored += sum(max(0, p.usage.written - p.earlier.written) for p in fresh)
         self._full = {e.handle for p in every for e in p.pipes.values() if e.writer_waits}
 
@@ -151,6 +161,7 @@ class MacInspector:
             len(every), round(self._cpu * self._trial.tick, 3), waits,
             watches_files=any(file.watched for file in files),
             captured=next((p.name for p in fresh if not p.new and self._is_captured(p)), ""),
+            tools_cpu=round(self._tools_cpu * self._trial.tick, 3),
         )  # fmt: skip
         return Look(
             tree, network, hidden,
