@@ -283,6 +283,17 @@ def test_claudes_turns_are_its_own_requests_and_its_result_tells_of_their_end(de
     assert re.search(claude.agent.caps[0].reached[0], heard.said.text)
 
 
+def test_a_fresh_conversations_file_is_no_subagents(desk):
+    def answer(name):
+        return {"type": "assistant", "message": {"id": name, "usage": {"input_tokens": 5}}}
+
+    claude = Channel(desk, "claude", "-p", "task").follow(desk.root / "first.jsonl")
+    assert claude.add(answer("a")).requests == 1
+    claude.begin()
+    assert claude.follow(desk.root / "second.jsonl").add(answer("b"), answer("c")).requests == 2
+    assert claude.follow(desk.root / "subagent.jsonl").add(answer("d")).requests == 2
+
+
 def test_gemini_says_how_each_call_went_and_when(desk, monkeypatch):
     monkeypatch.delenv("GEMINI_CLI_HOME", raising=False)
     gemini = Channel(desk, "gemini", "task")

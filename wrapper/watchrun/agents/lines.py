@@ -42,7 +42,8 @@ class Bookmark(Struct):
     """`began` is the attempt's start on the wall clock, and `launched_at` on the log's.
 
     `requests` has the tokens of the latest requests, and `steps` the latest calls that were told.
-    `asked` counts the requests that are no subagent's.
+    `asked` counts the requests that are no subagent's. The `main` file is the first with a line of
+    this attempt's, and any other is a subagent's.
 
     A conversation's cost goes on from where an earlier start left it. `paid` has those earlier
     totals and `totals` this attempt's. `current` has the files whose latest dated line is no older
@@ -58,6 +59,7 @@ class Bookmark(Struct):
     requests: dict[int, int] = {}
     steps: list[int] = []
     asked: int = 0
+    main: int | None = None
     paid: dict[str, float] = {}
     totals: dict[str, float] = {}
     current: set[int] = set()
@@ -102,7 +104,9 @@ class LineReader:
 
     def _batches(self, tables: list[Table], mark: Bookmark) -> Iterator[Batch]:
         for table in tables:
-            for path in (path for pattern in table["files"] for path in sorted(glob.glob(pattern))):
+            paths = (path for pattern in table["files"] for path in sorted(glob.glob(pattern)))
+            known = {path: number for number, path in enumerate(mark.places)}
+            for path in sorted(paths, key=lambda path: known.get(path, len(known))):
                 with contextlib.suppress(OSError):  # it is not there yet, or no longer
                     for line in added_to(path, mark.places, mark.began):
                         event = _in_file(table, line, path, mark.places[path])
@@ -157,8 +161,10 @@ def _messages(
     is_past = written is not None and written < mark.began - CLOCK_SLACK
     if file is not None and (written is not None or not table["time"]):
         (mark.current.discard if is_past else mark.current.add)(file)
+        mark.main = file if mark.main is None and not is_past else mark.main
     if is_past:
         return
+    aside = f"file {file + 1}" if file is not None and mark.main not in (None, file) else ""
     try:
         with time_limit():
             found = list(hook.translated(table, event))
@@ -168,8 +174,7 @@ def _messages(
         key = zlib.crc32(name.encode(errors="replace")) if (name := fields.get("ID")) else None
         if "TOKENS" in fields:
             is_first = _count(fields.pop("TOKENS"), key, mark)
-            is_subagents = fields.get("SUBAGENT") or file
-            mark.asked += is_first and not is_subagents
+            mark.asked += is_first and not (fields.get("SUBAGENT") or aside)
         if name and "COST" in fields and (total := read_cost(fields.pop("COST"))) is not None:
             totals = mark.totals if file is None or file in mark.current else mark.paid
             totals[name] = max(total, totals.get(name, 0.0))
@@ -178,8 +183,8 @@ def _messages(
                 fields = {"CALL": "", "ID": fields["ID"]}
             else:
                 mark.steps = [*mark.steps[-IDS_KEPT:], key]
-        if file and "STEP" in fields and "TURN" not in fields:  # each subagent has a file
-            fields.setdefault("SUBAGENT", f"file {file + 1}")
+        if aside and "STEP" in fields and "TURN" not in fields:
+            fields.setdefault("SUBAGENT", aside)
         if fields.keys() - {"ID", "SUBAGENT"}:
             at = _wall_time(hook.lookup(one, f"item.{table['time']}")) or written
             yield fields | ({"AGO": f"{time.time() - at:.3f}"} if at else {})
