@@ -90,6 +90,8 @@ LINES = [
     ("gemini", '✕ [API Error: {"error":{"code":401,"status":"UNAUTHENTICATED"', "fatal"),
     ("gemini", "│ Usage limit reached for all Pro models.       │", "limit"),
     ("qwen", "  ✕ [API Error: 401 Incorrect API key provided: dummy.] (Press Ctrl+Y", "fatal"),
+    ("gemini", "✕ Model stream ended without a finish reason.", "error"),
+    ("aider", "Empty response received from LLM. Check your provider account?", "error"),
     ("qwen task", "[API Error: 401 Incorrect API key provided: dummy.]", "fatal"),
     ("aider", "The API provider is not able to authenticate you. Check your API key.", "fatal"),
     ("aider", "Cost: $0.0061 message, $0.02 session.", "cost"),

@@ -320,3 +320,38 @@ def test_a_reset_that_had_passed_when_it_was_named_is_not_tried_at_once():
     run = night(HEADLESS)
     run.step(Exited(1, said=run.said(Cue.LIMIT, resets_in=-20).said)), settle(run)
     assert run.timer() == 60
+
+
+def test_an_exit_0_after_any_other_error_is_no_finished_turn():
+    run = night(HEADLESS, gate="check", gate_rounds=5, max_restarts=2)
+    while not run.outcome:
+        fail(run, "the model made a malformed call", code=0)
+        run.outcome or run.timer()
+    assert (run.outcome, run.life.attempt) == (Outcome.GAVE_UP, 3)
+    assert Action.RUN_GATE not in run.effects and "malformed" in run.life.ending.why
+
+
+@pytest.mark.parametrize(
+    ("tokens", "found", "is_gated"),
+    [
+        (9, replace(STUCK, call=""), True),
+        (None, replace(STUCK, call=""), False),
+        (9, replace(STUCK, call="", activity=Activity.WAITING_REMOTE), False),
+        (9, STUCK, False),
+    ],
+    ids=["finished", "never answered", "a request", "a call"],
+)
+def test_a_headless_agent_without_hooks_is_gated_once_it_is_idle(tokens, found, is_gated):
+    run = night(HEADLESS, gate="check", gate_rounds=5)
+    run.step(Heard(tokens=tokens)), run.idle(125, found)
+    assert (Action.RUN_GATE in run.effects) == is_gated
+
+
+@pytest.mark.parametrize(("goes_on", "phase"), [(False, "backoff"), (True, "running")])
+def test_a_full_context_that_a_hook_tells_of_stands_whatever_is_printed(goes_on, phase):
+    run = night(replace(HEADLESS, hooked=True))
+    run.step(Heard(Statement(Cue.ERROR, run.now, TOO_LONG))), run.idle(1, WORKING)
+    if goes_on:
+        run.step(Heard(Statement(Cue.WORKING, run.now)))
+    run.idle(5, WORKING), settle(run)
+    assert run.life.phase == phase

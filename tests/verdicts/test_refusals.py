@@ -156,3 +156,9 @@ def test_the_reset_counts_and_not_an_own_retry_before_it():
 def test_a_rule_may_say_that_the_context_is_full():
     said = Scene(rules=(Rule("^no room$", Meaning.FULL),)).write("no room\n").wait(3).verdict.said
     assert said.cue == "error" and tells_of_a_full_context(said.text)
+
+
+def test_a_long_line_is_quoted_from_where_the_rule_matches():
+    scene = Scene(rules=(Rule(r"\[ERROR\] ", Meaning.ERROR),))
+    said = scene.write(f"{'I will go on. ' * 30}[ERROR] cut off\n").wait(3).verdict.said
+    assert said.text == "[ERROR] cut off"

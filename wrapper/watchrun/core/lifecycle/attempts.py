@@ -29,7 +29,11 @@ KILL_AGAIN = 1.0
 _NO_INPUT = "not restarted, since its piped input cannot be read again"
 _ASKS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)  # for an end
 _PLANNED = (Intent.LIMIT, Intent.GATE, Intent.RENEW, Intent.FRESH)  # and so no restart
-_CAUSES: dict[object, str] = {Intent.STALL: "stalled", Intent.MEMORY: "held too much memory"}
+_CAUSES: dict[object, str] = {
+    Intent.STALL: "stalled",
+    Intent.MEMORY: "held too much memory",
+    Intent.ERROR: "had its turn cut short by an error",
+}
 
 
 def launch(run: Draft, resumes: bool = False) -> None:
@@ -120,6 +124,9 @@ def _follow_exit(run: Draft, event: Exited) -> None:
         _try_again(run, Intent.FRESH, refusal)
     elif error and outages.exited_in_an_outage(run, error):
         _try_again(run, Intent.LIMIT, outages.plan(run, error))
+    elif code == 0 and error and _is_unfinished(run, error):
+        refusal = restarts.refusal(run)
+        _try_again(run, Intent.ERROR, refusal and f"it {outages.describe(error)}; {refusal}")
     elif code == 0 and was_abandoned:
         _give_up(run, f"it {outages.describe(run.life.outage.said)}, and has done nothing since")
     elif code == 0 and restarts.ended_by_nudge(run) and not guards.gate:
@@ -149,6 +156,13 @@ def _last_error(run: Draft, event: Exited) -> Statement | None:
 def _is_out_of_room(run: Draft, error: Statement) -> bool:
     may_follow = run.life.is_agent and run.guards.restart is not Restart.NO
     return may_follow and overflows.is_full(error) and overflows.is_believed(run, error)
+
+
+def _is_unfinished(run: Draft, error: Statement) -> bool:
+    """Some agents exit 0 whatever has happened, and a gate that is green would pass half a task."""
+    may_resume = run.guards.restart is not Restart.NO and run.guards.unattended
+    resumes = bool(run.guards.described.resuming(run.life.session))
+    return may_resume and resumes and outages.is_last_word(run, error)
 
 
 def _give_up(run: Draft, why: str) -> None:

@@ -15,7 +15,7 @@ from watchrun.core.lifecycle.draft import Draft
 from watchrun.core.lifecycle.effects import Action, Look
 from watchrun.core.lifecycle.inputs import GateFinished, Looked, Report
 from watchrun.core.lifecycle.state import GateRun, GateStage
-from watchrun.core.model import Activity, Cue, Gate, Phase, Statement
+from watchrun.core.model import Activity, Assessment, Cue, Gate, Hitch, Phase, Statement
 from watchrun.core.words.units import format_duration
 
 LEFT_ALONE = 60.0  # a person who has typed since a turn ended has the worker for this long
@@ -101,6 +101,8 @@ def _turn_end(run: Draft, report: Report) -> Statement | None:
     if said := keyboard.unanswered(run, report):
         return said if said.cue is Cue.DONE else None
     found, keys = report.verdict.assessment, run.keyboard
+    if _has_fallen_silent(run, found):
+        return Statement(Cue.DONE, run.attempt.launched_at)
     is_asking = found.prompt and (found.prompt.choices or found.prompt.secret)
     still_for = min(run.now - keys.own_at, found.progress_age or 0.0)
     is_still = still_for >= min(run.guards.patience, TURN_STARTS_WITHIN)
@@ -108,6 +110,18 @@ def _turn_end(run: Draft, report: Report) -> Statement | None:
     return (
         Statement(Cue.DONE, keys.own_at) if run.attempt.owes_a_turn and waits and is_still else None
     )
+
+
+def _has_fallen_silent(run: Draft, found: Assessment) -> bool:
+    """A headless agent without hooks tells of its turn's end only by exiting, which may hang.
+
+    If it was not done after all, the gate or the closing question sets it going again.
+    """
+    agent = run.guards.described
+    is_untold = not (agent.interactive or agent.hooked) and bool(agent.resuming(run.life.session))
+    is_idle = found.hitch is Hitch.STUCK and not found.call
+    has_no_request = found.activity is not Activity.WAITING_REMOTE
+    return is_untold and is_idle and has_no_request and bool(run.attempt.tokens)
 
 
 def _begin(run: Draft, turn: float | None) -> None:

@@ -244,8 +244,12 @@ def exited_in_an_outage(run: Draft, error: Statement) -> bool:
     """Only an agent's errors are about its model. As at a limit, a guess runs no work again."""
     if not (run.guards.wait_for_limit and run.life.is_agent):
         return False
-    is_sure = error.origin is not Origin.GUESSED and run.now - error.at < JUST_SAID
-    return tells_of_an_outage(error.text) and (is_sure or bool(run.attempt.exit_code))
+    is_sure = is_last_word(run, error) or bool(run.attempt.exit_code)
+    return is_sure and tells_of_an_outage(error.text)
+
+
+def is_last_word(run: Draft, error: Statement) -> bool:
+    return error.origin is not Origin.GUESSED and run.now - error.at < JUST_SAID
 
 
 def dead_end(run: Draft, said: Statement | None) -> Statement | None:

@@ -65,14 +65,21 @@ def _move(run: Draft, stage: OverflowStage) -> None:
     run.life.overflow = Overflow(stage, fresh)
 
 
+def _unanswered(run: Draft, report: Report) -> Statement | None:
+    """What a hook has said stands whatever is printed, as by an agent that compacts for ever."""
+    told, keys = run.attempt.told, run.keyboard
+    stands = told and run.guards.described.hooked and told.at > max(keys.replied_at, keys.person_at)
+    return keyboard.unanswered(run, report) or (told if stands else None)
+
+
 def is_in_hand(run: Draft, report: Report) -> bool:
     """Whether the context is full, and something is yet to be done about that."""
     is_ours = run.guards.looks_after and run.life.is_agent
-    return is_ours and is_full(keyboard.unanswered(run, report)) and not run.keyboard.blocked
+    return is_ours and is_full(_unanswered(run, report)) and not run.keyboard.blocked
 
 
 def on_verdict(run: Draft, report: Report) -> None:
-    said, guards = keyboard.unanswered(run, report), run.guards
+    said, guards = _unanswered(run, report), run.guards
     if not (said and is_in_hand(run, report)):
         return
     is_asking = report.verdict.assessment.hitch is Hitch.AWAITS_REPLY

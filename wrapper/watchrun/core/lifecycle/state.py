@@ -27,6 +27,7 @@ class Intent(StrEnum):
 
     STALL = auto()
     FAILURE = auto()
+    ERROR = auto()  # it has exited 0, though an error cut its turn short
     RESTART = auto()
     MEMORY = auto()
     LIMIT = auto()  # it has exited on a usage limit, which is sat out

@@ -11,6 +11,7 @@ _OUTAGE = r"""(?ix)
     | (?: cannot|can't|could\ not|couldn't|unable\ to|failed\ to )\ (?:connect|reach|resolve\ host)
     | name\ resolution | (?:nor\ servname|name\ or\ service)\ .*not\ known | no\ route\ to\ host
     | fetch\ failed | error\ sending\ request | (?:request|read|api|connect)\W?time(?:d\ )?out
+    | ended\ without\ a\ finish | empty\ response\ received
     | overloaded | high\ demand | (?:service|temporarily)\W?unavailable | bad\W?gateway
     | \bapi\ error:(?!.*\b4\d\d\b)
     | server\W?error | (?:http\S{0,5}|status|code|error)\W{1,3}(?:408|5\d\d)(?![\w.]\d)\b

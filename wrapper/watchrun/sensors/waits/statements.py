@@ -36,7 +36,7 @@ from watchrun.system.debug import suppress
 from watchrun.terminal.emulator import SignalKind
 
 CUE_LINES_KEPT = 16
-LONGEST_REFUSAL = 2000
+LONGEST_REFUSAL, LONGEST_LEAD = 2000, 100
 _OF_RULES = {cue.value: cue for cue in Cue} | {"turn_done": Cue.DONE, "full": Cue.ERROR}
 _OF_STATES = {
     "working": Cue.WORKING,
@@ -60,6 +60,12 @@ _LIMIT = re.compile(
 def _squeezed(text: str) -> str:
     """The text without spaces, so that it can be found however it is wrapped."""
     return "".join(text.split())
+
+
+def _from_its_cue(line: Shown) -> str:
+    """The line's text, without a long start that a rule has passed over, as in a line of JSON."""
+    start = min((it.start() for rule, it in line.matches if rule.meaning in _OF_RULES), default=0)
+    return line.text[start:] if start > LONGEST_LEAD else line.text
 
 
 def _of_status(payload: str, time: float) -> Statement | None:
@@ -145,7 +151,7 @@ class StatementSensor(Sensor):
         guesses = recent and (line.fresh or is_back) and self.run.policy.guesses_limits
         guesses = guesses and (self.run.has_failed or not self._quotes_others)
         is_full = any(rule.meaning is Meaning.FULL for rule, _ in line.matches)
-        told = f"{FULL}: {line.text}" if is_full else line.text
+        told = f"{FULL}: {_from_its_cue(line)}" if is_full else _from_its_cue(line)
         if guesses and cue not in (Cue.FATAL, Cue.LIMIT):
             refusal = self._refusal(line)
             if refusal or _LIMIT.match(line.text):
