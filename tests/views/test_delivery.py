@@ -4,13 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from harness import tool
 from views import askers
 from views.askers import ask, prompt
 from watchrun.runs.home import Home
+from watchrun.runs.mirror import ScreenMirror
 from watchrun.sensors.waits.questions import is_same_question
-from watchrun.sensors.waits.widgets import has_switches
+from watchrun.sensors.waits.widgets import has_switches, nearest_match
 from watchrun.system.line_mode import Reading
 from watchrun.terminal.emulator import Emulator
+from watchrun.views.live.field import soon
 from watchrun.views.live.hiding import hides_typing
 from watchrun.views.live.typing_in import AnswerRequest, send
 
@@ -260,6 +263,58 @@ def test_enter_does_not_follow_text_at_a_widget_that_is_not_known(box):
     assert not box.lines("heard")
 
 
+LEAVE_AT_ONE_KEY = {
+    "less": "seq 500 | less",
+    "less in place": "seq 500 | less -X",
+    "less at the end": "seq 5 | less",
+    "more": "seq 500 >long; more long",
+    "any key": "read -rsn1 -p 'Press any key to continue'; echo",
+}
+
+
+@pytest.mark.parametrize("text", ["q", "quit"])
+@each_of(LEAVE_AT_ONE_KEY)
+def test_a_program_that_leaves_at_one_key_passes_nothing_on(box, calls, text):
+    tool("less")
+    script = f"{calls}; read -p 'Name: ' name; echo \"[$name]\" >heard"
+    box.detach('exec bash -c "$SCRIPT"', SCRIPT=script, TERM="xterm-256color")
+    asked = prompt(box)
+    assert not asked["secret"]
+    refusal = box.watchrun("send", "job", text, "--enter").stderr
+    assert text == "q" or b"only the first key" in refusal
+    prompt(box, after=asked)
+    box.tell("send", "Ada", "--enter")
+    assert box.until_lines("heard") == ["[Ada]"]
+
+
+def test_a_pager_takes_a_whole_command(box):
+    box.detach(f"seq 500 | {tool('less')}", TERM="xterm-256color")
+    prompt(box)
+    box.tell("send", "/333", "--enter")
+    with ScreenMirror(Home(box.home).find("job")) as screen:
+        assert soon(lambda: screen.current().display()[0] == "333", 20)
+
+
+@pytest.mark.parametrize(("text", "heard"), [("prod", []), ("dev", ["dev"])])
+def test_enter_takes_no_other_row_of_a_list_that_the_text_filters(box, text, heard):
+    ask(box, "new e.AutoComplete({message: 'Env', choices: ['prod-eu', 'prod', 'dev']}).run()")
+    assert answer(box, prompt(box), text=text, enter=True).done == bool(heard)
+    assert (box.until_lines if heard else box.lines)("heard") == heard
+
+
+@pytest.mark.parametrize(
+    ("drawn", "match"),
+    [
+        ("  react\n> react-dom\n  2/3 ───\n> react", "react-dom"),
+        ("> react\n  2/3 ───\n> react\n  react-dom\x1b[3A", "react"),
+        ("react-dom is old\nPackage: react", ""),
+        ("Package: react\n5 letters\x1b[A", ""),
+    ],
+)
+def test_the_match_that_enter_would_take_is_the_nearest(drawn, match):
+    assert nearest_match(screen_of(drawn), "react") == match
+
+
 def screen_of(drawn):
     screen = Emulator()
     screen.feed(drawn.replace("\n", "\r\n").encode())
@@ -270,6 +325,8 @@ def screen_of(drawn):
     ("drawn", "switches"),
     [
         ("\x1b[?25l? Show the password? › no / yes", True),
+        ("[?] Pick:\n > [X] prod\n   [ ] staging\n", True),
+        ("\x1b[?25l? Pick ›\nInstructions:\n  Toggle with space\n\n◯  a1\n◯  b1", True),
         ("? Path › a / b", False),
         ("☐ Read it\n☐ Mend it\n> ", False),
         ("Which?\n[x] one\n[ ] two\nName: ", False),
@@ -288,6 +345,9 @@ def test_a_toggle_takes_no_text_and_a_field_under_a_list_does(drawn, switches):
         ("Code: ", Reading(by_line=True, echoes=True), False),
         ("? Stripe live key ", Reading(), True),
         ("? Press any key ", Reading(), False),
+        ("? Passphrase ******\n? Again ", Reading(), True),
+        ("? Mail a@example.org\n? Again ", Reading(), False),
+        ("99\n:", Reading(is_bare=True), False),
     ],
 )
 def test_a_secret_is_told_from_the_screen_and_the_terminal(drawn, reading, hides):

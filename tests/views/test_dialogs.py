@@ -20,7 +20,7 @@ def refusal(box, text):
 
 def test_the_button_that_is_named_is_the_one_that_is_pressed(box, program):
     asked = show(box, program, "--title Files --yesno 'Delete all?' 8 40")
-    assert (asked["text"], asked["choices"]) == ("Delete all?", ["Yes", "No"])
+    assert (asked["text"], asked["choices"]) == ("Files: Delete all?", ["Yes", "No"])
     assert "none of the choices" in refusal(box, "yesterday's only")
     box.tell("send", "No", "--enter")
     assert box.until_lines("heard") == ["1:"]
@@ -37,6 +37,24 @@ def test_a_password_is_secret(box, program):
     assert show(box, program, "--passwordbox Password 8 40")["secret"]
     box.tell("send", SECRET, "--enter")
     assert box.until_lines("heard") == [f"0:{SECRET}"]
+
+
+def test_a_password_is_secret_if_only_the_title_says_so(box, program):
+    assert show(box, program, "--title Password --passwordbox 'for root' 8 40")["secret"]
+
+
+def test_text_replaces_the_default_in_every_style(box, program):
+    style = {"whiptail": "--fb", "dialog": "--no-lines"}[program]
+    assert show(box, program, f"{style} --inputbox Host 12 40 localhost")["text"] == "Host"
+    box.tell("send", "db1", "--enter")
+    assert box.until_lines("heard") == ["0:db1"]
+
+
+def test_a_button_is_pressed_in_every_style(box, program):
+    style = {"whiptail": "--fb", "dialog": "--ascii-lines"}[program]
+    assert show(box, program, f"{style} --yesno Sure 12 40")["choices"] == ["Yes", "No"]
+    box.tell("send", "No", "--enter")
+    assert box.until_lines("heard") == ["1:"]
 
 
 def test_text_at_a_list_is_refused_before_any_key(box, program):

@@ -27,7 +27,7 @@ from watchrun.terminal.emulator import Emulator, Line, Signal, SignalKind
 ECHO_WITHIN = 0.5
 OLD_SPINNER = 8  # redraws
 LAST_LINES = 24  # only so many of each sample's lines have their words read
-_BARE_PROMPT = re.compile(rb"([^\r\n\x1b]{2,200}[:?>\]] )\Z")
+_BARE_PROMPT = re.compile(rb"(?:\x1b\[[\d;?]*[A-Za-z])?([^\r\n\x1b]{2,200}[:?>\]] )\Z")
 _GRADING = {Meaning.PHASE: News.NONE, Meaning.NOISE: News.NONE, Meaning.PROGRESS: News.SURE}
 
 

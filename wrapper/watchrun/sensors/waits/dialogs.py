@@ -4,14 +4,29 @@ Both leave the cursor, shown or not, on whatever has the focus.
 """
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from watchrun.terminal.emulator import Emulator
 
-_BUTTON = re.compile(r"< *([^<>\s][^<>]*?) *>")
-_BUTTONS = re.compile(r" *│(?: *<[^<>]+>)+ *│")
-_TEXT = re.compile(r" *│([^│┌└]*)│")
-_EDGE = re.compile(r" *[│├└]")
+
+class _Style(NamedTuple):
+    """Patterns for the row of buttons, for one button, and for the start of a row of the box."""
+
+    buttons: str
+    button: str
+    inside: str
+
+
+_IN_BRACKETS, _FRAMED = r"< *([^<>\s][^<>]*?) *>", r" *[│├└]"
+_STYLES = (
+    _Style(r" *│( *<[^<>]+>)+ *│", _IN_BRACKETS, _FRAMED),
+    _Style(r" *│( {2,}│ [^│]+ │)+ {2,}│", r"(?<= )│ +([^│\s][^│]*?) +│", _FRAMED),
+    # With no lines, or those of ASCII. The padding tells a button from a tag of HTML.
+    _Style(r" {4,}\|? *< [^<>]+>( +<[^<>]+>)* *\|?", _IN_BRACKETS, r" {4}|$"),
+)
+_LINES = r"[│|┌┐└┘├┤─]|\+?--+\+?"
+_INNER_FRAME = r" *[│|] *(┌|\+-)"
 
 
 class Dialog(NamedTuple):
@@ -24,27 +39,30 @@ class Dialog(NamedTuple):
 
 
 def dialog_on(screen: Emulator) -> Dialog | None:
-    rows, (y, _) = screen.display(), screen.cursor
-    last = next((n for n in range(y, len(rows)) if not _EDGE.match(rows[n])), len(rows))
-    at = next((n for n in range(y, last) if _BUTTONS.fullmatch(rows[n])), None)
-    if at is None:
-        return None
-    top = next((n for n in reversed(range(y)) if not _EDGE.match(rows[n])), -1)
-    buttons, column = list(_BUTTON.finditer(rows[at])), len(screen.before_cursor())
-    under = (n for n, button in enumerate(buttons) if button.start() <= column < button.end())
-    focus = next(under, None) if y == at else None
-    has_field = y < at and screen.cursor_visible
-    words = _words(rows[top + 1 : y], until_a_gap=not has_field and y < at)
-    title = rows[top].strip(" ┌┐─┤├") if top >= 0 and "┌" in rows[top] else ""
-    return Dialog(words or title, tuple(it[1] for it in buttons), focus, has_field)
+    rows, y = screen.display(), screen.cursor[0]
+    for style in _STYLES:
+        below = takewhile(re.compile(style.inside).match, rows[y:])
+        at = next((n for n, row in enumerate(below, y) if re.fullmatch(style.buttons, row)), None)
+        if at is None:
+            continue
+        buttons, column = list(re.finditer(style.button, rows[at])), len(screen.before_cursor())
+        under = (n for n, button in enumerate(buttons) if button.start() <= column < button.end())
+        focus = next(under, None) if y == at else None
+        has_field = y < at and screen.cursor_visible
+        question = _question(rows[:y], style, is_in_a_list=y < at and not has_field)
+        return Dialog(question, tuple(button[1] for button in buttons), focus, has_field)
+    return None
 
 
-def _words(rows: list[str], until_a_gap: bool) -> str:
-    """The box's text, which ends at an inner frame. whiptail sets a list off by a blank row."""
-    lines: list[str] = []
-    for row in rows:
-        found = _TEXT.fullmatch(row)
-        if not found or (until_a_gap and lines and not found[1].strip()):
+def _question(above: list[str], style: _Style, is_in_a_list: bool) -> str:
+    """The title and the text, which ends at an inner frame, or at a blank row before a list."""
+    inside = sum(1 for _ in takewhile(re.compile(style.inside).match, reversed(above)))
+    top = "".join(above[: len(above) - inside][-1:])
+    words: list[str] = []
+    for row in above[len(above) - inside :]:
+        text = re.sub(_LINES, " ", row).split()
+        if re.match(_INNER_FRAME, row) or (is_in_a_list and words and not text):
             break
-        lines += found[1].split()
-    return " ".join(lines)
+        words += text
+    title = re.sub(_LINES, " ", top).strip() * ("┌" in top)
+    return ": ".join(filter(None, (title, " ".join(words))))

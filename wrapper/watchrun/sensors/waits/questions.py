@@ -20,7 +20,8 @@ _LIBRARYS = re.compile(r"^(?:\?|\[\?\])\s+(?!(?:for|to)\s)\w")
 _QUESTION = re.compile(r"\w.*[?？]\s*(?:[\[(].{0,40}[\])])?\s*:?\s*$|" + _LIBRARYS.pattern)
 _INVITES = re.compile(r"(?i)\S(?:\?(?!\S)|？)|\b(?:press|hit)\W+(?:enter|return|any key)\b")
 _SELECTED = re.compile(r"[›❯>»▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
-_POINTER = re.compile(r" *[›❯>▸▶➤→] +(?=\w)")
+_LABEL = re.compile(r"\w|\[[ xX*]\] ")
+_POINTER = re.compile(rf" *[›❯>▸▶➤→] +(?={_LABEL.pattern})")
 _STEP = re.compile(r"(?m)^[◆▲]  (\S.*)\n(?:│.*\n)+└.*\s*\Z")  # clack's frame around an open one
 _OPTION = re.compile(r"(?:\d[.)]|[○◯])\s+\S")
 
@@ -127,7 +128,7 @@ def _menu_title(screen: list[str], columns: int) -> str | None:
 
     def is_option(n: int) -> bool:
         row = rows[n] if 0 <= n < len(rows) else ""
-        aligned = not row[:column].strip() and row[column : column + 1].isalnum()
+        aligned = not row[:column].strip() and bool(_LABEL.match(row, column))
         return aligned and len(row) < columns * 0.7
 
     first = last = marked

@@ -20,7 +20,9 @@ _NAMES_ONE = re.compile(rf"(?i){_PASSWORD}|{_TOKEN}|{_KEY}|密钥|トークン|�
 _ABOUT_ONE = re.compile(r"(?i)\b(?:length|long|many|limit|file|path|name|manager|policy)\b")
 _MASK = re.compile(r" [*•●▪]+█?$")
 _SAYS_SO = re.compile(r"(?i)input is (?:masked|hidden)|toggle visibility|^│  [*•▪]+[█_]?$")
+_ONCE_MORE = re.compile(r"(?i)\b(?:again|confirm|repeat|re-?(?:type|enter)|verify|once more)")
 LAST_ROWS = 3
+ROWS_OF_TWO_FIELDS = 7
 
 
 def labels_a_secret(text: str) -> bool:
@@ -30,9 +32,15 @@ def labels_a_secret(text: str) -> bool:
 
 def asks_for_a_secret(text: str, screen: list[str]) -> bool:
     """For a field that the program draws itself, whose question may have any form."""
-    last = [row for row in screen if row][-LAST_ROWS:]
-    shows_it = _MASK.search(text) or any(map(_SAYS_SO.search, last))
-    return bool(shows_it or (_NAMES_ONE.search(text) and not _ABOUT_ONE.search(text)))
+    rows = [row for row in screen if row]
+    shows_it = _MASK.search(text) or any(map(_SAYS_SO.search, rows[-LAST_ROWS:]))
+    follows_one = any(
+        _MASK.search(row) or _NAMES_ONE.search(row) for row in rows[-ROWS_OF_TWO_FIELDS:]
+    )
+    repeats_one = follows_one and _ONCE_MORE.search(text)
+    return bool(
+        shows_it or repeats_one or (_NAMES_ONE.search(text) and not _ABOUT_ONE.search(text))
+    )
 
 
 def without_mask(text: str) -> str:

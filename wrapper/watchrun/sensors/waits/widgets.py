@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import takewhile
 
 from watchrun.sensors.waits.choices import read_offer
 from watchrun.sensors.waits.dialogs import dialog_on
@@ -15,6 +16,7 @@ _TOGGLE = re.compile(r"[›‣·] [^/]{1,30} / [^/]{1,30}$")
 _FRAMED_TEXT = re.compile(r"(?m)^│  \S.*█\n└")  # clack's field
 _FRAMED_FIELD = re.compile(r"(?m)^[◆▲]  .*\n(?:│.*\n)+└.*\s*\Z")
 _KEYED_ROW = re.compile(r"[\[(]?([^\W\d_])[\]) ] +\w")
+_COUNT = re.compile(r"[ │]*\d+/\d+\b")
 _MASK = re.compile(r"[*•▪●]+")
 
 
@@ -37,6 +39,8 @@ def has_switches(screen: Emulator) -> bool:
     if not screen.cursor_visible and _TOGGLE.search(question):
         return True
     rows = [row for drawn in screen.display() if (row := drawn.translate(FRAME).rstrip())]
+    marked = [row for row in rows if row.startswith(LIBRARYS_MARK) and not screen.cursor_visible]
+    question = question or "".join(marked[-1:])
     asked_at = max((n for n, row in enumerate(rows) if question and question in row), default=None)
     if asked_at is None and not screen.alternate:
         return False
@@ -50,6 +54,26 @@ def numbers_below(screen: Emulator) -> dict[str, str]:
     if not (screen.cursor_visible and rows and NUMBER.match(rows[0])):
         return {}
     return {row[it.end() :].casefold(): it[1] for row in rows if (it := NUMBER.match(row))}
+
+
+def rows_beside(screen: Emulator) -> list[int]:
+    """The rows of a list that typing may filter, nearest first. None has to bear a pointer.
+
+    They hang under the cursor's row, or lie past a count of the matches, as fzf's do.
+    """
+    rows, y = screen.display(), screen.cursor[0]
+    above, below = list(range(y))[::-1], list(range(y + 1, len(rows)))
+    counted = [side[1:] for side in (above, below) if side and _COUNT.match(rows[side[0]])]
+    side = [*counted, below][0] * screen.cursor_visible
+    return list(takewhile(lambda n: rows[n].translate(FRAME).strip(), side))
+
+
+def nearest_match(screen: Emulator, text: str) -> str:
+    """The row of such a list that Enter would take, if it has the letters of `text` in order."""
+    rows = [screen.display()[n].translate(FRAME).strip() for n in rows_beside(screen)[:1]]
+    label = re.sub(r"^[›❯>»] ", "", "".join(rows))
+    letters = iter(label.casefold())
+    return label if all(letter in letters for letter in text.strip().casefold()) else ""
 
 
 def holds_text(screen: Emulator) -> bool:

@@ -37,15 +37,20 @@ from watchrun.sensors.waits.widgets import (
     is_field,
     is_steered,
     listed_keys,
+    nearest_match,
     numbers_below,
+    rows_beside,
 )
 from watchrun.system.line_mode import LONGEST_LINE, in_line_mode, reading_of, terminal_of
+from watchrun.terminal.emulator import Emulator
+from watchrun.terminal.picture import Span
 from watchrun.views.fleet import own_report
 from watchrun.views.live.field import BY_HAND, FRAME_TAKES, Field, soon
 from watchrun.views.live.hiding import hides_typing, terminal_holder
 
 TURN_WITHIN = 10.0
 ONE_KEY = "which got only the first key, since it showed no sign of waiting for more"
+_ONLY_FILTERS = "Enter was not pressed: the text only filters a list. Choose from that"
 _NO_ARROWS = re.compile(r"\(Use shortcuts\)")  # questionary's, where a digit moves the pointer
 
 
@@ -105,6 +110,11 @@ class Delivery:
         is_short = bool(SHORT_ANSWER.fullmatch(words.strip()))
         is_watched = is_plain and (is_short or not freely) and not in_line_mode(self._device)
         prompt = self._waiting(enter and not freely, is_short) if is_watched else None
+        if prompt is None and is_watched and enter and not (freely or self._is_agent):
+            with ScreenMirror(self._run) as screen:
+                if not Field(screen, self._device, self.press).type_unasked(words):
+                    return False
+            text = b""
         if prompt is None:
             self.press(text + ENTER * enter, paced=enter)
             return True
@@ -208,6 +218,7 @@ class Delivery:
             words = numbers.get(words.strip().casefold(), words)
         elif is_field(shown) and not offer:
             field.clear(is_secret)
+        listed = _picture_of_list(screen.current())
         is_open: bool | None
         if is_secret:
             is_open = field.type_hidden(words)
@@ -216,6 +227,9 @@ class Delivery:
         if is_filter:
             self._pick_filtered(screen, prompt, words)
         elif is_open:
+            has_filtered = len(listed) > 1 and listed != _picture_of_list(screen.current())
+            if has_filtered and nearest_match(screen.current(), words) not in ("", words.strip()):
+                raise Refused(_ONLY_FILTERS)
             self.press(ENTER, paced=True)
         return True
 
@@ -228,7 +242,7 @@ class Delivery:
             return (menu, label) if label and isinstance(menu, Menu) else None
 
         if not (soon(match, SHOWS_WITHIN) and (found := match())):
-            raise Refused("Enter was not pressed: the text only filters a list. Choose from that")
+            raise Refused(_ONLY_FILTERS)
         self._pick(screen, found[0], prompt, found[1])
 
     def _pick(self, screen: ScreenMirror, menu: Menu, prompt: Prompt, label: str) -> None:
@@ -263,6 +277,11 @@ class Delivery:
             if place is None or _pointed(menu) in visited:
                 raise Refused(f"nothing was chosen: the pointer does not stop on {quote(label)}")
         self.press(ENTER)
+
+
+def _picture_of_list(screen: Emulator) -> list[tuple[Span, ...]]:
+    drawn = screen.picture(cursor=False)
+    return [drawn[y] for y in rows_beside(screen)]
 
 
 def _pointed(menu: Menu) -> str:

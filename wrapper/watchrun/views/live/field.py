@@ -13,9 +13,9 @@ from watchrun.sensors.waits.first_key import (
     Fate,
     FirstKey,
 )
-from watchrun.sensors.waits.questions import is_same_question, question_on
+from watchrun.sensors.waits.questions import is_same_question, question_on, read_question
 from watchrun.sensors.waits.widgets import is_field, masks_on, shows_more, shows_typed
-from watchrun.system.line_mode import in_line_mode, reading_of
+from watchrun.system.line_mode import Reading, in_line_mode, reading_of
 
 FRAME_TAKES = 0.06  # a program may draw one frame in several writes
 BY_HAND = "To press keys one by one, type freely or use `send --keys`"
@@ -87,9 +87,8 @@ class Field:
                 self._press(_BACKSPACE * len(start))
             raise _not_seen("its first key")
         if fate is Fate.ACTED_ON:
-            if SHORT_ANSWER.fullmatch(words.strip()):
-                return None
-            raise Refused("only the first key was typed, since the program acted on it at once")
+            _require_short(words)
+            return None
         if not self.type_on(words[len(start) :]):
             return False
         if fate is Fate.MASKED:
@@ -99,6 +98,36 @@ class Field:
         elif not soon(lambda: not shows_more(self._screen.current(), words), SHOWS_WITHIN):
             raise Refused(f"Enter was not pressed: the field holds other text as well. {BY_HAND}")
         return True
+
+    def type_unasked(self, words: str) -> bool:
+        """Whether the program still reads, where no question is known to wait.
+
+        It need not show its keys, so they stop only once it leaves, as a pager does at `q`.
+        """
+        shown = self._screen.current()
+        if shown.takes_pastes and is_sentence(words.encode()):
+            self._press(as_paste(words.encode()))
+            return True
+        mode, question = self._mode(), question_on(shown)
+
+        def has_left() -> bool:
+            now = self._screen.current()
+            asked = read_question(now, now.display())
+            is_new = asked.prompting and not is_same_question(question, asked.text)
+            return self._mode() != mode or (is_new and not asked.text.endswith(words[0]))
+
+        self._press(words[0].encode())
+        if soon(has_left, MOVES_ON_WITHIN):
+            _require_short(words)
+            return False
+        if words[1:]:
+            self._press(words[1:].encode())
+        if soon(lambda: self._mode() != mode, FRAME_TAKES):
+            raise Refused("Enter was not pressed, since the program acted on the text")
+        return True
+
+    def _mode(self) -> tuple[Reading, bool]:
+        return reading_of(self._device), self._screen.current().alternate
 
     def type_hidden(self, words: str) -> bool:
         """Whether the field still waits."""
@@ -144,6 +173,12 @@ def soon(holds: Callable[[], object], seconds: float) -> bool:
             return False
         time.sleep(_POLL)
     return True
+
+
+def _require_short(words: str) -> None:
+    """Of a `yes`, the first key is the whole answer."""
+    if not SHORT_ANSWER.fullmatch(words.strip()):
+        raise Refused("only the first key was typed, since the program acted on it at once")
 
 
 def _not_seen(what: str) -> Refused:

@@ -1,5 +1,7 @@
 """Whether what is typed into a run now is a secret. Its verdict takes a few seconds to say so."""
 
+import re
+
 from watchrun.core.report import RunReport
 from watchrun.sensors.waits.questions import question_on
 from watchrun.sensors.waits.secrets import asks_for_a_secret, labels_a_secret
@@ -19,6 +21,7 @@ def hides_typing(screen: Emulator, reading: Reading) -> bool:
         return True
     if reading.by_line:
         return not reading.echoes
-    if reading.is_bare and not reading.echoes and question.endswith((":", "：")):  # `read -s -n`
+    # As `read -s -n` asks. A pager's colon has no words before it.
+    if reading.is_bare and not reading.echoes and re.search(r"\w.*[:：]$", question):
         return True
     return asks_for_a_secret(question, screen.display()) and not is_steered(screen)
