@@ -113,6 +113,15 @@ def test_prose_on_a_described_agents_screen_is_no_limit(desk):
         assert (said and said.cue) == cue
 
 
+@pytest.mark.parametrize(("received", "cue"), [(9, "done"), (0, "limit")])
+def test_a_turn_ends_well_once_the_agents_own_retry_is_answered(desk, received, cue):
+    scene = Scene(rules=desk.launch("aider").policy.rules)
+    scene.write("Waiting for gpt\n").wait(1)
+    scene.write("The API provider has rate limited you. Try again later or check your quotas.\n")
+    scene.wait(1).write(f"Tokens: 786 sent, {received} received.\n").wait(1)
+    assert scene.write("whole>").wait(5).verdict.said.cue == cue
+
+
 def test_the_screen_stands_in_for_hooks_until_one_is_heard(desk):
     def cue(command, *messages):
         scene = Scene(rules=desk.launch(*command.split()).policy.rules)

@@ -353,6 +353,23 @@ def test_qwen_says_how_each_call_went(desk, monkeypatch):
     ]
     assert (qwen.steps, qwen.running, heard.denied[1]) == (outcomes, ["shell: e"], "shell: d")
     assert (heard.tokens, heard.requests) == (200, 1)
+    assert not qwen.add(request("s#memory-f91b#1")).is_answered
+    assert qwen.add(*used("f", "glob", status="success"), request("s########0")).is_answered
+
+
+def test_qwen_tells_of_the_limit_that_it_sits_out_in_silence(desk, monkeypatch):
+    for name in ("QWEN_HOME", "QWEN_RUNTIME_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    qwen = Channel(desk, "qwen", "a task")
+    qwen.path = desk.root / f".qwen/projects/-work/chats/{qwen.agent.session}.jsonl"
+
+    def refused(prompt):
+        event = {"status_code": 429, "error_message": "429 Wait 5m", "prompt_id": prompt}
+        return qwen.add({"type": "system", "systemPayload": {"uiEvent": event}}).said
+
+    assert refused("s#memory-f91b#0") is None
+    said = refused("s########0")
+    assert (said.cue, said.text) == ("limit", "429 Wait 5m")
 
 
 def test_aider_says_how_each_edit_went(desk):

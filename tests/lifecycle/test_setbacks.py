@@ -332,18 +332,18 @@ def test_an_exit_0_after_any_other_error_is_no_finished_turn():
 
 
 @pytest.mark.parametrize(
-    ("tokens", "found", "is_gated"),
+    ("is_answered", "found", "is_gated"),
     [
-        (9, replace(STUCK, call=""), True),
-        (None, replace(STUCK, call=""), False),
-        (9, replace(STUCK, call="", activity=Activity.WAITING_REMOTE), False),
-        (9, STUCK, False),
+        (True, replace(STUCK, call=""), True),
+        (False, replace(STUCK, call=""), False),
+        (True, replace(STUCK, call="", activity=Activity.WAITING_REMOTE), False),
+        (True, STUCK, False),
     ],
-    ids=["finished", "never answered", "a request", "a call"],
+    ids=["finished", "no answer", "a request", "a call"],
 )
-def test_a_headless_agent_without_hooks_is_gated_once_it_is_idle(tokens, found, is_gated):
+def test_a_headless_agent_without_hooks_is_gated_once_it_is_idle(is_answered, found, is_gated):
     run = night(HEADLESS, gate="check", gate_rounds=5)
-    run.step(Heard(tokens=tokens)), run.idle(125, found)
+    run.step(Heard(is_answered=is_answered)), run.idle(125, found)
     assert (Action.RUN_GATE in run.effects) == is_gated
 
 

@@ -91,6 +91,10 @@ def test_other_numbers_are_no_refusal(text):
         ("code: context_length_exceeded", False, True),
         ("The input token count (1100000) exceeds the maximum number of tokens", False, True),
         ("Context limit reached · /compact or /clear to continue", False, True),
+        ("Error: self signed certificate", True, False),
+        ("[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed", True, False),
+        ("invalid peer certificate: UnknownIssuer", True, False),
+        ("Error: cannot read the certificate file", False, False),
         ("context deadline exceeded", False, False),
         ("You've hit your 5-hour limit", False, False),
         ("KeyError: 'connection'", False, False),
@@ -162,3 +166,11 @@ def test_a_long_line_is_quoted_from_where_the_rule_matches():
     scene = Scene(rules=(Rule(r"\[ERROR\] ", Meaning.ERROR),))
     said = scene.write(f"{'I will go on. ' * 30}[ERROR] cut off\n").wait(3).verdict.said
     assert said.text == "[ERROR] cut off"
+
+
+@pytest.mark.parametrize(("ago", "cue"), [(2, "done"), (0, None)])
+def test_a_turn_ends_well_though_the_end_of_its_limit_is_heard_of_later(ago, cue):
+    scene = Scene(rules=(Rule("^busy$", Meaning.WORKING), Rule("^ready$", Meaning.TURN_DONE)))
+    scene.write("busy\n").say("LIMIT=429").wait(9).write("ready\n").wait(1)
+    said = scene.say(f"ANSWERED=1\nAGO={ago}").wait(3).verdict.said
+    assert (said and said.cue) == cue

@@ -90,6 +90,7 @@ class Wording(Conditional, frozen=True):
     full: Words = ()
     error: Words = ()
     working: Words = ()
+    answered: Words = ()
     turn_done: Words = ()
     cost: Words = ()
     noise: Words = ()

@@ -174,7 +174,9 @@ def _messages(
         key = zlib.crc32(name.encode(errors="replace")) if (name := fields.get("ID")) else None
         if "TOKENS" in fields:
             is_first = _count(fields.pop("TOKENS"), key, mark)
-            mark.asked += is_first and not (fields.get("SUBAGENT") or aside)
+            if is_first and not (fields.get("SUBAGENT") or aside):
+                mark.asked += 1
+                fields = {"ANSWERED": "1"} | fields
         if name and "COST" in fields and (total := read_cost(fields.pop("COST"))) is not None:
             totals = mark.totals if file is None or file in mark.current else mark.paid
             totals[name] = max(total, totals.get(name, 0.0))

@@ -34,8 +34,8 @@ _UNCLEAR = (
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 # The first rule that matches counts, and a limit is also an error.
 _MEANINGS = (
-    Meaning.FATAL, Meaning.LIMIT, Meaning.FULL, Meaning.ERROR, Meaning.WORKING, Meaning.TURN_DONE,
-    Meaning.COST, Meaning.NOISE,
+    Meaning.FATAL, Meaning.LIMIT, Meaning.FULL, Meaning.ERROR, Meaning.WORKING, Meaning.ANSWERED,
+    Meaning.TURN_DONE, Meaning.COST, Meaning.NOISE,
 )  # fmt: skip
 
 

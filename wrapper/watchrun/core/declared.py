@@ -26,6 +26,7 @@ class Declared(Struct, frozen=True, omit_defaults=True):
     """The latest of each message, with when it came on the monotonic clock.
 
     A worker that `reports_starts` has sent `TURN=start`, and so will say when it goes back to work.
+    One that `is_answered` has had an answer from its model since its last step.
     """
 
     heartbeat_at: float | None = None
@@ -48,6 +49,7 @@ class Declared(Struct, frozen=True, omit_defaults=True):
     rests: Statement | None = None  # the end of its own turn, until the next starts
     calls: Calls = Calls()
     tokens: int | None = None
+    is_answered: bool = False
     requests: int = 0
     currency: str = ""  # the sign that its cost came with, if any
 
@@ -147,7 +149,7 @@ def _step(declared: Declared, fields: dict[str, str], at: float) -> Declared:
         read_step(fields, last.number + 1, max(at, last.at)) if last else read_step(fields, 1, at)
     )
     steps, calls = (*declared.steps, step)[-STEPS_KEPT:], declared.calls.ended(name, as_step=True)
-    return replace(_past_its_limit(declared, at), steps=steps, calls=calls)
+    return replace(_past_its_limit(declared, at), steps=steps, calls=calls, is_answered=False)
 
 
 def _call(calls: Calls, action: str, name: str | None, at: float) -> Calls:
@@ -188,6 +190,8 @@ def _apply(
             return replace(declared, requests=max(count, declared.requests))
         case "TOKENS" if (count := read_tokens(value)) is not None:
             return replace(declared, tokens=max(count, declared.tokens or 0))
+        case "ANSWERED":
+            return replace(_past_its_limit(declared, _when(fields, now)), is_answered=True)
         case "SESSION":
             return replace(declared, session=excerpt(value, 200))
         case "WATCHDOG" | "READY" if value == "1":

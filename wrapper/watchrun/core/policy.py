@@ -37,6 +37,7 @@ class Meaning(StrEnum):
     FULL = auto()
     ERROR = auto()
     WORKING = auto()
+    ANSWERED = auto()
 
 
 class Rule(Struct, frozen=True):

@@ -88,5 +88,5 @@ def _lag(stamps: list[tuple[int, int, bytes]]) -> float:
 def _facts(declared: Declared) -> Heard:
     return Heard(
         cost=declared.cost, session=declared.session, task=declared.task, tokens=declared.tokens,
-        requests=declared.requests, currency=declared.currency,
+        requests=declared.requests, currency=declared.currency, is_answered=declared.is_answered,
     )  # fmt: skip

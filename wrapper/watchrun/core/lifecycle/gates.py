@@ -115,13 +115,13 @@ def _turn_end(run: Draft, report: Report) -> Statement | None:
 def _has_fallen_silent(run: Draft, found: Assessment) -> bool:
     """A headless agent without hooks tells of its turn's end only by exiting, which may hang.
 
-    If it was not done after all, the gate or the closing question sets it going again.
+    One whose last step has had no answer is not done: it may be waiting to ask its model again.
     """
     agent = run.guards.described
     is_untold = not (agent.interactive or agent.hooked) and bool(agent.resuming(run.life.session))
     is_idle = found.hitch is Hitch.STUCK and not found.call
     has_no_request = found.activity is not Activity.WAITING_REMOTE
-    return is_untold and is_idle and has_no_request and bool(run.attempt.tokens)
+    return is_untold and is_idle and has_no_request and run.attempt.is_answered
 
 
 def _begin(run: Draft, turn: float | None) -> None:

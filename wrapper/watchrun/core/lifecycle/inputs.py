@@ -78,6 +78,7 @@ class Heard(Input, frozen=True):
     tokens: int | None = None
     requests: int = 0
     currency: str = ""
+    is_answered: bool | None = None
 
 
 class Prompted(Input, frozen=True):

@@ -239,6 +239,7 @@ class Attempt(Struct):
     background: Background | None = None
     cost: float | None = None
     tokens: int | None = None
+    is_answered: bool = False  # by its model, since its last step
     requests: int = 0
     interrupted_at: float = NEVER
     leaving: bool = False  # told to end by a signal: nothing more is started

@@ -43,6 +43,8 @@ def remember(run: Draft, said: Statement | None) -> None:
 
 
 def heard(run: Draft, news: Heard) -> None:
+    if news.is_answered is not None:
+        run.attempt.is_answered = news.is_answered
     budgets.heard(run, news)
     run.life.session = news.session or run.life.session
     run.life.task = run.life.task or news.task * (run.life.attempt == 1)

@@ -10,6 +10,9 @@ _OUTAGE = r"""(?ix)
           |hang\ up|timed\ out )
     | (?: cannot|can't|could\ not|couldn't|unable\ to|failed\ to )\ (?:connect|reach|resolve\ host)
     | name\ resolution | (?:nor\ servname|name\ or\ service)\ .*not\ known | no\ route\ to\ host
+    | (?:self.signed|verify\ the\ first|local\ issuer|invalid\ peer|unknown)\ certificate
+    | certificate\W?(?:verif|has\ expired|is\ not\ yet) | (?-i: \bCERT_|\bEPROTO\b ) | altnames
+    | \b(?:ssl|tls)\W?(?:error|handshake|routines|alert|connection) | typo\ in\ the\ url
     | fetch\ failed | error\ sending\ request | (?:request|read|api|connect)\W?time(?:d\ )?out
     | ended\ without\ a\ finish | empty\ response\ received
     | overloaded | high\ demand | (?:service|temporarily)\W?unavailable | bad\W?gateway

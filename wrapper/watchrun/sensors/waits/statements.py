@@ -37,7 +37,11 @@ from watchrun.terminal.emulator import SignalKind
 
 CUE_LINES_KEPT = 16
 LONGEST_REFUSAL, LONGEST_LEAD = 2000, 100
-_OF_RULES = {cue.value: cue for cue in Cue} | {"turn_done": Cue.DONE, "full": Cue.ERROR}
+_OF_RULES = {cue.value: cue for cue in Cue} | {
+    "turn_done": Cue.DONE,
+    "full": Cue.ERROR,
+    "answered": Cue.WORKING,
+}
 _OF_STATES = {
     "working": Cue.WORKING,
     "blocked": Cue.ASKS,
@@ -99,6 +103,7 @@ class StatementSensor(Sensor):
         self._declared: Statement | None = None
         self._status: Statement | None = None
         self._held: Statement | None = None
+        self._end: Statement | None = None  # of the latest turn
         self._nearby: deque[Shown] = deque(maxlen=2 * thresholds.LINES_AFTER_A_CUE)
         # Each line that gave a cue, and whether it has since left the screen.
         self._cue_lines: LRUCache[str, bool] = LRUCache(CUE_LINES_KEPT)
@@ -165,6 +170,8 @@ class StatementSensor(Sensor):
             self._note_sequel(line)
         elif cue and (line.fresh or is_back) and (self._has_worked or cue is not Cue.DONE):
             self._cue_lines[_squeezed(line.text)] = False
+            if any(rule.meaning is Meaning.ANSWERED for rule, _ in line.matches):
+                self._held = None  # whatever had failed, the agent's own retry has got through
             text = "" if cue is Cue.DONE else excerpt(told, 300)
             self._hear(Statement(cue, line.time, text, origin=origin), line.at, told)
 
@@ -245,6 +252,11 @@ class StatementSensor(Sensor):
         if before and before.until and before.until <= new.at + self.run.clock.wall_offset:
             before = replace(before, until=None)  # that wait is over, and says nothing of this one
         self._held = prevailing(before, new)
+        if new.cue is Cue.DONE:
+            self._end = new
+        elif before and before.cue is Cue.LIMIT and self._held.cue is Cue.WORKING:
+            # News that the limit has lifted may come after the turn's end, which the limit hid.
+            self._held = self._end if self._end and self._end.at > new.at else self._held
         if self._held != before:
             typed_at = self.run.typed_at if self.run.last_key < new.at else None
             self._at, self._quiet_at = at, max(at, typed_at or at)
