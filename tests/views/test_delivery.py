@@ -10,7 +10,7 @@ from views.askers import ask, prompt
 from watchrun.runs.home import Home
 from watchrun.runs.mirror import ScreenMirror
 from watchrun.sensors.waits.questions import is_same_question
-from watchrun.sensors.waits.widgets import has_switches, nearest_match
+from watchrun.sensors.waits.widgets import has_switches, takes_other_row
 from watchrun.system.line_mode import Reading
 from watchrun.terminal.emulator import Emulator
 from watchrun.views.live.field import soon
@@ -302,17 +302,32 @@ def test_enter_takes_no_other_row_of_a_list_that_the_text_filters(box, text, hea
     assert (box.until_lines if heard else box.lines)("heard") == heard
 
 
+@pytest.mark.parametrize("old", ["main", "nosuch"])
+def test_text_replaces_what_a_librarys_filter_holds(box, old):
+    ask(box, f"i.fuzzy('Branch', ['main', 'develop', 'release'], default='{old}').execute()")
+    asked = prompt(box)
+    assert asked["text"] == "? Branch"
+    assert "only filters" in answer(box, asked, text="dev", enter=True).message
+    box.tell("send", "develop", "--enter")
+    assert box.until_lines("heard") == ["develop"]
+
+
+@pytest.mark.parametrize("flags", ["", "--reverse", "--height 8"])
+def test_text_replaces_what_fzfs_filter_holds(box, flags):
+    script = f"printf '%s\\n' main release release-main | {tool('fzf')} -q rel {flags} >heard"
+    box.detach(script, TERM="xterm-256color", LANG="C.UTF-8")
+    prompt(box)
+    for text in "rele", "nosuch":
+        assert b"only filters" in box.watchrun("send", "job", text, "--enter").stderr
+    box.tell("send", "main", "--enter")
+    assert box.until_lines("heard") == ["main"]
+
+
 @pytest.mark.parametrize(
-    ("drawn", "match"),
-    [
-        ("  react\n> react-dom\n  2/3 ───\n> react", "react-dom"),
-        ("> react\n  2/3 ───\n> react\n  react-dom\x1b[3A", "react"),
-        ("react-dom is old\nPackage: react", ""),
-        ("Package: react\n5 letters\x1b[A", ""),
-    ],
+    "drawn", ["react-dom is old\nPackage: react", "Name: react\n5 letters\x1b[A"]
 )
-def test_the_match_that_enter_would_take_is_the_nearest(drawn, match):
-    assert nearest_match(screen_of(drawn), "react") == match
+def test_other_rows_beside_a_field_are_no_matches(drawn):
+    assert not takes_other_row(screen_of(drawn), "react")
 
 
 def screen_of(drawn):

@@ -56,12 +56,10 @@ class FirstKey:
         return Fate.ECHOED if echo.endswith(self._key) else Fate.MASKED
 
     def _echoes(self, field: str) -> bool:
-        """The key may replace a placeholder or a pager's colon, and a mask may stand for it."""
+        """The key may replace a placeholder or begin a line, and a mask may stand for it."""
         stem = field[:-1].rstrip(_CURSOR_MARKS).rstrip()
         is_new = field not in self._fields and field.endswith((self._key, *_MASKS))
-        return is_new and any(
-            old.startswith(stem) if stem else not re.search(r"\w", old) for old in self._fields
-        )
+        return is_new and any(old.startswith(stem) for old in self._fields)
 
 
 def _fields(screen: Emulator) -> list[str]:

@@ -23,6 +23,7 @@ _SELECTED = re.compile(r"[›❯>»▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
 _LABEL = re.compile(r"\w|\[[ xX*]\] ")
 _POINTER = re.compile(rf" *[›❯>▸▶➤→] +(?={_LABEL.pattern})")
 _STEP = re.compile(r"(?m)^[◆▲]  (\S.*)\n(?:│.*\n)+└.*\s*\Z")  # clack's frame around an open one
+_FILTER = re.compile(r"❯ .* \d+/\d+( \(\d+\))?")  # InquirerPy's field, and its count of matches
 _OPTION = re.compile(r"(?:\d[.)]|[○◯])\s+\S")
 
 
@@ -58,6 +59,9 @@ def read_question(emulator: Emulator, screen: list[str]) -> Question:
     under = "".join(screen[emulator.cursor[0] + 1 :][:1]).strip()
     if _LIBRARYS.match(here) and _cursor_awaits(emulator) and under.startswith("1) "):
         return Question(re.sub(r" \d$", "", here), True)  # that digit follows the pointer
+    over = "".join(screen[: emulator.cursor[0]][-1:]).strip()
+    if _LIBRARYS.match(over) and _FILTER.fullmatch(here) and emulator.cursor_visible:
+        return Question(over, True)
     asked = [n for n, row in enumerate(rows) if _QUESTION.search(row[-300:])]
     is_library = bool(_LIBRARYS.match(here)) and _cursor_awaits(emulator)
     # A question stays on the screen once it is answered, above the prompt that follows it.

@@ -62,18 +62,36 @@ def rows_beside(screen: Emulator) -> list[int]:
     They hang under the cursor's row, or lie past a count of the matches, as fzf's do.
     """
     rows, y = screen.display(), screen.cursor[0]
-    above, below = list(range(y))[::-1], list(range(y + 1, len(rows)))
-    counted = [side[1:] for side in (above, below) if side and _COUNT.match(rows[side[0]])]
-    side = [*counted, below][0] * screen.cursor_visible
-    return list(takewhile(lambda n: rows[n].translate(FRAME).strip(), side))
+    step = _toward_count(screen)
+    side = (
+        range(y + 2 * step, len(rows) if step > 0 else -1, step)
+        if step
+        else range(y + 1, len(rows))
+    )
+    filled = takewhile(lambda n: rows[n].translate(FRAME).strip(), side)
+    return list(filled) * screen.cursor_visible
 
 
-def nearest_match(screen: Emulator, text: str) -> str:
-    """The row of such a list that Enter would take, if it has the letters of `text` in order."""
-    rows = [screen.display()[n].translate(FRAME).strip() for n in rows_beside(screen)[:1]]
-    label = re.sub(r"^[›❯>»] ", "", "".join(rows))
+def _toward_count(screen: Emulator) -> int:
+    """-1 or 1 if the row above or below the cursor's counts a filter's matches, and else 0."""
+    rows, y = dict(enumerate(screen.display())), screen.cursor[0]
+    return next((step for step in (-1, 1) if _COUNT.match(rows.get(y + step, ""))), 0)
+
+
+def labels_beside(screen: Emulator) -> list[str]:
+    rows = [row.translate(FRAME).strip() for row in screen.display()]
+    return [re.sub(r"^[›❯>»] ", "", rows[y]) for y in rows_beside(screen)]
+
+
+def takes_other_row(screen: Emulator, text: str) -> bool:
+    """Whether Enter would take something else than `text` from such a list.
+
+    Without a count, a row is known for a match only by having the text's letters in order.
+    """
+    label = "".join(labels_beside(screen)[:1])
     letters = iter(label.casefold())
-    return label if all(letter in letters for letter in text.strip().casefold()) else ""
+    is_match = all(letter in letters for letter in text.strip().casefold())
+    return label != text.strip() and (is_match or bool(_toward_count(screen)))
 
 
 def holds_text(screen: Emulator) -> bool:
@@ -81,8 +99,10 @@ def holds_text(screen: Emulator) -> bool:
     if not screen.cursor_visible:
         return bool(_FRAMED_TEXT.search("\n".join(screen.display())))
     line = screen.cursor_line().text
-    is_editor = line.startswith(LIBRARYS_MARK) or (
-        screen.takes_pastes and re.search(r"\w[:?] \S", line)
+    is_editor = (
+        line.startswith(LIBRARYS_MARK)
+        or (screen.takes_pastes and re.search(r"\w[:?] \S", line))
+        or (_toward_count(screen) and re.search(r"[>❯] \S", line))
     )
     return bool(is_editor and re.search(r"[^\s:?>›\])]$", screen.before_cursor()))
 

@@ -36,10 +36,11 @@ from watchrun.sensors.waits.widgets import (
     has_switches,
     is_field,
     is_steered,
+    labels_beside,
     listed_keys,
-    nearest_match,
     numbers_below,
     rows_beside,
+    takes_other_row,
 )
 from watchrun.system.line_mode import LONGEST_LINE, in_line_mode, reading_of, terminal_of
 from watchrun.terminal.emulator import Emulator
@@ -207,7 +208,7 @@ class Delivery:
             raise Refused(
                 "nothing was typed: this question takes no text. Use the arrows, Space and Enter"
             )
-        is_filter = isinstance(offer, Menu) and shown.cursor_visible and "Up" in offer.arrows
+        is_filter = _is_filtered(shown, offer)
         if not is_filter and _would_choose(offer, words):
             raise Refused(f"nothing was typed: that is none of the choices. {BY_HAND}")
         keys = listed_keys(shown)
@@ -216,19 +217,22 @@ class Delivery:
         is_secret = prompt.secret or hides_typing(shown, reading_of(self._device))
         if numbers := numbers_below(shown):
             words = numbers.get(words.strip().casefold(), words)
-        elif is_field(shown) and not offer:
-            field.clear(is_secret)
+        elif is_field(shown) and (is_filter or not offer):
+            field.clear(is_secret)  # which brings back the rows that its old text had hidden
+            is_filter = _is_filtered(shown, read_offer(screen.current(), prompt.text))
         listed = _picture_of_list(screen.current())
         is_open: bool | None
         if is_secret:
             is_open = field.type_hidden(words)
         elif (is_open := field.type_in_view(words, bool(offer))) is None:
             return False
-        if is_filter:
+        if is_filter or len(listed) > 1:
+            field.settle()
+        if is_filter and labels_beside(screen.current()) != [words.strip()]:
             self._pick_filtered(screen, prompt, words)
         elif is_open:
             has_filtered = len(listed) > 1 and listed != _picture_of_list(screen.current())
-            if has_filtered and nearest_match(screen.current(), words) not in ("", words.strip()):
+            if has_filtered and takes_other_row(screen.current(), words):
                 raise Refused(_ONLY_FILTERS)
             self.press(ENTER, paced=True)
         return True
@@ -277,6 +281,11 @@ class Delivery:
             if place is None or _pointed(menu) in visited:
                 raise Refused(f"nothing was chosen: the pointer does not stop on {quote(label)}")
         self.press(ENTER)
+
+
+def _is_filtered(screen: Emulator, offer: Menu | Choices) -> bool:
+    """A menu that leaves the cursor shown has a field beside it."""
+    return isinstance(offer, Menu) and screen.cursor_visible and "Up" in offer.arrows
 
 
 def _picture_of_list(screen: Emulator) -> list[tuple[Span, ...]]:

@@ -52,16 +52,24 @@ class Field:
 
     def _erase(self, count: int) -> bool:
         """Whether the screen changed."""
-
-        def look() -> object:
-            shown = self._screen.current()
-            return shown.display(), shown.cursor
-
-        before = look()
+        before = self._look()
         self._press(_BACKSPACE * count)
-        changed = soon(lambda: look() != before, MOVES_ON_WITHIN)
+        changed = self._changes_from(before)
         time.sleep(FRAME_TAKES * changed)
         return changed
+
+    def _look(self) -> object:
+        shown = self._screen.current()
+        return shown.display(), shown.cursor
+
+    def _changes_from(self, before: object) -> bool:
+        return soon(lambda: self._look() != before, MOVES_ON_WITHIN)
+
+    def settle(self) -> None:
+        """Wait for the screen to be still. Halfway through a frame, the cursor may be anywhere."""
+        deadline = time.monotonic() + SHOWS_WITHIN
+        while self._changes_from(self._look()) and time.monotonic() < deadline:
+            pass
 
     def try_first(self, first: FirstKey, keys: str) -> Fate:
         self._press(keys.encode())
