@@ -355,3 +355,20 @@ def test_a_full_context_that_a_hook_tells_of_stands_whatever_is_printed(goes_on,
         run.step(Heard(Statement(Cue.WORKING, run.now)))
     run.idle(5, WORKING), settle(run)
     assert run.life.phase == phase
+
+
+@pytest.mark.parametrize(
+    ("tokens", "error", "is_waited_out"),
+    [
+        (9, "Das Modell ruht", True),
+        (None, "Das Modell ruht", False),
+        (9, "400 no such tool", False),
+    ],
+)
+def test_a_model_that_has_stopped_answering_is_waited_for(tokens, error, is_waited_out):
+    run = night(HEADLESS, max_restarts=2)
+    run.step(Heard(tokens=tokens))
+    while not run.outcome and run.life.attempt < 6:
+        fail(run, error, code=1)
+        run.outcome or run.timer()
+    assert (not run.outcome) == is_waited_out

@@ -7,6 +7,7 @@ import pytest
 from scene import NOON, Scene, word
 from watchrun.core.policy import Meaning, Rule
 from watchrun.core.words.setbacks import tells_of_a_full_context, tells_of_an_outage
+from watchrun.sensors.content.deadlines import end_of_limit
 from watchrun.sensors.content.refusals import after_429, reset_in
 
 WALL = datetime(2027, 3, 4, 12, 0).timestamp()
@@ -174,3 +175,29 @@ def test_a_turn_ends_well_though_the_end_of_its_limit_is_heard_of_later(ago, cue
     scene.write("busy\n").say("LIMIT=429").wait(9).write("ready\n").wait(1)
     said = scene.say(f"ANSWERED=1\nAGO={ago}").wait(3).verdict.said
     assert (said and said.cue) == cue
+
+
+@pytest.mark.parametrize(
+    ("error", "reset"),
+    [
+        ("API Error: too many (Status: 429)", None),
+        (
+            "API Error: 400 You have reached your API usage limits. You will regain access in 2h.",
+            7200,
+        ),
+    ],
+)
+def test_an_error_with_a_429_or_the_words_of_a_limit_is_one(error, reset):
+    scene = Scene(rules=(Rule("^API Error", Meaning.ERROR),))
+    said = scene.write(f"{error}\n").wait(3).verdict.said
+    assert (said.cue, bool(said.until)) == ("limit", bool(reset))
+
+
+def test_an_error_that_is_wrapped_is_read_with_its_next_line():
+    scene = Scene(rules=(Rule("^BadRequestError", Meaning.ERROR),))
+    scene.write("BadRequestError: the request exceeds the\navailable context size\n")
+    assert tells_of_a_full_context(scene.wait(3).verdict.said.text)
+
+
+def test_a_reset_keeps_the_date_that_stands_before_its_time():
+    assert end_of_limit("You will regain access on 1970-02-01 at 00:00 UTC.", 0.0) == 31 * 86400

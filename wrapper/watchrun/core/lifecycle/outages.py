@@ -23,7 +23,7 @@ from watchrun.core.outcome import Ending, Outcome
 from watchrun.core.policy import Restart
 from watchrun.core.thresholds import AFTERMATH
 from watchrun.core.words.keys import with_clearing
-from watchrun.core.words.setbacks import tells_of_an_outage
+from watchrun.core.words.setbacks import blames_the_request, tells_of_an_outage
 from watchrun.core.words.text import quote
 from watchrun.core.words.units import format_duration, format_time
 
@@ -245,7 +245,13 @@ def exited_in_an_outage(run: Draft, error: Statement) -> bool:
     if not (run.guards.wait_for_limit and run.life.is_agent):
         return False
     is_sure = is_last_word(run, error) or bool(run.attempt.exit_code)
-    return is_sure and tells_of_an_outage(error.text)
+    return (is_sure and tells_of_an_outage(error.text)) or _has_lost_its_model(run, error)
+
+
+def _has_lost_its_model(run: Draft, error: Statement) -> bool:
+    """Whatever the words, a model that has answered earlier attempts gave this one nothing."""
+    is_unanswered = bool(run.life.earlier_tokens) and not run.attempt.tokens
+    return is_unanswered and is_last_word(run, error) and not blames_the_request(error.text)
 
 
 def is_last_word(run: Draft, error: Statement) -> bool:

@@ -15,8 +15,8 @@ _OUTAGE = r"""(?ix)
     | \b(?:ssl|tls)\W?(?:error|handshake|routines|alert|connection) | typo\ in\ the\ url
     | fetch\ failed | error\ sending\ request | (?:request|read|api|connect)\W?time(?:d\ )?out
     | ended\ without\ a\ finish | empty\ response\ received
-    | overloaded | high\ demand | (?:service|temporarily)\W?unavailable | bad\W?gateway
-    | \bapi\ error:(?!.*\b4\d\d\b)
+    | overloaded | at\ capacity | high\ demand | (?:service|temporarily)\W?unavailable
+    | bad\W?gateway | \bapi\ error:(?!.*\b4\d\d\b)
     | server\W?error | (?:http\S{0,5}|status|code|error)\W{1,3}(?:408|5\d\d)(?![\w.]\d)\b
 """
 _FULL = r"""(?ix)
@@ -27,6 +27,10 @@ _FULL = r"""(?ix)
     | maximum\ (?:context|prompt)\ length | input\ token\ count\ .{0,30}exceeds
     | range\ of\ input\ length | autocompact\ is\ thrashing
 """
+_USED_UP = (
+    r"(?i)\b(?:hit|reached|exceeded|exhausted) (?:your|the) (?:[\w-]+ ){0,3}(?:usage limit|quota)"
+)
+_FAULTY = r"(?i)\b4\d\d\b|invalid|bad.?request|not.?found|unsupported|not supported"
 
 
 def tells_of_an_outage(error: str) -> bool:
@@ -37,6 +41,15 @@ def tells_of_an_outage(error: str) -> bool:
 def tells_of_a_full_context(error: str) -> bool:
     """Whether the conversation is too long for the model, which no wait mends."""
     return bool(re.search(_FULL, error))
+
+
+def tells_of_a_limit(error: str) -> bool:
+    return bool(re.search(_USED_UP, error))
+
+
+def blames_the_request(error: str) -> bool:
+    """Whether the same request would be refused again."""
+    return bool(re.search(_FAULTY, error))
 
 
 def setback_in(line: str) -> re.Match[str] | None:

@@ -33,8 +33,8 @@ _DURATIONS = [
     )
 ]
 _DAY = (
-    r"(?:\d{4}-\d\d-\d\d[T\s]|(?:[a-z]{3,9}\.?\s\d\d?(?:st|nd|rd|th)?(?:,?\s\d{4})?"
-    r"|[a-z]{3,6}day|tomorrow),?\s(?:at\s)?)"
+    r"(?:\d{4}-\d\d-\d\dT|(?:[a-z]{3,9}\.?\s\d\d?(?:st|nd|rd|th)?(?:,?\s\d{4})?"
+    r"|\d{4}-\d\d-\d\d|[a-z]{3,6}day|tomorrow),?\s(?:at\s)?)"
 )
 _TIME = re.compile(
     r"(?i)(?:resets|until|scheduled\sfor"

@@ -18,7 +18,7 @@ from watchrun.core.model import Cue, Origin, Source, Statement
 from watchrun.core.policy import Meaning, Rule
 from watchrun.core.statements import GRAVEST_FIRST, prevailing
 from watchrun.core.stored.samples import On, Sample
-from watchrun.core.words.setbacks import FULL
+from watchrun.core.words.setbacks import FULL, setback_in, tells_of_a_limit
 from watchrun.core.words.text import excerpt
 from watchrun.sensors.content.deadlines import end_of, end_of_limit
 from watchrun.sensors.content.refusals import (
@@ -83,16 +83,15 @@ def _of_status(payload: str, time: float) -> Statement | None:
 def _with_reset(said: Statement, text: str, wall_offset: float) -> Statement:
     """The statement with its reset, if the text names one.
 
-    An error with a 429 and a reset becomes a limit. A reset that is long past counts as unknown.
+    An error with a 429 or a limit's words becomes a limit. A reset that is long past is unknown.
     """
     wall, refusal = said.at + wall_offset, after_429(text)
-    if said.cue is Cue.ERROR and refusal is None:
+    if said.cue is Cue.ERROR and refusal is None and not tells_of_a_limit(text):
         return said
     if (refusal is None or is_worded(text)) and (until := end_of_limit(text[:READ], wall)):
         return replace(said, cue=Cue.LIMIT, until=until)
-    if (until := reset_in(text if refusal is None else refusal, wall)) is None:
-        return said
-    return replace(said, cue=Cue.LIMIT, until=until if until >= wall else None)
+    until = reset_in(text if refusal is None else refusal, wall)
+    return replace(said, cue=Cue.LIMIT, until=until if until and until >= wall else None)
 
 
 class StatementSensor(Sensor):
@@ -168,6 +167,7 @@ class StatementSensor(Sensor):
             self._has_worked = True  # until then, an idle input box is only the start
         if cue is None and line.fresh and essence(line.text):
             self._note_sequel(line)
+            self._complete_error(line)
         elif cue and (line.fresh or is_back) and (self._has_worked or cue is not Cue.DONE):
             self._cue_lines[_squeezed(line.text)] = False
             if any(rule.meaning is Meaning.ANSWERED for rule, _ in line.matches):
@@ -211,6 +211,14 @@ class StatementSensor(Sensor):
             text = line.text if held.until else f"{held.text[-40:]} {line.text.strip()}"
             if not in_words and not end_of(text[-READ:], self.run.clock.wall):
                 self._held = replace(held, followed=True)
+
+    def _complete_error(self, line: Shown) -> None:
+        """An error that is wrapped may name its cause only with the next line."""
+        held, is_next = self._held, self._lines_since == 1
+        if held and held.cue is Cue.ERROR and held.is_printed and not setback_in(held.text):
+            whole = excerpt(f"{held.text} {line.text}", 600)
+            if is_next and line.at <= self._at + thresholds.AFTERMATH and setback_in(whole):
+                self._held = replace(held, text=whole)
 
     def _unless_behind(self, status: Statement | None, told: Statement | None) -> Statement | None:
         """The status, unless it says `working` only of commands that a finished turn has left."""
