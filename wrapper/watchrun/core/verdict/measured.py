@@ -24,7 +24,7 @@ MEASURED: dict[str, tuple[float, int]] = {
     "silence: two bases, not firm": (7.0, 7),
     "wait: declared": (4.0, 4),
     "wait: kernel": (11.0, 11),
-    "wait: structure": (5.0, 5),
-    "wait: structure, not firm": (2.0, 2),
+    "wait: structure": (6.0, 6),
+    "wait: structure, not firm": (1.0, 1),
     "wait: words": (4.0, 4),
 }
