@@ -151,3 +151,11 @@ def test_a_patch_is_split_by_file_whatever_the_names_and_the_lines():
     assert (moved.title, moved.lines) == ("b c (renamed from a)", [])
     assert (long.size, len(long.lines)) == ("+5000 -0", MAX_FILE_LINES + 1)
     assert found.note.startswith("Cut short")
+
+
+def test_a_run_that_was_only_approved_is_not_said_to_have_passed_a_gate(box):
+    box.detach("true", "--review")
+    box.until(lambda run: run["attention"])
+    box.tell("approve")
+    box.until(lambda run: run["outcome"] == "passed")
+    assert box.tell("report").startswith("# job was approved, with no gate to pass")

@@ -35,6 +35,11 @@ def choices(screen, question=""):
             {"Yes": "y", "No": "n", "Don't ask again": "d"},
         ),
         ("replace a.txt? [y]es, [n]o, [r]ename: ", {"yes": "y", "no": "n", "rename": "r"}),
+        ("(2/2) Stage this hunk [y,n,K,?]? ", {"Yes": "y", "No": "n", "K": "K", "?": "?"}),
+        (
+            "replace a? [y]es, [n]o, [A]ll, [N]one: ",
+            {"yes": "y", "no": "n", "All": "A", "None": "N"},
+        ),
         ("1) apples\n2) pears\n#? ", {"apples": "1", "pears": "2"}),
         ("Select a target:\n1. dev\n2. prod\nTarget: ", {"dev": "1", "prod": "2"}),
         ("1. dev\n2. prod\nZiel [1-2]: ", {"dev": "1", "prod": "2"}),

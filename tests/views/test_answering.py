@@ -313,6 +313,17 @@ def test_approve_asks_first_while_the_worker_asks(box, dashboard, page):
     box.until(lambda run: run["review"] == "passed")
 
 
+def test_back_closes_a_question_about_the_run_that_it_leaves(box, dashboard, page):
+    box.detach(askers.ASKS, "--review")
+    page.goto(dashboard.url)
+    page.locator(".row").click()
+    button(page, "Approve").click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert box.status()["review"] == "pending"
+
+
 def test_no_tap_that_follows_the_opening_of_a_run_decides_its_review(box, dashboard, window):
     box.detach("true", "--review")
     box.until(lambda run: run["attention"])

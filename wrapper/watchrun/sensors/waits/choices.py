@@ -89,7 +89,10 @@ def _in_the_line(line: str) -> Choices:
     line = line[-200:]
     words = list(_MARKED_WORD.finditer(line))
     if len(words) > 1 and sum(bool(word[2]) for word in words) > 1:
-        labelled = ((word[1] + (word[2] or ""), word[1].lower()) for word in words)
+        letters = [word[1] for word in words]
+        is_style = all(map(str.isupper, letters))
+        keys = [letter.lower() if is_style else _key(letter, letters) for letter in letters]
+        labelled = zip((word[1] + (word[2] or "") for word in words), keys, strict=True)
         choices, end = tuple((label, f"{key}<Enter>") for label, key in labelled), words[-1].end()
         return choices if _is_the_end(line[end:]) else ()
     for found in _BRACKETS.finditer(line):
@@ -111,11 +114,20 @@ def _is_the_end(rest: str) -> bool:
 
 
 def _option(option: str, options: list[str]) -> tuple[str, str]:
-    """A capital marks the default, unless the same letter is offered in both cases."""
-    twice = sum(other.lower() == option.lower() for other in options) > 1
-    capitals = all(other.isupper() for other in options)
-    key = option if twice or capitals else option.lower()
-    return option if twice else _WORDS.get(option.lower(), key), f"{key}<Enter>"
+    key = _key(option, options)
+    label = option if _has_twin(option, options) else _WORDS.get(option.lower(), key)
+    return label, f"{key}<Enter>"
+
+
+def _key(option: str, options: list[str]) -> str:
+    """In a yes or no, a capital only marks the default. Elsewhere it may be another command."""
+    is_yes_or_no = option.lower() in _WORDS or len(options) == 2
+    keeps_case = not is_yes_or_no or _has_twin(option, options) or all(map(str.isupper, options))
+    return option if keeps_case else option.lower()
+
+
+def _has_twin(option: str, options: list[str]) -> bool:
+    return sum(other.lower() == option.lower() for other in options) > 1
 
 
 def _numbered_list(emulator: Emulator, rows: list[Row], line: str, after_prose: bool) -> Choices:

@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
+from watchrun.core.model import Gate
 from watchrun.core.outcome import Outcome
 from watchrun.core.words.text import excerpt
 from watchrun.core.words.units import format_cost, format_duration, plural
@@ -40,6 +41,9 @@ STATE_LABELS = {
 def render(summary: Summary, level: int = 1) -> str:
     """`level` is that of its heading."""
     headline = HEADLINES.get(summary.outcome, summary.outcome)
+    is_only_approved = summary.review is Gate.PASSED and not summary.gate_rounds
+    if summary.outcome is Outcome.PASSED and is_only_approved:
+        headline = "was approved, with no gate to pass"
     parts = [f"{'#' * level} {text(summary.name)} {headline}", *_lead(summary)]
     for title, blocks in (
         ("Gate", sections.gate(summary)),

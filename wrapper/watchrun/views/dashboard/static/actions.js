@@ -89,6 +89,7 @@ function ask(card, verb) {
   why.hidden = verb !== "reject";
   why.value = dialog.returnValue = "";
   dialog.showModal();
+  addEventListener("popstate", () => dialog.close(), { once: true }); // another run is behind it now
   return new Promise((resolve) => {
     const answer = () => resolve(dialog.returnValue === "yes" ? why.value : null);
     dialog.addEventListener("close", answer, { once: true });
