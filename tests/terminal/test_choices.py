@@ -147,3 +147,15 @@ def test_a_prompt_with_words_replaces_the_question_above_it(screen, wanted):
 )
 def test_a_field_that_the_program_draws_is_secret_by_its_words_or_its_mask(text, is_secret):
     assert asks_for_a_secret(text, [text]) is is_secret
+
+
+@pytest.mark.parametrize(
+    ("screen", "question"),
+    [
+        ("? Note " + "字" * 36 + "\n字", "? Note " + "字" * 36 + " 字"),
+        ("? Note " + "x" * 73 + "\n? Name ", "? Name"),
+    ],
+)
+def test_a_question_holds_the_rows_that_its_own_field_wraps_onto(screen, question):
+    emulator = showing(screen)
+    assert read_question(emulator, emulator.display()).text == question

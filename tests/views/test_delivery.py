@@ -194,6 +194,37 @@ def test_an_answer_does_not_join_one_that_was_rejected(box, calls):
     assert box.until_lines("heard") == ["longenough"]
 
 
+LONG_RETRIES = {
+    "questionary": "q.text('URL', validate=lambda it: len(it) < 9).ask()",
+    "questionary's password": "q.password('Password', validate=lambda it: len(it) < 9).ask()",
+    "InquirerPy": "i.text('URL', validate=lambda it: len(it) < 9).execute()",
+    "inquirer": "p.input({message: 'URL', validate: (it) => it.length < 9})",
+    "clack": "c.text({message: 'URL', validate: (it) => (it.length < 9 ? undefined : 'Long')})",
+    "clack's password": "c.password({message: 'Password',"
+    " validate: (it) => (it.length < 9 ? undefined : 'Long')})",
+    "enquirer": "new e.Input({message: 'URL', validate: (it) => it.length < 9}).run()",
+}
+
+
+@each_of(LONG_RETRIES)
+def test_an_answer_does_not_join_a_rejected_one_that_wraps(box, calls):
+    ask(box, calls)
+    asked = prompt(box)
+    box.tell("send", "example.org/" * 25, "--enter")
+    assert prompt(box, after=asked)["secret"] == ("password" in calls)
+    box.tell("send", "short", "--enter")
+    assert box.until_lines("heard") == ["short"]
+
+
+def test_text_replaces_a_default_that_an_editor_wraps(box):
+    ask(
+        box, "q and __import__('prompt_toolkit').prompt('Note: ', default='a long one ' * 29 + 'x')"
+    )
+    prompt(box)
+    box.tell("send", "short", "--enter")
+    assert box.until_lines("heard") == ["short"]
+
+
 def test_enter_does_not_follow_text_that_has_joined_what_is_after_the_cursor(box):
     ask(box, "i.number('Rate', float_allowed=True, default=1.5).execute()")
     assert "other text as well" in answer(box, prompt(box), text="3", enter=True).message

@@ -1,6 +1,7 @@
 """Finding the question on a screen."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from watchrun.core.words.text import excerpt
@@ -22,7 +23,8 @@ _INVITES = re.compile(r"(?i)\S(?:\?(?!\S)|？)|\b(?:press|hit)\W+(?:enter|return
 _SELECTED = re.compile(r"[›❯>»▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
 _LABEL = re.compile(r"\w|\[[ xX*]\] ")
 _POINTER = re.compile(rf" *[›❯>▸▶➤→] +(?={_LABEL.pattern})")
-_STEP = re.compile(r"(?m)^[◆▲]  (\S.*)\n(?:│.*\n)+└.*\s*\Z")  # clack's frame around an open one
+# clack's frame around an open question. Text that wraps has no frame beside it.
+OPEN_STEP = re.compile(r"(?m)^[◆▲]  (\S.*)\n│.*\n(?:[^└\n].*\n)*└.*\s*\Z")
 _FILTER = re.compile(r"❯ .* \d+/\d+( \(\d+\))?")  # InquirerPy's field, and its count of matches
 _OPTION = re.compile(r"(?:\d[.)]|[○◯])\s+\S")
 
@@ -36,6 +38,26 @@ class Question(NamedTuple):
 def line_under_cursor(emulator: Emulator, screen: list[str]) -> str:
     y = emulator.cursor[0]
     return emulator.cursor_line().text if screen[y] == emulator.display()[y] else ""
+
+
+def wrapped_line(emulator: Emulator) -> str:
+    """The cursor's row with the full rows above it, if any. An editor wraps its line by itself."""
+    rows, y = emulator.display(), emulator.cursor[0]
+    if _LIBRARYS.match(rows[y]):
+        return ""
+    least = emulator.columns - 2 * bool(rows[y])  # a space or a wide character may leave a gap
+    full = list(takewhile(lambda row: _width(row) >= least, reversed(rows[:y])))
+    marked = next((n for n, row in enumerate(full, 1) if _LIBRARYS.match(row)), len(full))
+    above = "".join(row + " " * (_width(row) < emulator.columns) for row in rows[y - marked : y])
+    return (above + rows[y]).rstrip() * bool(above)
+
+
+def _width(row: str) -> int:
+    if row.isascii():
+        return len(row)
+    from wcwidth import wcswidth  # slow to load
+
+    return wcswidth(row)
 
 
 def _since_our_message(emulator: Emulator, screen: list[str]) -> list[str]:
@@ -54,11 +76,13 @@ def read_question(emulator: Emulator, screen: list[str]) -> Question:
     prompting = bool(_PROMPT_END.search(here)) and _cursor_awaits(emulator)
     if _YES_NO.search(here[-60:]) and re.search(r"[?？]", here):
         return Question(here, True, True)
-    if step := _STEP.search("\n".join(screen)):
+    if step := OPEN_STEP.search("\n".join(screen)):
         return Question(step[1], True, "●" in step[0])
     under = "".join(screen[emulator.cursor[0] + 1 :][:1]).strip()
     if _LIBRARYS.match(here) and _cursor_awaits(emulator) and under.startswith("1) "):
         return Question(re.sub(r" \d$", "", here), True)  # that digit follows the pointer
+    if _LIBRARYS.match(whole := wrapped_line(emulator)) and not _SELECTED.match(here):
+        return Question(whole, True, bool(_YES_NO.search(whole[-60:])))
     over = "".join(screen[: emulator.cursor[0]][-1:]).strip()
     if _LIBRARYS.match(over) and _FILTER.fullmatch(here) and emulator.cursor_visible:
         return Question(over, True)

@@ -7,14 +7,19 @@ from itertools import takewhile
 from watchrun.sensors.waits.choices import read_offer
 from watchrun.sensors.waits.dialogs import dialog_on
 from watchrun.sensors.waits.menus import FRAME, NUMBER, ROWS_UNDER_A_MENU, Menu
-from watchrun.sensors.waits.questions import LIBRARYS_MARK, asks_in_its_line, question_on
+from watchrun.sensors.waits.questions import (
+    LIBRARYS_MARK,
+    OPEN_STEP,
+    asks_in_its_line,
+    question_on,
+    wrapped_line,
+)
 from watchrun.terminal.emulator import Emulator
 
 TAIL = 12  # letters; a narrow field shows only the end of its text
 _TICK_BOX = re.compile(r" *(?:[›❯>»] *)?(?:[◯◉◻◼☐☑☒⬡⬢○●✔✓]|\[[ xX*✓✔]\]) +\S")
 _TOGGLE = re.compile(r"[›‣·] [^/]{1,30} / [^/]{1,30}$")
-_FRAMED_TEXT = re.compile(r"(?m)^│  \S.*█\n└")  # clack's field
-_FRAMED_FIELD = re.compile(r"(?m)^[◆▲]  .*\n(?:│.*\n)+└.*\s*\Z")
+_FRAMED_TEXT = re.compile(r"(?m)^│  (?:[^└\n].*\n)*.*█\n└")  # clack's field
 _KEYED_ROW = re.compile(r"[\[(]?([^\W\d_])[\]) ] +\w")
 _COUNT = re.compile(r"[ │]*\d+/\d+\b")
 _MASK = re.compile(r"[*•▪●]+")
@@ -98,7 +103,7 @@ def holds_text(screen: Emulator) -> bool:
     """Whether a line editor has text before its cursor, such as a default to edit."""
     if not screen.cursor_visible:
         return bool(_FRAMED_TEXT.search("\n".join(screen.display())))
-    line = screen.cursor_line().text
+    line = wrapped_line(screen) or screen.cursor_line().text
     is_editor = (
         line.startswith(LIBRARYS_MARK)
         or (screen.takes_pastes and re.search(r"\w[:?] \S", line))
@@ -111,7 +116,7 @@ def is_field(screen: Emulator) -> bool:
     """Whether a line editor waits, which may hold text even where none is seen."""
     if dialog := dialog_on(screen):
         return dialog.has_field
-    is_framed = bool(_FRAMED_FIELD.search("\n".join(screen.display())))
+    is_framed = bool(OPEN_STEP.search("\n".join(screen.display())))
     return is_framed or question_on(screen).startswith(LIBRARYS_MARK) or holds_text(screen)
 
 
