@@ -194,6 +194,31 @@ def test_an_answer_does_not_join_one_that_was_rejected(box, calls):
     assert box.until_lines("heard") == ["longenough"]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\n\n"])
+def test_a_line_end_after_the_text_is_no_second_enter(box, end):
+    box.detach('printf "Name: "; read a; printf "Place: "; read b; echo "$a,$b" >heard')
+    asked = prompt(box)
+    box.tell("send", f"Ada{end}", "--enter")
+    prompt(box, after=asked)
+    box.tell("send", "London", "--enter")
+    assert box.until_lines("heard") == ["Ada,London"]
+
+
+@pytest.mark.parametrize("kind", ["input", "password"])
+def test_two_lines_are_refused_at_a_field_of_one(box, kind):
+    ask(box, f"p.{kind}({{message: 'Token'}})")
+    prompt(box)
+    assert b"nothing was typed" in box.watchrun("send", "job", "one\ntwo", "--enter").stderr
+    box.tell("send", "three\n", "--enter")
+    assert box.until_lines("heard") == ["three"]
+
+
+def test_spaces_around_a_known_answer_are_not_typed(box):
+    ask(box, "q.confirm('Go?').ask()")
+    assert answer(box, prompt(box), text=" no", enter=True).done
+    assert box.until_lines("heard") == ["False"]
+
+
 LONG_RETRIES = {
     "questionary": "q.text('URL', validate=lambda it: len(it) < 9).ask()",
     "questionary's password": "q.password('Password', validate=lambda it: len(it) < 9).ask()",

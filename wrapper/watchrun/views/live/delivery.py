@@ -106,6 +106,8 @@ class Delivery:
 
         Text that is typed `freely` is meant for whatever is on the screen.
         """
+        if enter and not freely:  # the line end of `echo`, or of a file, is that same Enter
+            text = re.sub(rb"(?:\r?\n)+\Z", b"", text)
         words = text.decode(errors="ignore")
         is_plain = is_text(text) and words.encode() == text and words.strip(" _")
         is_short = bool(SHORT_ANSWER.fullmatch(words.strip()))
@@ -123,8 +125,10 @@ class Delivery:
             offer = read_offer(screen.current(), prompt.text)
             if enter and isinstance(offer, Menu) and (label := _named(offer, words)):
                 self._pick(screen, offer, prompt, label)
-            elif freely or not enter or (prompt.choices and _is_a_key(offer, words)):
+            elif freely or not enter:
                 return self._spell(screen, prompt, words + "\r" * enter)
+            elif prompt.choices and _is_a_key(offer, words):
+                return self._spell(screen, prompt, words.strip() + "\r")
             else:
                 return self._fill_in(screen, prompt, words)
             return True
@@ -215,6 +219,8 @@ class Delivery:
         if words.strip()[:1].casefold() in keys and not SHORT_ANSWER.fullmatch(words.strip()):
             raise Refused(f"nothing was typed: answer with one of the listed keys. {BY_HAND}")
         is_secret = prompt.secret or hides_typing(shown, reading_of(self._device))
+        if "\n" in words and (is_secret or (is_field(shown) and not shown.takes_pastes)):
+            raise Refused("nothing was typed: this field would take a line break for Enter")
         if numbers := numbers_below(shown):
             words = numbers.get(words.strip().casefold(), words)
         elif is_field(shown) and (is_filter or not offer):
