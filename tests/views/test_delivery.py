@@ -213,6 +213,26 @@ def test_two_lines_are_refused_at_a_field_of_one(box, kind):
     assert box.until_lines("heard") == ["three"]
 
 
+@pytest.mark.parametrize(
+    ("call", "text"),
+    [
+        ("i.number('Rate', float_allowed=True).execute()", "0.5"),
+        ("i.number('Count').execute()", "1.5"),
+        ("q.text('Name').ask()", "Ada\tLovelace"),
+    ],
+)
+def test_an_answer_that_the_field_would_alter_is_refused(box, call, text):
+    ask(box, call)
+    assert not answer(box, prompt(box), text=text, enter=True).done
+    assert not box.lines("heard")
+
+
+def test_a_decimal_arrives_at_a_field_of_text(box):
+    ask(box, "q.text('Rate').ask()")
+    assert answer(box, prompt(box), text="-0.5", enter=True).done
+    assert box.until_lines("heard") == ["-0.5"]
+
+
 def test_spaces_around_a_known_answer_are_not_typed(box):
     ask(box, "q.confirm('Go?').ask()")
     assert answer(box, prompt(box), text=" no", enter=True).done

@@ -22,6 +22,7 @@ _TOGGLE = re.compile(r"[›‣·] [^/]{1,30} / [^/]{1,30}$")
 _FRAMED_TEXT = re.compile(r"(?m)^│  (?:[^└\n].*\n)*.*█\n└")  # clack's field
 _KEYED_ROW = re.compile(r"[\[(]?([^\W\d_])[\]) ] +\w")
 _COUNT = re.compile(r"[ │]*\d+/\d+\b")
+_SIGNED_OR_DECIMAL = re.compile(r"-\d+|-?\d*[.,]\d+")
 _MASK = re.compile(r"[*•▪●]+")
 
 
@@ -131,6 +132,9 @@ def listed_keys(screen: Emulator) -> set[str]:
 def shows_typed(screen: Emulator, text: str) -> bool:
     """Whether the end of `text` is before the cursor, or anywhere if that is hidden."""
     tail, rows = _letters(text)[-TAIL:], screen.display()
+    field = rows[screen.cursor[0]] if screen.cursor_visible else "".join(rows)
+    if _SIGNED_OR_DECIMAL.fullmatch(text) and text not in field.replace(" ", ""):
+        return False  # a field for numbers may drop the point, or pad it with a zero
     if not screen.cursor_visible:
         return tail in _letters("".join(rows))
     return _letters("".join(rows[: screen.cursor[0]]) + screen.before_cursor()).endswith(tail)

@@ -221,6 +221,8 @@ class Delivery:
         is_secret = prompt.secret or hides_typing(shown, reading_of(self._device))
         if "\n" in words and (is_secret or (is_field(shown) and not shown.takes_pastes)):
             raise Refused("nothing was typed: this field would take a line break for Enter")
+        if "\t" in words and "\n" not in words and is_field(shown):
+            raise Refused(f"nothing was typed: this field may take a tab for a command. {BY_HAND}")
         if numbers := numbers_below(shown):
             words = numbers.get(words.strip().casefold(), words)
         elif is_field(shown) and (is_filter or not offer):
