@@ -324,12 +324,16 @@ def test_gemini_says_how_each_call_went_and_when(desk, monkeypatch):
     assert heard.steps[0].at > gemini.launched_at + 50  # the call's own time, not its message's
 
 
-def test_qwen_says_how_each_call_went(desk, monkeypatch):
+@pytest.fixture
+def qwen(desk, monkeypatch):
     for name in ("QWEN_HOME", "QWEN_RUNTIME_DIR"):
         monkeypatch.delenv(name, raising=False)
     qwen = Channel(desk, "qwen", "a task")
     qwen.path = desk.root / f".qwen/projects/-work/chats/{qwen.agent.session}.jsonl"
+    return qwen
 
+
+def test_qwen_says_how_each_call_went(qwen):
     def request(prompt):
         event = {"input_token_count": 90, "output_token_count": 10, "prompt_id": prompt}
         return {"type": "system", "systemPayload": {"uiEvent": event}}
@@ -357,12 +361,7 @@ def test_qwen_says_how_each_call_went(desk, monkeypatch):
     assert qwen.add(*used("f", "glob", status="success"), request("s########0")).is_answered
 
 
-def test_qwen_tells_of_the_limit_that_it_sits_out_in_silence(desk, monkeypatch):
-    for name in ("QWEN_HOME", "QWEN_RUNTIME_DIR"):
-        monkeypatch.delenv(name, raising=False)
-    qwen = Channel(desk, "qwen", "a task")
-    qwen.path = desk.root / f".qwen/projects/-work/chats/{qwen.agent.session}.jsonl"
-
+def test_qwen_tells_of_the_limit_that_it_sits_out_in_silence(qwen):
     def refused(prompt):
         event = {"status_code": 429, "error_message": "429 Wait 5m", "prompt_id": prompt}
         return qwen.add({"type": "system", "systemPayload": {"uiEvent": event}}).said

@@ -34,10 +34,9 @@ def asks_for_a_secret(text: str, screen: list[str]) -> bool:
     """For a field that the program draws itself, whose question may have any form."""
     rows = [row for row in screen if row]
     shows_it = _MASK.search(text) or any(map(_SAYS_SO.search, rows[-LAST_ROWS:]))
-    follows_one = any(
+    repeats_one = _ONCE_MORE.search(text) and any(
         _MASK.search(row) or _NAMES_ONE.search(row) for row in rows[-ROWS_OF_TWO_FIELDS:]
     )
-    repeats_one = follows_one and _ONCE_MORE.search(text)
     return bool(
         shows_it or repeats_one or (_NAMES_ONE.search(text) and not _ABOUT_ONE.search(text))
     )

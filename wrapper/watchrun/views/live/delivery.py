@@ -219,13 +219,14 @@ class Delivery:
         if words.strip()[:1].casefold() in keys and not SHORT_ANSWER.fullmatch(words.strip()):
             raise Refused(f"nothing was typed: answer with one of the listed keys. {BY_HAND}")
         is_secret = prompt.secret or hides_typing(shown, reading_of(self._device))
-        if "\n" in words and (is_secret or (is_field(shown) and not shown.takes_pastes)):
+        in_a_field = is_field(shown)
+        if "\n" in words and (is_secret or (in_a_field and not shown.takes_pastes)):
             raise Refused("nothing was typed: this field would take a line break for Enter")
-        if "\t" in words and "\n" not in words and is_field(shown):
+        if "\t" in words and "\n" not in words and in_a_field:
             raise Refused(f"nothing was typed: this field may take a tab for a command. {BY_HAND}")
         if numbers := numbers_below(shown):
             words = numbers.get(words.strip().casefold(), words)
-        elif is_field(shown) and (is_filter or not offer):
+        elif in_a_field and (is_filter or not offer):
             field.clear(is_secret)  # which brings back the rows that its old text had hidden
             is_filter = _is_filtered(shown, read_offer(screen.current(), prompt.text))
         listed = _picture_of_list(screen.current())
