@@ -173,7 +173,7 @@ class Shifted(imitation.ImitatedCalls):
     ],
 )
 def test_a_wrong_layout_falls_back_to_psutil_and_says_why(on_a_mac, calls, what):
-    look = on_a_mac("time.sleep(99)", calls()).until(lambda look: look.tree.cpu)
+    look = on_a_mac(BUSY + "time.sleep(99)", calls()).until(lambda look: look.tree.cpu)
     assert what in look.unread[Unread.TIMERS] and (look.tree.count, look.tree.waits) == (1, ())
 
 
