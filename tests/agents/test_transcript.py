@@ -26,6 +26,15 @@ def test_plain_output_comes_out_whole_with_its_repeats():
     assert transcript(text[at : at + 37] for at in range(0, len(text), 37)) == lines
 
 
+def test_what_each_attempt_says_is_kept_though_it_is_the_same():
+    reader = Transcript()
+    for at in range(3):
+        reader.feed(Record(Kind.ATTEMPT, at))
+        reader.feed(Record(Kind.TERMINAL, at, b"starting\r\nSure? "))
+    reader.finish()
+    assert [text for _, text in reader.take()] == ["starting", "Sure?"] * 3
+
+
 def test_words_placed_one_by_one_make_a_line_and_a_spinner_leaves_nothing():
     frames = ["\x1b[?1049h"]
     for tick in range(60):

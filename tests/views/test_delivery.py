@@ -131,6 +131,26 @@ def test_a_question_that_got_a_bare_enter_is_not_offered_again(box):
     assert (following["text"], following["choices"]) == ("", [])
 
 
+def test_a_restart_leaves_nothing_of_the_question_that_it_ended(box):
+    menu = "p.select({message: 'Env', choices: ['prod', 'dev']})"
+    ask(box, menu, "p.select({message: 'Act', choices: ['wipe', 'keep']})")
+    first = prompt(box)
+    assert answer(box, first, choice="dev").done
+    second = prompt(box, after=first)
+    box.tell("restart")
+    again = prompt(box, after=second)
+    assert (again["text"], again["choices"]) == (first["text"], first["choices"])
+
+
+def test_a_restart_leaves_no_mode_of_the_program_that_it_ended(box):
+    hides = r"printf '\033[?1049h\033[?25lSure? [y/N] '"
+    box.detach(f"if [ $WATCHRUN_ATTEMPT = 1 ]; then {hides}; else printf 'Name: '; fi; read a")
+    first = prompt(box)
+    box.tell("restart")
+    again = prompt(box, after=first)
+    assert (again["text"], again["choices"]) == ("Name:", [])
+
+
 def test_a_long_line_arrives_whole_at_a_line_editor(box):
     box.detach("import readline; print(input('Text: '), file=open('heard', 'a'))", python=True)
     assert answer(box, prompt(box), text="ก" * 1500, enter=True).done

@@ -47,6 +47,11 @@ class Emulator:
         """Bytes were skipped: drop any half-read sequence or character."""
         self._parser.reset()
 
+    def reset(self) -> None:
+        """Become a blank terminal of the same size."""
+        self._parser.reset()
+        self._screen.reset()
+
     def take_lines(self) -> list[Line]:
         """The newest 2,000 non-blank lines whose text changed since the last call, oldest first.
 

@@ -14,6 +14,8 @@ def play(emulator: Emulator, records: Iterable[Record]) -> Emulator:
             size = unpack_size(record.data)
             if size != (emulator.rows, emulator.columns):
                 emulator.resize(*size)
-        elif record.kind in (Kind.GAP, Kind.ATTEMPT):
+        elif record.kind is Kind.GAP:
             emulator.resync()
+        elif record.kind is Kind.ATTEMPT:  # the last one's question and modes ended with it
+            emulator.reset()
     return emulator

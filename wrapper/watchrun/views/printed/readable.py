@@ -64,6 +64,8 @@ class Transcript:
             self._settle(at)
         if kind in (Kind.GAP, Kind.ATTEMPT):
             self.finish()
+        if kind is Kind.ATTEMPT:  # what it says again is no repaint
+            self._shown, self._ghosts = [], {}
         if kind is Kind.GAP:
             self._finished.append((at, "[watchrun: some output was not kept here]"))
         if kind not in OUTPUT:
