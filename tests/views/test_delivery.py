@@ -151,6 +151,49 @@ def test_a_restart_leaves_no_mode_of_the_program_that_it_ended(box):
     assert (again["text"], again["choices"]) == ("Name:", [])
 
 
+LONG = "This deletes the production database and all its backups, in every region. Go ahead now?"
+LONG_QUESTIONS = {
+    "questionary": f"q.confirm({LONG!r}).ask()",
+    "InquirerPy's filter": f"i.fuzzy({LONG!r}, ['a', 'b']).execute()",
+    "inquirer": f"p.select({{message: {LONG!r}, choices: ['a', 'b']}})",
+    "clack": f"c.confirm({{message: {LONG!r}}})",
+    "clack's field": f"c.text({{message: {LONG!r}, placeholder: 'why'}})",
+    "the terminal": f"input({LONG!r} + '\\n> ')",
+}
+
+
+@each_of(LONG_QUESTIONS)
+def test_a_question_that_wraps_is_shown_whole(box, calls):
+    ask(box, calls)
+    assert prompt(box)["text"].removeprefix("? ").removesuffix(" (Y/n)") == LONG
+
+
+def test_tick_boxes_under_a_question_that_wraps_take_no_text(box):
+    ask(box, f"q.checkbox({LONG!r}, ['alpha', 'beta']).ask()")
+    assert "takes no text" in answer(box, prompt(box), text="alpha", enter=True).message
+
+
+def test_a_label_that_begins_with_a_sign_is_no_pointer(box):
+    ask(box, "q.select('Users?', ['< 10', '> 10', '> 100']).ask()")
+    asked = prompt(box)
+    assert asked["choices"] == ["< 10", "> 10", "> 100"]
+    assert answer(box, asked, choice="> 10").done
+    assert box.until_lines("heard") == ["> 10"]
+
+
+def test_a_tab_is_refused_at_an_empty_line_editor(box):
+    box.detach("exec bash -c 'read -e -p \"Name: \" a'")
+    assert "take a tab" in answer(box, prompt(box), text="a\tb", enter=True).message
+
+
+def test_send_says_that_a_paused_run_has_not_read_it(box):
+    box.detach("read a; echo $a >heard")
+    box.tell("pause")
+    assert b"is paused" in box.watchrun("send", "job", "Ada", "--enter").stderr
+    box.tell("resume")
+    assert box.until_lines("heard") == ["Ada"]
+
+
 def test_a_long_line_arrives_whole_at_a_line_editor(box):
     box.detach("import readline; print(input('Text: '), file=open('heard', 'a'))", python=True)
     assert answer(box, prompt(box), text="ก" * 1500, enter=True).done
@@ -406,6 +449,19 @@ def test_text_replaces_what_a_librarys_filter_holds(box, old):
     assert "only filters" in answer(box, asked, text="dev", enter=True).message
     box.tell("send", "develop", "--enter")
     assert box.until_lines("heard") == ["develop"]
+
+
+def test_text_is_picked_from_several_matches_of_a_librarys_filter(box):
+    ask(box, "i.fuzzy('Branch', ['main-old', 'main', 'dev'], default='dev').execute()")
+    assert answer(box, prompt(box), text="main", enter=True).done
+    assert box.until_lines("heard") == ["main"]
+
+
+@pytest.mark.parametrize(("pointer", "takes_other"), [(0, False), (1, True)])
+def test_enter_takes_the_match_that_has_the_pointer(pointer, takes_other):
+    rows = [f"{'>' if n == pointer else ' '} {it}" for n, it in enumerate(["main", "main-old"])]
+    screen = screen_of("\n".join(["> main", "  2/3", *rows]) + "\x1b[1;7H")
+    assert takes_other_row(screen, "main") == takes_other
 
 
 @pytest.mark.parametrize("flags", ["", "--reverse", "--height 8"])

@@ -92,6 +92,10 @@ class Emulator:
         """The logical line under the cursor, which may be blank."""
         return Line(*self._screen.page.grid.line_at(self._screen.cursor.y), True)
 
+    def line_at(self, row: int) -> str:
+        """The text of the logical line that this row belongs to."""
+        return self._screen.page.grid.line_at(row)[1]
+
     def before_cursor(self) -> str:
         """The text of the cursor's row, up to the cursor. A character is not always one cell."""
         row, column = self.cursor

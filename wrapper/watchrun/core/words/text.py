@@ -14,6 +14,15 @@ def printable(text: str) -> str:
     return re.sub(_UNSAFE, lambda found: " " if found[0] in "\t\r\n" else "\ufffd", text)
 
 
+def width(text: str) -> int:
+    """How many of a terminal's columns it takes."""
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth  # slow to load
+
+    return max(wcswidth(text), 0) or len(text)
+
+
 def excerpt(text: str, width: int = 80) -> str:
     """One short, safe line of `text`."""
     line = " ".join(printable(text[: width * 20]).split())

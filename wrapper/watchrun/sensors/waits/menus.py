@@ -17,6 +17,7 @@ ROWS_OVER_A_MENU = 8  # its question, and what explains that
 FRAME = str.maketrans(dict.fromkeys("│┃║╭╮╰╯┌┐└┘├┤─━═╌▌", " "))
 NUMBER = re.compile(r"[\[(]?(\d{1,2})[.):\]] +(?=\S)")
 _POINTER = re.compile(r"[›❯>»▸▶➤→●◉](?: +|$)")
+_PLAIN_POINTER = re.compile(r" *[›❯»▸] ")
 _UNCHOSEN = re.compile(r"[○◯] +")
 _CHECKBOX = re.compile(r"[◯◻◼☐☑☒⬡⬢]|\[[ xX*✓✔]\]|[›❯>»] *[○●◉]")
 _SIDEWAYS = re.compile(r"[⇆←→]|<[^<>]+> +<[^<>]+>")
@@ -25,6 +26,7 @@ _ASKS = re.compile(r"[?？]|[:›]$|^◆ |(?i:\b(?:choose|select|pick|which)\b)"
 _RULE = re.compile(r" +[─━═╌]{3,}")
 _SEPARATOR = re.compile(r"\W{3,}$|…$|[-=*~]{2,} ")
 _DISABLED = re.compile(r"- |.*\(disabled\)$")
+_COUNTS_MATCHES = re.compile(r"\S  \d+/\d+( \(\d+\))?$")  # InquirerPy's filter
 _GREY = 8
 
 
@@ -54,11 +56,13 @@ class Menu(NamedTuple):
 
 def rows_of(screen: list[str]) -> list[Row]:
     rows = []
+    labels_at = {found.end() for row in screen if (found := _PLAIN_POINTER.match(row))}
     for y, drawn in enumerate(screen):
         row = re.sub(r"\S", "-", drawn) if _RULE.fullmatch(drawn) else drawn
         row = row.translate(FRAME).rstrip()
         text = row.lstrip()
-        pointer = _POINTER.match(text)
+        is_sign = text[:1] == ">" and len(row) - len(text) in labels_at  # as in "> 100 users"
+        pointer = None if is_sign else _POINTER.match(text)
         if mark := pointer or _UNCHOSEN.match(text):
             text = text[mark.end() :]
         if row:
@@ -152,6 +156,8 @@ def _column_around(rows: list[Row], at: int) -> tuple[list[int], list[str]]:
 
     def belongs(n: int) -> bool:
         if not 0 <= n < len(rows) or rows[n].y - rows[at].y != n - at or _is_hint(rows[n].text):
+            return False
+        if rows[n].pointed and _COUNTS_MATCHES.search(rows[n].text):
             return False
         # @inquirer/prompts has its pointer at the edge, and its gaps where the pointer would be.
         is_outdented = rows[n].column == 1 or (rows[n].column == 0 and rows[n].text[:2] == "- ")

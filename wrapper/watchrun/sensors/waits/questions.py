@@ -1,11 +1,16 @@
 """Finding the question on a screen."""
 
 import re
-from itertools import takewhile
 from typing import NamedTuple
 
 from watchrun.core.words.text import excerpt
 from watchrun.sensors.waits.dialogs import dialog_on
+from watchrun.sensors.waits.wrapping import (
+    LIBRARYS_QUESTION,
+    folded_words,
+    from_its_start,
+    wrapped_line,
+)
 from watchrun.terminal.emulator import Emulator
 
 MAX_QUESTION = 1000
@@ -17,14 +22,13 @@ _YES_NO = re.compile(
     r"[\[(]\s*\w{1,3}\s*/\s*[^\W\d]{1,4}(?:\s*/\s*[\w\[\]]{1,12})*\s*[\])]|\(\w\)\w+/\(\w\)"
 )
 LIBRARYS_MARK = ("? ", "[?] ")  # before a prompt library's question
-_LIBRARYS = re.compile(r"^(?:\?|\[\?\])\s+(?!(?:for|to)\s)\w")
-_QUESTION = re.compile(r"\w.*[?？]\s*(?:[\[(].{0,40}[\])])?\s*:?\s*$|" + _LIBRARYS.pattern)
+_QUESTION = re.compile(r"\w.*[?？]\s*(?:[\[(].{0,40}[\])])?\s*:?\s*$|" + LIBRARYS_QUESTION.pattern)
 _INVITES = re.compile(r"(?i)\S(?:\?(?!\S)|？)|\b(?:press|hit)\W+(?:enter|return|any key)\b")
 _SELECTED = re.compile(r"[›❯>»▸▶➤→●◉]\s*(\d[.)]\s)?\s*\S")
 _LABEL = re.compile(r"\w|\[[ xX*]\] ")
 _POINTER = re.compile(rf" *[›❯>▸▶➤→] +(?={_LABEL.pattern})")
 # clack's frame around an open question. Text that wraps has no frame beside it.
-OPEN_STEP = re.compile(r"(?m)^[◆▲]  (\S.*)\n│.*\n(?:[^└\n].*\n)*└.*\s*\Z")
+OPEN_STEP = re.compile(r"(?m)^[◆▲]  \S.*\n│.*\n(?:[^└\n].*\n)*└.*\s*\Z")
 _FILTER = re.compile(r"❯ .* \d+/\d+( \(\d+\))?")  # InquirerPy's field, and its count of matches
 _OPTION = re.compile(r"(?:\d[.)]|[○◯])\s+\S")
 
@@ -40,26 +44,6 @@ def line_under_cursor(emulator: Emulator, screen: list[str]) -> str:
     return emulator.cursor_line().text if screen[y] == emulator.display()[y] else ""
 
 
-def wrapped_line(emulator: Emulator) -> str:
-    """The cursor's row with the full rows above it, if any. An editor wraps its line by itself."""
-    rows, y = emulator.display(), emulator.cursor[0]
-    if _LIBRARYS.match(rows[y]):
-        return ""
-    least = emulator.columns - 2 * bool(rows[y])  # a space or a wide character may leave a gap
-    full = list(takewhile(lambda row: _width(row) >= least, reversed(rows[:y])))
-    marked = next((n for n, row in enumerate(full, 1) if _LIBRARYS.match(row)), len(full))
-    above = "".join(row + " " * (_width(row) < emulator.columns) for row in rows[y - marked : y])
-    return (above + rows[y]).rstrip() * bool(above)
-
-
-def _width(row: str) -> int:
-    if row.isascii():
-        return len(row)
-    from wcwidth import wcswidth  # slow to load
-
-    return wcswidth(row)
-
-
 def _since_our_message(emulator: Emulator, screen: list[str]) -> list[str]:
     """Whatever was asked above it has had its reply."""
     ours = (y for y, row in enumerate(emulator.display()) if row != screen[y])
@@ -70,34 +54,42 @@ def read_question(emulator: Emulator, screen: list[str]) -> Question:
     """`screen` has the emulator's rows, without those that are not to be read."""
     if dialog := dialog_on(emulator):
         return Question(dialog.question, True, dialog.focus is not None)
+    here = line_under_cursor(emulator, screen).strip(_FRAME)
+    if _YES_NO.search(here[-60:]) and re.search(r"[?？]", here):
+        found = Question(here, True, True)
+    else:
+        found = _in_a_librarys_layout(emulator, screen, here) or _in_rows(emulator, screen, here)
+    return found._replace(text=from_its_start(emulator, found.text))
+
+
+def _in_a_librarys_layout(emulator: Emulator, screen: list[str], here: str) -> Question | None:
+    if step := OPEN_STEP.search("\n".join(screen)):
+        *rows, _answer, _end = (row[3:] for row in step[0].rstrip().split("\n"))
+        return Question(folded_words(rows, emulator.columns), True, "●" in step[0])
+    y = emulator.cursor[0]
+    over, under = "".join(screen[:y][-1:]).strip(), "".join(screen[y + 1 :][:1]).strip()
+    if _is_at_a_library(emulator, here) and under.startswith("1) "):
+        return Question(re.sub(r" \d$", "", here), True)  # that digit follows the pointer
+    if LIBRARYS_QUESTION.match(whole := wrapped_line(emulator)) and not _SELECTED.match(here):
+        return Question(whole, True, bool(_YES_NO.search(whole[-60:])))
+    is_filter = _FILTER.fullmatch(here) and emulator.cursor_visible
+    if is_filter and LIBRARYS_QUESTION.match(from_its_start(emulator, over)):
+        return Question(over, True)
+    return None
+
+
+def _in_rows(emulator: Emulator, screen: list[str], here: str) -> Question:
+    """The last row that asks, unless the screen has moved on from it."""
     rows = [row.strip(_FRAME) for row in _since_our_message(emulator, screen)]
     rows = [row for row in rows if row][-LAST_ROWS:]
-    here = line_under_cursor(emulator, screen).strip(_FRAME)
     prompting = bool(_PROMPT_END.search(here)) and _cursor_awaits(emulator)
-    if _YES_NO.search(here[-60:]) and re.search(r"[?？]", here):
-        return Question(here, True, True)
-    if step := OPEN_STEP.search("\n".join(screen)):
-        return Question(step[1], True, "●" in step[0])
-    under = "".join(screen[emulator.cursor[0] + 1 :][:1]).strip()
-    if _LIBRARYS.match(here) and _cursor_awaits(emulator) and under.startswith("1) "):
-        return Question(re.sub(r" \d$", "", here), True)  # that digit follows the pointer
-    if _LIBRARYS.match(whole := wrapped_line(emulator)) and not _SELECTED.match(here):
-        return Question(whole, True, bool(_YES_NO.search(whole[-60:])))
-    over = "".join(screen[: emulator.cursor[0]][-1:]).strip()
-    if _LIBRARYS.match(over) and _FILTER.fullmatch(here) and emulator.cursor_visible:
-        return Question(over, True)
+    is_library = _is_at_a_library(emulator, here)
     asked = [n for n, row in enumerate(rows) if _QUESTION.search(row[-300:])]
-    is_library = bool(_LIBRARYS.match(here)) and _cursor_awaits(emulator)
     # A question stays on the screen once it is answered, above the prompt that follows it.
     is_past = asked and asks_in_its_line(emulator) and here in rows[asked[-1] + 1 :]
     if asked and not is_past:
         question, below = rows[asked[-1]], rows[asked[-1] + 1 :]
-        selected = [found for row in below if (found := _SELECTED.match(row))]
-        numbered = any(found[1] for found in selected) or any(map(_OPTION.match, below))
-        pointed = any(not found[0].startswith("●") for found in selected)  # prose has bullets
-        is_short = len(below) <= 8 or bool(_LIBRARYS.match(question))
-        listed = pointed and len(below) > 1 and is_short and not emulator.cursor_visible
-        if (selected and (numbered or listed)) or (_YES_NO.search(question) and len(below) < 3):
+        if _offers_choice(question, below, emulator.cursor_visible):
             return Question(question, prompting, True)
         if len(below) < 2 and not re.search(r"\w{2}", here if prompting else ""):
             return Question(question, prompting or is_library)
@@ -106,6 +98,21 @@ def read_question(emulator: Emulator, screen: list[str]) -> Question:
     if not prompting and (title := _menu_title(screen, emulator.columns)) is not None:
         return Question(title, True)
     return Question(here if prompting else "", prompting)
+
+
+def _offers_choice(question: str, below: list[str], shows_cursor: bool) -> bool:
+    selected = [found for row in below if (found := _SELECTED.match(row))]
+    numbered = any(found[1] for found in selected) or any(map(_OPTION.match, below))
+    pointed = any(not found[0].startswith("●") for found in selected)  # prose has bullets
+    is_short = len(below) <= 8 or bool(LIBRARYS_QUESTION.match(question))
+    listed = pointed and len(below) > 1 and is_short and not shows_cursor
+    return bool(
+        (selected and (numbered or listed)) or (_YES_NO.search(question) and len(below) < 3)
+    )
+
+
+def _is_at_a_library(emulator: Emulator, here: str) -> bool:
+    return bool(LIBRARYS_QUESTION.match(here)) and _cursor_awaits(emulator)
 
 
 def question_on(emulator: Emulator) -> str:

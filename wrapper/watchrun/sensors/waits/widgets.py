@@ -12,8 +12,8 @@ from watchrun.sensors.waits.questions import (
     OPEN_STEP,
     asks_in_its_line,
     question_on,
-    wrapped_line,
 )
+from watchrun.sensors.waits.wrapping import wrapped_line
 from watchrun.terminal.emulator import Emulator
 
 TAIL = 12  # letters; a narrow field shows only the end of its text
@@ -21,6 +21,7 @@ _TICK_BOX = re.compile(r" *(?:[›❯>»] *)?(?:[◯◉◻◼☐☑☒⬡⬢○�
 _TOGGLE = re.compile(r"[›‣·] [^/]{1,30} / [^/]{1,30}$")
 _FRAMED_TEXT = re.compile(r"(?m)^│  (?:[^└\n].*\n)*.*█\n└")  # clack's field
 _KEYED_ROW = re.compile(r"[\[(]?([^\W\d_])[\]) ] +\w")
+_POINTER = re.compile(r"[›❯>»] ")
 _COUNT = re.compile(r"[ │]*\d+/\d+\b")
 _SIGNED_OR_DECIMAL = re.compile(r"-\d+|-?\d*[.,]\d+")
 _MASK = re.compile(r"[*•▪●]+")
@@ -47,7 +48,8 @@ def has_switches(screen: Emulator) -> bool:
     rows = [row for drawn in screen.display() if (row := drawn.translate(FRAME).rstrip())]
     marked = [row for row in rows if row.startswith(LIBRARYS_MARK) and not screen.cursor_visible]
     question = question or "".join(marked[-1:])
-    asked_at = max((n for n, row in enumerate(rows) if question and question in row), default=None)
+    asking = (n for n, row in enumerate(rows) if question in row or question.endswith(row.strip()))
+    asked_at = max(asking, default=None) if question else None
     if asked_at is None and not screen.alternate:
         return False
     boxes = [n for n in range(asked_at or 0, len(rows)) if _TICK_BOX.match(rows[n])]
@@ -84,9 +86,11 @@ def _toward_count(screen: Emulator) -> int:
     return next((step for step in (-1, 1) if _COUNT.match(rows.get(y + step, ""))), 0)
 
 
-def labels_beside(screen: Emulator) -> list[str]:
-    rows = [row.translate(FRAME).strip() for row in screen.display()]
-    return [re.sub(r"^[›❯>»] ", "", rows[y]) for y in rows_beside(screen)]
+def row_taken(screen: Emulator) -> str:
+    """The label that Enter takes from such a list: the pointer's, or else the nearest."""
+    rows = [screen.display()[y].translate(FRAME).strip() for y in rows_beside(screen)]
+    pointed = [row[found.end() :] for row in rows if (found := _POINTER.match(row))]
+    return "".join((pointed or rows)[:1])
 
 
 def takes_other_row(screen: Emulator, text: str) -> bool:
@@ -94,7 +98,7 @@ def takes_other_row(screen: Emulator, text: str) -> bool:
 
     Without a count, a row is known for a match only by having the text's letters in order.
     """
-    label = "".join(labels_beside(screen)[:1])
+    label = row_taken(screen)
     letters = iter(label.casefold())
     is_match = all(letter in letters for letter in text.strip().casefold())
     return label != text.strip() and (is_match or bool(_toward_count(screen)))

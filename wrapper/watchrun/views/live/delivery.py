@@ -36,9 +36,9 @@ from watchrun.sensors.waits.widgets import (
     has_switches,
     is_field,
     is_steered,
-    labels_beside,
     listed_keys,
     numbers_below,
+    row_taken,
     rows_beside,
     takes_other_row,
 )
@@ -208,25 +208,13 @@ class Delivery:
         """Make `words` the text of a field, and press Enter once they are seen to be."""
         shown, field = screen.current(), Field(screen, self._device, self.press)
         offer = read_offer(shown, prompt.text)
-        if has_switches(shown):
-            raise Refused(
-                "nothing was typed: this question takes no text. Use the arrows, Space and Enter"
-            )
         is_filter = _is_filtered(shown, offer)
-        if not is_filter and _would_choose(offer, words):
-            raise Refused(f"nothing was typed: that is none of the choices. {BY_HAND}")
-        keys = listed_keys(shown)
-        if words.strip()[:1].casefold() in keys and not SHORT_ANSWER.fullmatch(words.strip()):
-            raise Refused(f"nothing was typed: answer with one of the listed keys. {BY_HAND}")
         is_secret = prompt.secret or hides_typing(shown, reading_of(self._device))
-        in_a_field = is_field(shown)
-        if "\n" in words and (is_secret or (in_a_field and not shown.takes_pastes)):
-            raise Refused("nothing was typed: this field would take a line break for Enter")
-        if "\t" in words and "\n" not in words and in_a_field:
-            raise Refused(f"nothing was typed: this field may take a tab for a command. {BY_HAND}")
+        if why := _why_not_typed(shown, () if is_filter else offer, words, is_secret):
+            raise Refused(f"nothing was typed: {why}")
         if numbers := numbers_below(shown):
             words = numbers.get(words.strip().casefold(), words)
-        elif in_a_field and (is_filter or not offer):
+        elif is_field(shown) and (is_filter or not offer):
             field.clear(is_secret)  # which brings back the rows that its old text had hidden
             is_filter = _is_filtered(shown, read_offer(screen.current(), prompt.text))
         listed = _picture_of_list(screen.current())
@@ -237,7 +225,7 @@ class Delivery:
             return False
         if is_filter or len(listed) > 1:
             field.settle()
-        if is_filter and labels_beside(screen.current()) != [words.strip()]:
+        if is_filter and row_taken(screen.current()) != words.strip():
             self._pick_filtered(screen, prompt, words)
         elif is_open:
             has_filtered = len(listed) > 1 and listed != _picture_of_list(screen.current())
@@ -290,6 +278,22 @@ class Delivery:
             if place is None or _pointed(menu) in visited:
                 raise Refused(f"nothing was chosen: the pointer does not stop on {quote(label)}")
         self.press(ENTER)
+
+
+def _why_not_typed(screen: Emulator, offer: Menu | Choices, words: str, is_secret: bool) -> str:
+    """Why some of these keys would act as commands, if they would."""
+    if has_switches(screen):
+        return "this question takes no text. Use the arrows, Space and Enter"
+    if _would_choose(offer, words):
+        return f"that is none of the choices. {BY_HAND}"
+    is_listed = words.strip()[:1].casefold() in listed_keys(screen)
+    if is_listed and not SHORT_ANSWER.fullmatch(words.strip()):
+        return f"answer with one of the listed keys. {BY_HAND}"
+    if "\n" in words and (is_secret or (is_field(screen) and not screen.takes_pastes)):
+        return "this field would take a line break for Enter"
+    if "\t" in words and "\n" not in words:
+        return f"this field may take a tab for a command. {BY_HAND}"
+    return ""
 
 
 def _is_filtered(screen: Emulator, offer: Menu | Choices) -> bool:

@@ -186,7 +186,7 @@ def soon(holds: Callable[[], object], seconds: float) -> bool:
 def _require_short(words: str) -> None:
     """Of a `yes`, the first key is the whole answer."""
     if not SHORT_ANSWER.fullmatch(words.strip()):
-        raise Refused("only the first key was typed, since the program acted on it at once")
+        raise Refused("only the first key was typed, since the program acted on it or altered it")
 
 
 def _not_seen(what: str) -> Refused:

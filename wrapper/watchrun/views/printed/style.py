@@ -39,14 +39,6 @@ class Style(NamedTuple):
         return f"\x1b[{colour}m{text}\x1b[0m" if self.colour and colour and text else text
 
 
-def width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from wcwidth import wcswidth
-
-    return max(wcswidth(text), 0) or len(text)
-
-
 def wrap(text: str, style: Style, indent: int) -> str:
     """Folded to the terminal, with later lines starting at `indent`."""
     if style.columns is None or style.columns - indent < 20:

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from watchrun.core.events import ALERTS, Event
 from watchrun.core.report import RunReport
-from watchrun.core.words.text import printable
+from watchrun.core.words.text import printable, width
 from watchrun.core.words.units import format_duration, plural
 from watchrun.views.fleet import by_urgency
-from watchrun.views.printed.style import BOLD, DIM, MAGENTA, Style, state_colour, width, wrap
+from watchrun.views.printed.style import BOLD, DIM, MAGENTA, Style, state_colour, wrap
 from watchrun.views.wording import (
     event_word,
     gate_word,
