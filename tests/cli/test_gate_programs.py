@@ -143,6 +143,22 @@ def test_the_summary_is_the_runners_own(output, expected):
 
 
 @pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("2 passed in 0.1s\na.py:1:1: unused\nmake: bye", "2 passed in 0.1s; a.py:1:1: unused"),
+        (
+            "2 passed in 0.1s\nAll checks passed!\n",
+            "2 passed in 0.1s; All checks passed!; then nothing more",
+        ),
+        ("1 failed in 0.1s\nmake: *** [test] Error 1", "1 failed in 0.1s"),
+        ("one\ntwo", "two"),
+    ],
+)
+def test_a_failure_is_not_summed_up_by_what_passed_before_it(output, expected):
+    assert summary(output, has_failed=True) == expected
+
+
+@pytest.mark.parametrize(
     ("output", "has_failed"),
     [
         ("== 1 failed, 9 passed in 0.1s ==", True),

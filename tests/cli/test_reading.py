@@ -72,6 +72,14 @@ def test_each_line_can_have_its_time(box):
     assert started - 1 < first < ended + 1
 
 
+def test_an_attempt_has_its_own_line_and_the_report_points_to_earlier_ones(box):
+    script = "test $WATCHRUN_ATTEMPT = 3 || { printf 'no end'; exit 1; }"
+    box.finish(script, "--restart", "on-failure", "--backoff", "0.1s")
+    lines = box.tell("logs", "--timestamps").splitlines()
+    assert [line.partition(" ")[2] for line in lines] == ["no end"] * 2
+    assert "has every attempt's" in box.tell("report")
+
+
 def test_logs_end_quietly_when_their_reader_does(box):
     box.finish("seq 200000")
     result = box.run("sh", "-c", "watchrun logs job | head -n1")

@@ -46,6 +46,18 @@ def test_back_returns_to_the_run_from_before_the_filter(stage, dashboard, page, 
         expect(page.locator("#name")).to_have_text(name)
 
 
+def test_back_on_a_phone_returns_to_the_row_that_was_opened(stage, dashboard, window):
+    for number in range(20):
+        stage.add(f"run-{number:02}").end()
+    page = window(**PHONE)
+    page.goto(dashboard.url)
+    row(page, "run-02").tap()
+    expect(page.locator("#name")).to_have_text("run-02")
+    page.go_back()
+    expect(row(page, "run-02")).to_have_attribute("aria-current", "true")
+    expect(row(page, "run-02")).to_be_in_viewport()
+
+
 def test_a_screen_that_ends_while_it_is_selected_is_marked_as_held(box, dashboard, page):
     box.detach(DIES)
     page.goto(dashboard.url)
@@ -83,7 +95,7 @@ def test_a_gate_that_fails_on_line_6_of_607(box, dashboard, window):
     expect(gate.locator("#first-failure")).to_contain_text("AssertionError: off by 3")
     expect(gate).to_contain_text("Its first failure, on line 6")
     with page.expect_popup() as whole:
-        gate.get_by_role("link", name="Open all 607 lines").tap()
+        gate.get_by_role("link", name="Open the log of its 607 lines").tap()
     lines = whole.value.locator("pre").inner_text().splitlines()
     assert (len(lines), lines[5]) == (607, "AssertionError: off by 3")
     for said in (box.tell("why"), box.tell("report")):

@@ -178,6 +178,21 @@ def test_an_edit_while_the_worker_writes_nothing_is_not_its_own(project):
     assert changes_of(run).shared == "b changed while the run wrote nothing"
 
 
+def test_an_edit_just_before_the_workers_exit_is_its_own(project):
+    def samples_since(since):
+        with run.reader(SAMPLES) as records:
+            return sum(at > since for at, _ in read_samples(records))
+
+    project.sh("c a; echo fifo >.gitignore")
+    project.box.detach(f"{HANGS}; echo 1 >>a", "--stall-after", "1s", "--review")
+    run = Home().find("job")
+    until(lambda: samples_since(0) > 3), project.box.release()
+    project.box.until(lambda found: found["attention"] == "needs review")
+    ended = time.monotonic()
+    until(lambda: samples_since(ended) > 2)
+    assert changes_of(run).shared == ""
+
+
 def test_a_run_beside_it_may_be_the_author_but_not_one_before_or_elsewhere(project):
     project.sh("mkdir d ../away; git init -q nest")
     project.night("true", name="before")

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from watchrun.core.events import EventKind, Trait, having
 from watchrun.core.stored.files import Meta
+from watchrun.core.stored.samples import Sample
 from watchrun.runs.directory import SAMPLES, Run
 from watchrun.runs.events import read_history
 from watchrun.runs.home import Home
@@ -77,12 +78,15 @@ def _lulls(run: Run) -> list[float]:
     if "asleep" in run.snapshot().account.seconds:  # the samples' clock has stood still
         return []
     with run.reader(SAMPLES) as records:
-        for is_lull, group in itertools.groupby(
-            read_samples(records), lambda it: it[1].wrote_nothing
-        ):
+        for is_lull, group in itertools.groupby(read_samples(records), lambda it: _is_lull(it[1])):
             if is_lull and len(times := [at for at, _ in group]) > 2:
                 edges += [at + meta.started - meta.origin for at in (times[0], times[-2])]
     return edges
+
+
+def _is_lull(sample: Sample) -> bool:
+    """A worker that has exited takes the count of its last writes with it."""
+    return sample.wrote_nothing and not sample.held and bool(sample.tree and sample.tree.count)
 
 
 def _wall(time: str) -> float:

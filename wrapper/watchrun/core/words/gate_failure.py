@@ -50,6 +50,7 @@ _CHECKS_RAN = (
 )
 _NOT_BUILT = r"^error: could not compile |^(?:\[INFO\] )?BUILD FAIL"
 _SOME_FAILED = r"\b[1-9]\d* (?:fail|error)|^FAIL|\bfail +[1-9]|(?:Failures|Errors): [1-9]"
+_WENT_BADLY = f"{_SOME_FAILED}|{_NOT_BUILT}|^✖|^no tests ran"
 
 
 def cannot_run(gate: str, status: int, output: str) -> str:
@@ -77,14 +78,20 @@ def hidden_failure(output: str) -> str:
 
 
 def summary(output: str, has_failed: bool = False) -> str:
-    """The line or two in which a runner sums up, or else the first failure, or the last line."""
+    """The line or two in which a runner sums up, or else the first failure, or the last line.
+
+    A gate may fail after its runners have passed. What came after them then tells why.
+    """
     lines = _lines(output)
     place, tests = _last(_TESTS_RAN, lines)
-    checks = _last(_CHECKS_RAN, lines[place + 1 :])[1]
+    rest = lines[place + 1 :]
+    place, checks = _last(_CHECKS_RAN, rest)
+    rest = rest[place + 1 :]
     failed = [line for line in tests if line.startswith("FAIL ")]  # Go sums up each package
     told = [line.strip("= ") for line in (*(failed or tests)[-2:], *checks[-1:])]
-    if not told and has_failed and (failure := first_failure(lines)) is not None:
-        told = [lines[failure]]
+    if has_failed and lines and not any(re.search(_WENT_BADLY, line) for line in told):
+        failure = first_failure(rest)
+        told.append(rest[-1 if failure is None else failure] if rest else "then nothing more")
     return excerpt("; ".join(told or lines[-1:]), WIDTH)
 
 

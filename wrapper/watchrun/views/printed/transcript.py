@@ -30,6 +30,9 @@ def write(records: Iterable[Record], meta: Meta, out: BinaryIO, timestamps: bool
         elif kind is Kind.GAP:
             out.flush()
             print("watchrun: some output was not kept here", file=sys.stderr)
+        elif kind is Kind.ATTEMPT and timestamps and not line_start:
+            out.write(b"\n")
+            line_start = True
         elif kind in OUTPUT:
             if harmless:
                 data = carry + data

@@ -137,6 +137,8 @@ def _file(file: ChangedFile, among_commits: bool) -> str:
 def last_words(summary: Summary) -> Iterator[str]:
     if not summary.last_message:
         yield "" if summary.question else block(summary.last_output)
+        if summary.attempts > 1 and not summary.last_output:
+            yield f"The last attempt left none. `watchrun logs {summary.id}` has every attempt's."
         return
     told = {(summary.question or "").strip(), ""}
     earlier, last = (summary.before_closing or "").strip(), summary.last_message.strip()

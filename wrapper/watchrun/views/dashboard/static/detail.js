@@ -80,7 +80,7 @@ export class Detail {
     const whole = find("a", root);
     whole.hidden = lines < 2;
     setAttribute(whole, "href", linkTo(id, "gate"));
-    forceText(whole, `Open all ${lines.toLocaleString()} lines`);
+    forceText(whole, `Open the log of its ${lines.toLocaleString()} lines`);
   }
 
   // A hidden tab follows nothing. A stream that died in silence is replaced with the fleet's.

@@ -28,6 +28,7 @@ export class Place {
 
   open(id) {
     const wide = !this.#narrow.matches;
+    if (!wide && !this.opened) this.#write(true, id, false); // Back returns to this run's row
     this.asked = id;
     this.#steppedAt = -Infinity;
     this.#write(this.#filtered || (id === this.run && (this.opened || wide)), id, true);
