@@ -35,6 +35,7 @@ def choices(screen, question=""):
             {"Yes": "y", "No": "n", "Don't ask again": "d"},
         ),
         ("replace a.txt? [y]es, [n]o, [r]ename: ", {"yes": "y", "no": "n", "rename": "r"}),
+        ("(k)eep or (d)elete? ", {"keep": "k", "delete": "d"}),
         ("(2/2) Stage this hunk [y,n,K,?]? ", {"Yes": "y", "No": "n", "K": "K", "?": "?"}),
         (
             "replace a? [y]es, [n]o, [A]ll, [N]one: ",

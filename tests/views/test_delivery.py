@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from harness import tool
@@ -194,6 +195,33 @@ def test_send_says_that_a_paused_run_has_not_read_it(box):
     assert box.until_lines("heard") == ["Ada"]
 
 
+ONE_KEY_THEN_A_LINE = "read -n1 -p 'Backup? [y/n] ' a; read -p 'Name: ' b; echo $a,$b >heard"
+
+
+def test_a_paused_run_gets_no_answer_whose_effect_must_be_seen(box):
+    box.detach('exec bash -c "$SCRIPT"', SCRIPT=ONE_KEY_THEN_A_LINE)
+    prompt(box)
+    box.tell("pause")
+    assert b"nothing was typed" in box.watchrun("send", "job", "yes", "--enter").stderr
+
+
+def test_the_echo_of_a_key_that_nobody_has_read_brings_no_more(box):
+    box.detach('exec bash -c "$SCRIPT"', SCRIPT=ONE_KEY_THEN_A_LINE)
+    asked, worker = prompt(box), psutil.Process(box.status()["pids"]["worker"])
+    worker.suspend()
+    assert b"has not read it" in box.watchrun("send", "job", "yes", "--enter").stderr
+    worker.resume()
+    assert answer(box, prompt(box, after=asked), text="Ada", enter=True).done
+    assert box.until_lines("heard") == ["y,Ada"]
+
+
+def test_a_choice_by_its_key_is_no_failure_if_it_ends_the_run(box):
+    box.detach("exec bash -c 'read -n1 -p \"Go? [y/n] \" a; echo $a >heard'")
+    prompt(box)
+    box.tell("send", "--choice", "n")
+    assert box.until_lines("heard") == ["n"]
+
+
 def test_a_long_line_arrives_whole_at_a_line_editor(box):
     box.detach("import readline; print(input('Text: '), file=open('heard', 'a'))", python=True)
     assert answer(box, prompt(box), text="ก" * 1500, enter=True).done
@@ -218,6 +246,7 @@ TICK_BOXES = {
 FIELDS = {
     "a default": "q.text('Branch', default='main').ask()",
     "a default in a frame": "c.text({message: 'Branch', initialValue: 'main'})",
+    "a placeholder that begins alike": "new e.Input({message: 'Branch', initial: 'demo'}).run()",
     "a list by number": "i.rawlist('Branch', ['prod', 'staging', 'dev']).execute()",
     "a list to filter": "p.search({message: 'Branch', source: (text) =>"
     " ['dev-eu', 'dev', 'prod'].filter((it) => it.includes(text ?? ''))})",

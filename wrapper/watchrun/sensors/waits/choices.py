@@ -92,7 +92,8 @@ def _in_the_line(line: str) -> Choices:
         letters = [word[1] for word in words]
         is_style = all(map(str.isupper, letters))
         keys = [letter.lower() if is_style else _key(letter, letters) for letter in letters]
-        labelled = zip((word[1] + (word[2] or "") for word in words), keys, strict=True)
+        labels = ((word[1] + (word[2] or "")).removesuffix(" or") for word in words)
+        labelled = zip(labels, keys, strict=True)
         choices, end = tuple((label, f"{key}<Enter>") for label, key in labelled), words[-1].end()
         return choices if _is_the_end(line[end:]) else ()
     for found in _BRACKETS.finditer(line):

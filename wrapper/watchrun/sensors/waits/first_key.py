@@ -35,9 +35,9 @@ class FirstKey:
         self._changed_at: float | None = None
         self.is_in_a_line = screen.cursor_visible and any(self._fields)
 
-    def fate(self, screen: Emulator, in_line_mode: bool, now: float) -> Fate | None:
-        """None while it is too early to tell."""
-        if in_line_mode:  # it has given the terminal back
+    def fate(self, screen: Emulator, is_given_back: bool, now: float) -> Fate | None:
+        """None while it is too early to tell. `is_given_back` is said of the terminal."""
+        if is_given_back:
             return Fate.ACTED_ON
         if self._changed_at is None:
             if (screen.display(), _fields(screen)) == (self._drawn, self._fields):

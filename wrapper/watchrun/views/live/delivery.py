@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 
 from watchrun.core.messages import Typed
-from watchrun.core.model import Prompt
+from watchrun.core.model import Process, Prompt
 from watchrun.core.words.keys import ENTER, as_paste, is_text, parse_keys
 from watchrun.core.words.text import quote
 from watchrun.runs.control import Refused, ask, require_our_format
@@ -66,6 +66,7 @@ class Delivery:
         holder = terminal_holder(found)
         self._device = terminal_of(holder) if holder else ""
         self._is_agent = bool(found.agent)
+        self._is_paused = found.process is Process.PAUSED
 
     def press(self, keys: bytes, paced: bool = False) -> None:
         """Exactly these keys."""
@@ -113,7 +114,10 @@ class Delivery:
         is_short = bool(SHORT_ANSWER.fullmatch(words.strip()))
         is_watched = is_plain and (is_short or not freely) and not in_line_mode(self._device)
         prompt = self._waiting(enter and not freely, is_short) if is_watched else None
-        if prompt is None and is_watched and enter and not (freely or self._is_agent):
+        is_unasked = prompt is None and is_watched and enter and not (freely or self._is_agent)
+        if self._is_paused and (prompt or is_unasked) and len(words) + enter > 1:
+            raise Refused(f'nothing was typed: "{self._run.name}" is paused. Resume it first')
+        if is_unasked:
             with ScreenMirror(self._run) as screen:
                 if not Field(screen, self._device, self.press).type_unasked(words):
                     return False
@@ -134,10 +138,13 @@ class Delivery:
             return True
 
     def choose(self, label: str) -> None:
-        """`label` is one of the prompt's choices, or the only one that differs in case alone."""
+        """`label` is one of the prompt's choices, in any case, or the key that is typed for one."""
         if (prompt := self._prompt) is None:
             raise Refused("no such question is known to wait now", stale=bool(self._meant_for))
-        alike = [each for each in prompt.choices if each.casefold() == label.casefold()]
+        keyed = zip(prompt.choices, prompt.keys, strict=False)
+        alike = [each for each in prompt.choices if each.casefold() == label.casefold()] or [
+            each for each, keys in keyed if label and keys == f"{label}<Enter>"
+        ]
         label = alike[0] if len(alike) == 1 else label
         with self._turn(prompt) as screen:
             offer = read_offer(screen.current(), prompt.text)

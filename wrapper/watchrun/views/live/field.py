@@ -15,7 +15,7 @@ from watchrun.sensors.waits.first_key import (
 )
 from watchrun.sensors.waits.questions import is_same_question, question_on, read_question
 from watchrun.sensors.waits.widgets import is_field, masks_on, shows_more, shows_typed
-from watchrun.system.line_mode import Reading, in_line_mode, reading_of
+from watchrun.system.line_mode import Reading, has_unread, in_line_mode, is_given_back, reading_of
 
 FRAME_TAKES = 0.06  # a program may draw one frame in several writes
 BY_HAND = "To press keys one by one, type freely or use `send --keys`"
@@ -76,8 +76,16 @@ class Field:
         fate = None
         while fate is None:
             time.sleep(_POLL)
-            fate = first.fate(self._screen.current(), in_line_mode(self._device), time.monotonic())
+            self._wait_until_read()
+            fate = first.fate(self._screen.current(), is_given_back(self._device), time.monotonic())
         return fate
+
+    def _wait_until_read(self) -> None:
+        """The terminal may echo a key that a slow or stopped program has yet to act on."""
+        if has_unread(self._device):
+            if not soon(lambda: not has_unread(self._device), SHOWS_WITHIN):
+                raise Refused("only a part was typed, since the program has not read it yet")
+            time.sleep(MOVES_ON_WITHIN)
 
     def type_in_view(self, words: str, has_choices: bool) -> bool | None:
         """Whether the field still waits. None if the first key was all that a `yes` needed."""
@@ -89,9 +97,12 @@ class Field:
                 raise _not_seen("the text")
             return True
         start = words[: len(words) - len(words.lstrip(" _")) + 1]  # a cursor looks like those
+        drawn = shown.picture()
         fate = self.try_first(FirstKey(shown, start[-1], time.monotonic()), start)
-        if fate is Fate.UNSEEN:
-            if is_field(self._screen.current()):  # it may hold the key unseen
+        shown = self._screen.current()
+        # A key that matches the start of a placeholder changes only its colour.
+        if fate is Fate.UNSEEN and not (is_field(shown) and shown.picture() != drawn):
+            if is_field(shown):  # it may hold the key unseen
                 self._press(_BACKSPACE * len(start))
             raise _not_seen("its first key")
         if fate is Fate.ACTED_ON:
@@ -164,6 +175,7 @@ class Field:
         for count, key in enumerate(words, 1):
             self._press(key.encode())
             time.sleep(FRAME_TAKES)
+            self._wait_until_read()
             if (
                 reading_of(self._device) != reading
                 or self._screen.current().cursor_line().id != line
