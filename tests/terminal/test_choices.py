@@ -35,6 +35,9 @@ def choices(screen, question=""):
             {"Yes": "y", "No": "n", "Don't ask again": "d"},
         ),
         ("replace a.txt? [y]es, [n]o, [r]ename: ", {"yes": "y", "no": "n", "rename": "r"}),
+        ("Type YES to go on (YES/no): ", {"Yes": "YES", "No": "no"}),
+        ("Go on (Yes, No): ", {"Yes": "Yes", "No": "No"}),
+        ("Go on [Yes/no]: ", {"Yes": "yes", "No": "no"}),
         ("(k)eep or (d)elete? ", {"keep": "k", "delete": "d"}),
         ("(2/2) Stage this hunk [y,n,K,?]? ", {"Yes": "y", "No": "n", "K": "K", "?": "?"}),
         (

@@ -61,6 +61,18 @@ def main(screen):
 curses.wrapper(main)
 """
 
+DESCRIBES_ITS_ROW = r"""
+import os, tty
+tty.setcbreak(0)
+rows, at, key = {"red": "warm", "blue": "cold"}, "red", b""
+while key != b"\n":
+    at = "blue" if key else at
+    shown = (f"> {row} - {hint}" if row == at else f"  {row}" for row, hint in rows.items())
+    print("\033[?25l\033[H\033[JWhich colour?", *shown, sep="\n", flush=True)
+    key = os.read(0, 9).replace(b"\r", b"\n")
+print(at, file=open("heard", "a"), flush=True)
+"""
+
 TAKES_ANY_KEY = """
 import os, tty
 tty.setraw(0)

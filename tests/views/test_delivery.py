@@ -174,6 +174,12 @@ def test_tick_boxes_under_a_question_that_wraps_take_no_text(box):
     assert "takes no text" in answer(box, prompt(box), text="alpha", enter=True).message
 
 
+def test_a_row_is_picked_though_it_gains_a_description_under_the_pointer(box):
+    box.detach(askers.DESCRIBES_ITS_ROW, python=True)
+    assert answer(box, prompt(box), choice="blue").done
+    assert box.until_lines("heard") == ["blue"]
+
+
 def test_a_label_that_begins_with_a_sign_is_no_pointer(box):
     ask(box, "q.select('Users?', ['< 10', '> 10', '> 100']).ask()")
     asked = prompt(box)

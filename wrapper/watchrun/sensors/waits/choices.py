@@ -121,10 +121,11 @@ def _option(option: str, options: list[str]) -> tuple[str, str]:
 
 
 def _key(option: str, options: list[str]) -> str:
-    """In a yes or no, a capital only marks the default. Elsewhere it may be another command."""
+    """In a yes or no, a lone capital marks the default. Any other may be required as it is."""
     is_yes_or_no = option.lower() in _WORDS or len(options) == 2
-    keeps_case = not is_yes_or_no or _has_twin(option, options) or all(map(str.isupper, options))
-    return option if keeps_case else option.lower()
+    is_lone = option[1:] == option[1:].lower() and not all(it[0].isupper() for it in options)
+    marks_default = is_yes_or_no and is_lone and not _has_twin(option, options)
+    return option.lower() if marks_default else option
 
 
 def _has_twin(option: str, options: list[str]) -> bool:

@@ -318,14 +318,18 @@ def _pointed(menu: Menu) -> str:
 
 
 def _place(menu: Menu, label: str, known: set[str]) -> int | None:
-    """Some menus add a hint in brackets to the row with the pointer, and drop it from the last."""
+    """Some menus add a hint to the row with the pointer, and drop it from the last."""
     usable = {n: item.label for n, item in enumerate(menu.items) if item.usable}
     places = [n for n, shown in usable.items() if shown == label] or [
         n
         for n, shown in usable.items()
-        if shown not in known and (shown.startswith(f"{label} (") or label.startswith(f"{shown} ("))
+        if shown not in known and (_adds_a_hint(shown, label) or _adds_a_hint(label, shown))
     ]
     return places[0] if len(places) == 1 else None
+
+
+def _adds_a_hint(row: str, label: str) -> bool:
+    return row.startswith((f"{label} (", f"{label} - "))
 
 
 def _named(menu: Menu, words: str) -> str:
