@@ -350,9 +350,9 @@ def test_a_double_tap_on_a_key_does_not_answer_the_next_question(box, dashboard,
     box.detach(askers.ASKS_FOR_ANY_KEY, python=True)
     page.goto(dashboard.url)
     target = page.locator(f"#keypad [data-key='{key}']")
-    expect(target).to_be_visible()
-    expect(target).to_be_enabled()  # only now: the keys are enabled until the page first draws them
-    target.evaluate("(it) => (it.click(), it.click())")
+    # In one step, since a key is enabled before the page first draws it, and ignores a tap after.
+    taps = "(it) => it.checkVisibility() && !it.disabled && (it.click(), it.click(), true)"
+    until(lambda: target.evaluate(taps))
     expect(page.locator(".toast")).to_contain_text("Nothing was typed")
     assert len(box.until_lines("heard")) == 1
 
