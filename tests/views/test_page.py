@@ -197,6 +197,7 @@ def test_the_keyboard_reaches_everything_and_the_choice_stays_put(stage, dashboa
     expect(page.locator(".row .name")).to_have_text(["two", "one", "three"])
     expect(page.locator(".row", has_text="two")).to_be_focused()
     expect(page.locator("#name")).to_have_text("two")
+    expect(button(page, "Pause")).to_be_enabled()  # Tab skips it while a run has just opened
     for key in ("Enter", "Tab"):
         page.keyboard.press(key)
     expect(button(page, "Pause")).to_be_focused()
