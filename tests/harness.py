@@ -31,8 +31,13 @@ EAGER = ("--stall-after", "1s", "--restart", "on-stall", "--backoff", "0")
 
 def until(holds, seconds=PATIENCE, what=None):
     """Poll until `holds()` is true, and give what it returned."""
+
+    def look():
+        with contextlib.suppress(psutil.NoSuchProcess):  # one ended between its listing and a read
+            return holds()
+
     deadline = time.monotonic() + seconds
-    while not (result := holds()):
+    while not (result := look()):
         assert time.monotonic() < deadline, f"never happened: {what() if what else holds}"
         time.sleep(0.05)
     return result
