@@ -81,7 +81,7 @@ def send(found: Namespace) -> int:
         delivery.press(parse_keys(os.fsdecode(text)) + ENTER * found.enter, paced=True)
     elif not delivery.type(text, found.enter):
         print(f'watchrun: sent to "{run.name}", {ONE_KEY}', file=sys.stderr)
-    if _report(run).process is Process.PAUSED:
+    if delivery.is_paused:
         print(f'watchrun: "{run.name}" is paused, and reads this once resumed', file=sys.stderr)
     return 0
 

@@ -106,9 +106,8 @@ class Sampler:
 
     def _tty(self) -> Tty | None:
         try:
-            fd = os.open(self._setup.terminal, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+            with terminal.opened(self._setup.terminal) as fd:
+                modes = terminal.modes(fd)
         except OSError:
             return None
-        modes = terminal.modes(fd)
-        os.close(fd)
         return Tty(terminal.canonical(modes), terminal.echoes(modes)) if modes else None

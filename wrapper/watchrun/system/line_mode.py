@@ -1,13 +1,11 @@
 """Whether another process's terminal hands over whole lines, or each key as it comes."""
 
-import contextlib
 import os
 import subprocess
 import termios
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from watchrun.system import descriptors, terminal
+from watchrun.system import terminal
 from watchrun.system.debug import suppress
 from watchrun.system.platform import PLATFORM
 
@@ -36,7 +34,7 @@ class Reading(NamedTuple):
 
 def reading_of(device: str) -> Reading:
     """All false if the terminal cannot be asked."""
-    with suppress(OSError), _opened(device) as fd:
+    with suppress(OSError), terminal.opened(device) as fd:
         if (modes := terminal.modes(fd)) is not None:
             is_bare = bool(modes[0] & termios.ICRNL)
             return Reading(terminal.canonical(modes), terminal.echoes(modes), is_bare)
@@ -50,18 +48,3 @@ def in_line_mode(device: str) -> bool:
 def is_given_back(device: str) -> bool:
     """Whether a program that read single keys has let go of the terminal, or its run has ended."""
     return in_line_mode(device) or (bool(device) and not os.path.exists(device))
-
-
-def has_unread(device: str) -> bool:
-    with suppress(OSError), _opened(device) as fd:
-        return bool(descriptors.waiting_bytes(fd))
-    return False
-
-
-@contextlib.contextmanager
-def _opened(device: str) -> Iterator[int]:
-    fd = os.open(device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
-    try:
-        yield fd
-    finally:
-        os.close(fd)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from watchrun.core.model import Reader
 from watchrun.core.stored.samples import On
+from watchrun.system import terminal
 from watchrun.system.clock import moment, now
 from watchrun.system.debug import suppress
 from watchrun.system.descriptors import links_of, waiting_bytes
@@ -135,22 +136,13 @@ def epoll_watches(pid: int, fds: set[str]) -> bool:
     return False
 
 
-@contextlib.contextmanager
-def _opened(device: str) -> Iterator[int]:
-    fd = os.open(device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
-    try:
-        yield fd
-    finally:
-        os.close(fd)
-
-
 def unread(device: str) -> int:
     """In line mode, only whole lines count."""
-    with suppress(OSError), _opened(device) as fd:
+    with suppress(OSError), terminal.opened(device) as fd:
         return waiting_bytes(fd)
     return 0
 
 
 def discard_unread(device: str) -> None:
-    with suppress(OSError, termios.error), _opened(device) as fd:
+    with suppress(OSError, termios.error), terminal.opened(device) as fd:
         termios.tcflush(fd, termios.TCIFLUSH)

@@ -5,6 +5,7 @@ import fcntl
 import os
 import struct
 import termios
+from collections.abc import Iterator
 from typing import Any
 
 from watchrun.system.debug import suppress
@@ -14,6 +15,15 @@ _IFLAG, _OFLAG, _CFLAG, _LFLAG, _CC = 0, 1, 2, 3, 6
 # These two are states, not settings: macOS's kernel sets and clears them by itself.
 _TRANSIENT = getattr(termios, "PENDIN", 0) | getattr(termios, "FLUSHO", 0)
 _QUEUE_SIZE = 4095
+
+
+@contextlib.contextmanager
+def opened(device: str) -> Iterator[int]:
+    fd = os.open(device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+    try:
+        yield fd
+    finally:
+        os.close(fd)
 
 
 def window(fd: int) -> bytes:

@@ -88,7 +88,8 @@ def _toward_count(screen: Emulator) -> int:
 
 def row_taken(screen: Emulator) -> str:
     """The label that Enter takes from such a list: the pointer's, or else the nearest."""
-    rows = [screen.display()[y].translate(FRAME).strip() for y in rows_beside(screen)]
+    shown = screen.display()
+    rows = [shown[y].translate(FRAME).strip() for y in rows_beside(screen)]
     pointed = [row[found.end() :] for row in rows if (found := _POINTER.match(row))]
     return "".join((pointed or rows)[:1])
 

@@ -66,7 +66,7 @@ class Delivery:
         holder = terminal_holder(found)
         self._device = terminal_of(holder) if holder else ""
         self._is_agent = bool(found.agent)
-        self._is_paused = found.process is Process.PAUSED
+        self.is_paused = found.process is Process.PAUSED
 
     def press(self, keys: bytes, paced: bool = False) -> None:
         """Exactly these keys."""
@@ -115,7 +115,7 @@ class Delivery:
         is_watched = is_plain and (is_short or not freely) and not in_line_mode(self._device)
         prompt = self._waiting(enter and not freely, is_short) if is_watched else None
         is_unasked = prompt is None and is_watched and enter and not (freely or self._is_agent)
-        if self._is_paused and (prompt or is_unasked) and len(words) + enter > 1:
+        if self.is_paused and (prompt or is_unasked) and len(words) + enter > 1:
             raise Refused(f'nothing was typed: "{self._run.name}" is paused. Resume it first')
         if is_unasked:
             with ScreenMirror(self._run) as screen:

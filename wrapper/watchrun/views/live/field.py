@@ -15,7 +15,8 @@ from watchrun.sensors.waits.first_key import (
 )
 from watchrun.sensors.waits.questions import is_same_question, question_on, read_question
 from watchrun.sensors.waits.widgets import is_field, masks_on, shows_more, shows_typed
-from watchrun.system.line_mode import Reading, has_unread, in_line_mode, is_given_back, reading_of
+from watchrun.system.line_mode import Reading, in_line_mode, is_given_back, reading_of
+from watchrun.system.readers import unread
 
 FRAME_TAKES = 0.06  # a program may draw one frame in several writes
 BY_HAND = "To press keys one by one, type freely or use `send --keys`"
@@ -82,8 +83,8 @@ class Field:
 
     def _wait_until_read(self) -> None:
         """The terminal may echo a key that a slow or stopped program has yet to act on."""
-        if has_unread(self._device):
-            if not soon(lambda: not has_unread(self._device), SHOWS_WITHIN):
+        if unread(self._device):
+            if not soon(lambda: not unread(self._device), SHOWS_WITHIN):
                 raise Refused("only a part was typed, since the program has not read it yet")
             time.sleep(MOVES_ON_WITHIN)
 
